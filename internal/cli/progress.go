@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"stepwatch/internal/text"
+)
+
+const (
+	terminalProgressEvery = 200 * time.Millisecond
+	logProgressEvery      = 10 * time.Second
+	progressWidth         = 78
+)
+
+// progress shows the state of long work on standard error: one line that is
+// rewritten on a terminal, and a line now and then in a log. Short work shows nothing.
+type progress struct {
+	mutex    sync.Mutex
+	out      io.Writer
+	terminal bool
+	last     time.Time
+	showing  bool
+}
+
+func (a *app) progress() *progress {
+	return &progress{out: a.stderr, terminal: isTerminal(a.stderr), last: time.Now()}
+}
+
+// update may be called as often as the state changes, from any goroutine.
+func (p *progress) update(state string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	switch waited := time.Since(p.last); {
+	case p.terminal && waited >= terminalProgressEvery:
+		fmt.Fprintf(p.out, "\r%-*.*s", progressWidth, progressWidth, text.Line(state))
+		p.last, p.showing = time.Now(), true
+	case waited >= logProgressEvery:
+		fmt.Fprintln(p.out, text.Line(state))
+		p.last = time.Now()
+	}
+}
+
+// clear removes the line before other output.
+func (p *progress) clear() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.showing {
+		fmt.Fprintf(p.out, "\r%*s\r", progressWidth, "")
+		p.showing = false
+	}
+}

@@ -1,0 +1,90 @@
+// Package cli is the command line: flags and printing, no logic.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/text"
+)
+
+// Exit statuses, which scripts rely on.
+const (
+	exitDone       = 0
+	exitGateFailed = 1
+	exitError      = 2
+)
+
+// gateError says that a --fail-on condition was met.
+type gateError struct{ reason string }
+
+func (e gateError) Error() string { return e.reason }
+
+// The sections of the list of commands in the help.
+const (
+	groupHistory = "history"
+	groupMeasure = "measure"
+	groupLab     = "lab"
+)
+
+// commands holds a constructor for each command; each command's file adds its own.
+var commands []func(*app) *cobra.Command
+
+func register(constructors ...func(*app) *cobra.Command) {
+	commands = append(commands, constructors...)
+}
+
+// Main runs one command line and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot(&app{stdin: stdin, stdout: stdout, stderr: stderr})
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return exitDone
+	}
+	fmt.Fprintln(stderr, "stepwatch:", text.Block(err.Error()))
+	if errors.As(err, &gateError{}) {
+		return exitGateFailed
+	}
+	return exitError
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "stepwatch",
+		Short:         "Find, confirm and explain changes in performance",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `file` (default: the nearest stepwatch.toml)")
+	root.AddGroup(
+		&cobra.Group{ID: groupHistory, Title: "History:"},
+		&cobra.Group{ID: groupMeasure, Title: "Measurement:"},
+		&cobra.Group{ID: groupLab, Title: "Lab:"},
+	)
+	for _, construct := range commands {
+		root.AddCommand(construct(a))
+	}
+	return root
+}
+
+// interruptible is for commands with something to clean up: the first Ctrl-C
+// cancels the context, and a second ends the process as usual.
+func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

@@ -1,0 +1,4 @@
+package config
+
+// Bot describes the pull-request bot.
+type Bot struct{}

@@ -1,0 +1,4 @@
+package config
+
+// Detect holds the settings of change detection.
+type Detect struct{}
