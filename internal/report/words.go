@@ -1,0 +1,71 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"stepwatch/internal/bench"
+)
+
+// Counted is "1 regression" or "7 regressions".
+func Counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// ShortHash abbreviates a commit's hash, and leaves any other label whole.
+func ShortHash(hash string) string {
+	if len(hash) >= 40 && strings.Trim(hash, "0123456789abcdef") == "" {
+		return hash[:10]
+	}
+	return hash
+}
+
+// Percent shows a share: 0.034 is "3.4%".
+func Percent(share float64) string {
+	switch size := math.Abs(share); {
+	case !bench.Optional(share).Known():
+		return "n/a"
+	case size >= 0.995:
+		return fmt.Sprintf("%.0f%%", 100*share)
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
+// PercentChange shows a ratio as a signed change: 1.18 is "+18.0%".
+func PercentChange(ratio bench.Optional) string {
+	if ratio.Known() && ratio >= 1 {
+		return "+" + Percent(float64(ratio)-1)
+	}
+	return Percent(float64(ratio) - 1)
+}
+
+// RatioWithInterval is "1.18 (1.15–1.21)", or as much of that as is known.
+func RatioWithInterval(ratio, low, high bench.Optional) Text {
+	if !ratio.Known() {
+		return Plain("n/a")
+	}
+	decimals := 2
+	if math.Abs(float64(ratio)-1) < 0.1 || math.Abs(float64(ratio)) < 0.1 {
+		decimals = 3
+	}
+	shown := Plainf("%.*f", decimals, ratio)
+	if low.Known() && high.Known() && low < high {
+		shown = append(shown, Plainf(" (%.*f–%.*f)", decimals, low, decimals, high).With(StyleMuted)...)
+	}
+	return shown
+}
+
+// VerdictStyle is the colour of a verdict.
+func VerdictStyle(verdict bench.Verdict) Style {
+	switch verdict {
+	case bench.Regression:
+		return StyleBad
+	case bench.Improvement:
+		return StyleGood
+	}
+	return 0
+}
