@@ -86,7 +86,10 @@ type Commit struct {
 // RunInfo says where, when and on what a run was measured.
 type RunInfo struct {
 	Commit Commit `json:"commit"`
-	Branch string `json:"branch,omitempty"`
+	// Ancestors continues the first-parent line beyond Commit.Parent, nearest
+	// first and without gaps. It orders pushes of which only the tip was measured.
+	Ancestors []string `json:"ancestors,omitempty"`
+	Branch    string   `json:"branch,omitempty"`
 	// PullRequest and Dirty each keep a run out of the branch's history.
 	PullRequest int  `json:"pull_request,omitempty"`
 	Dirty       bool `json:"dirty,omitempty"`
@@ -103,6 +106,9 @@ func (r RunInfo) Date() time.Time {
 	}
 	return r.Commit.Time
 }
+
+// Aside reports whether the run stays out of its branch's history.
+func (r RunInfo) Aside() bool { return r.PullRequest != 0 || r.Dirty }
 
 // Run is one execution of a suite, with at most one result for each Key.
 type Run struct {
