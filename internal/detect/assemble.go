@@ -1,0 +1,57 @@
+package detect
+
+import (
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+)
+
+// undoneWithin is how much of a step may remain for it to count as taken back.
+const undoneWithin = 0.25
+
+// assemble turns the tracks' steps into a result.
+func assemble(history *bench.History, tracks []*track) *Result {
+	result := &Result{Series: make([]Summary, len(tracks))}
+	changes := make([][]Change, len(tracks))
+	inParallel(len(tracks), func(i int) {
+		summary := &result.Series[tracks[i].index]
+		*summary = tracks[i].summary(len(history.Runs))
+		changes[i], summary.Levels = tracks[i].changes()
+	})
+	result.Changes = slices.Concat(changes...)
+	slices.SortStableFunc(result.Changes, func(a, b Change) int { return a.Run - b.Run })
+	for i, change := range result.Changes {
+		summary := &result.Series[change.Series]
+		summary.Changes = append(summary.Changes, i)
+	}
+	for i := range result.Series {
+		result.linkUndone(result.Series[i].Changes)
+	}
+	result.group(history)
+	return result
+}
+
+// linkUndone pairs each of one series' steps with a later one that returns to
+// the level before it. Pairs nest like brackets.
+func (r *Result) linkUndone(changes []int) {
+	var open []int
+	for _, index := range changes {
+		if len(open) == 0 || !takesBack(&r.Changes[index], &r.Changes[open[len(open)-1]]) {
+			open = append(open, index)
+			continue
+		}
+		earlier := open[len(open)-1]
+		open = open[:len(open)-1]
+		r.Changes[earlier].UndoneBy, r.Changes[earlier].Kind = index, Undone
+		r.Changes[index].Undoes, r.Changes[index].Kind = earlier, Undoing
+	}
+}
+
+func takesBack(later, earlier *Change) bool {
+	left, moved := later.After-earlier.Before, earlier.After-earlier.Before
+	if min(earlier.Before, earlier.After, later.After) > 0 {
+		left, moved = math.Log(later.After/earlier.Before), math.Log(earlier.After/earlier.Before)
+	}
+	return later.Verdict != earlier.Verdict && math.Abs(left) <= undoneWithin*math.Abs(moved)
+}

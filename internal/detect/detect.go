@@ -1,0 +1,45 @@
+// Package detect finds the runs at which a suite's performance changed. It is
+// pure: a history goes in, and changes with their evidence come out.
+// docs/detection.md describes the method.
+package detect
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"stepwatch/internal/bench"
+)
+
+// Detect finds the changes in a settled history. Benchmarks are evidence for
+// one another, so pass the whole suite and filter the result.
+func Detect(history *bench.History, options Options) *Result {
+	tracks := make([]*track, len(history.Series))
+	inParallel(len(tracks), func(i int) {
+		series := &history.Series[i]
+		tracks[i] = newTrack(i, series, options.ThresholdFor(series.Key))
+	})
+	// From here on, nothing depends on the order in which the series came.
+	slices.SortStableFunc(tracks, func(a, b *track) int {
+		x, y := a.series.Key, b.series.Key
+		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
+	})
+	findSteps(history, tracks)
+	return assemble(history, tracks)
+}
+
+// inParallel calls work for each number below count, on all cores.
+func inParallel(count int, work func(int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}

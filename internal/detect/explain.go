@@ -1,0 +1,138 @@
+package detect
+
+import (
+	"fmt"
+	"math"
+
+	"stepwatch/internal/bench"
+)
+
+// Explain says in plain sentences why one series was or was not reported.
+// The result must come from the same history and options. The sentences hold
+// commit labels as given, so escape them like any other text.
+func Explain(history *bench.History, result *Result, series int, options Options) []string {
+	e := explainer{history, result, &history.Series[series], &result.Series[series]}
+	if len(e.series.At) < 2 {
+		return []string{"Not reported: there is no earlier result to compare with."}
+	}
+	lines := []string{e.noise()}
+	for _, index := range e.summary.Changes {
+		lines = append(lines, e.change(&result.Changes[index])...)
+	}
+	return append(lines, e.rest()...)
+}
+
+type explainer struct {
+	history *bench.History
+	result  *Result
+	series  *bench.Series
+	summary *Summary
+}
+
+func (e explainer) noise() string {
+	s, count := e.summary, len(e.series.At)
+	switch {
+	case s.Exact:
+		return fmt.Sprintf("Its %d results have next to no noise, so one changed run is enough to report a move of %s or more.",
+			count, percent(s.Threshold))
+	case !s.Noise.Known():
+		return fmt.Sprintf("With %d results, its noise is not known yet.", count)
+	}
+	own := ""
+	if s.OwnNoise < 0.8*s.Noise {
+		own = fmt.Sprintf(", or %s after allowing for what the rest of the suite did in the same runs", percent(float64(s.OwnNoise)))
+	}
+	return fmt.Sprintf("It has %d results, which vary by %s from run to run%s. A step of about %s would show within ten runs; the threshold is %s.",
+		count, percent(float64(s.Noise)), own, percent(float64(s.Detectable)), percent(s.Threshold))
+}
+
+func (e explainer) change(c *Change) []string {
+	scale := e.series.Unit.ScaleFor(c.Before, c.After)
+	size := ""
+	if c.Low.Known() && c.Low != c.High {
+		size = fmt.Sprintf(", a ratio of %.3f (%.3f to %.3f)", c.Ratio, c.Low, c.High)
+	} else if c.Ratio.Known() {
+		size = fmt.Sprintf(", a ratio of %.3f", c.Ratio)
+	}
+	lines := []string{fmt.Sprintf("Reported: %s at %s, from %s over %s to %s over %s%s. The chance that this step is real is %s.",
+		c.Verdict, e.commit(c.Run), scale.Format(c.Before), runCount(c.RunsBefore), scale.Format(c.After), runCount(c.RunsAfter), size, chance(c.Confidence))}
+	if c.Uncertain() {
+		lines = append(lines, fmt.Sprintf("Noise blurs its place: the cause is after %s, up to %s.", e.commit(c.Base), e.commit(c.Head)))
+	}
+	group := &e.result.Groups[c.Group]
+	if group.SuiteWide {
+		lines = append(lines, fmt.Sprintf("Nearly the whole suite (%d series) moved there, so the cause may be the machine or the toolchain.", len(group.Changes)))
+	} else if len(group.Changes) > 1 {
+		lines = append(lines, fmt.Sprintf("It is one of %d series that moved there.", len(group.Changes)))
+	}
+	for _, differs := range group.Context {
+		lines = append(lines, fmt.Sprintf("The runs' %s changed there from %s to %s.", differs.Key, differs.Before, differs.After))
+	}
+	if c.UndoneBy != NoChange {
+		lines = append(lines, fmt.Sprintf("It was undone at %s.", e.commit(e.result.Changes[c.UndoneBy].Run)))
+	}
+	return lines
+}
+
+// rest covers what was seen and not reported.
+func (e explainer) rest() []string {
+	var lines []string
+	if modes := e.summary.Modes; modes != nil {
+		scale := e.series.Unit.ScaleFor(modes.Low, modes.High)
+		lines = append(lines, fmt.Sprintf("Bimodal: it flipped %d times between %s and %s, with %s of runs at the higher level. Flips are not reported as steps.",
+			modes.Flips, scale.Format(modes.Low), scale.Format(modes.High), percent(modes.HighShare)))
+	}
+	if miss := e.summary.closest; miss != nil {
+		lines = append(lines, e.nearMiss(miss))
+	} else if len(e.summary.Changes) == 0 {
+		lines = append(lines, "Not reported: no run divides it into two levels.")
+	}
+	if e.summary.Stale {
+		lines = append(lines, fmt.Sprintf("Results seem to have stopped: it has none in the last %s.", runCount(e.summary.Missed)))
+	}
+	return lines
+}
+
+func (e explainer) nearMiss(miss *nearMiss) string {
+	opening := fmt.Sprintf("Not reported: the likeliest other step, %+.1f%% at %s,", 100*(miss.ratio-1), e.commit(miss.run))
+	if len(e.summary.Changes) == 0 {
+		opening = fmt.Sprintf("Not reported: its likeliest step, %+.1f%% at %s,", 100*(miss.ratio-1), e.commit(miss.run))
+	}
+	if relativeMove(1, miss.ratio) < math.Log1p(e.summary.Threshold) {
+		return fmt.Sprintf("%s is below the threshold of %s.", opening, percent(e.summary.Threshold))
+	}
+	return fmt.Sprintf("%s could be noise: after %s at that level, the chance that it is real is %s.", opening, runCount(miss.runsAfter), chance(miss.confidence))
+}
+
+func (e explainer) commit(run int) string {
+	const fullHash, shortHash = 40, 10
+	hash := e.history.Runs[run].Commit.Hash
+	if len(hash) >= fullHash {
+		return hash[:shortHash]
+	}
+	return hash
+}
+
+func percent(share float64) string {
+	if share >= 0.1 {
+		return fmt.Sprintf("%.0f%%", 100*share)
+	}
+	return fmt.Sprintf("%.2g%%", math.Round(1e5*share)/1e3)
+}
+
+func chance(probability float64) string {
+	switch {
+	case probability > 0.99:
+		return "over 99%"
+	case probability < 0.01:
+		return "under 1%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*probability)
+}
+
+func runCount(count int) string {
+	if count == 1 {
+		return "1 run"
+	}
+	return fmt.Sprintf("%d runs", count)
+}
