@@ -1,0 +1,134 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"stepwatch/internal/testenv"
+)
+
+func open(t *testing.T, options Options) *Sandbox {
+	t.Helper()
+	if err := Available(); err != nil {
+		testenv.Lacks(t, err.Error())
+	}
+	options.Home, options.Temp = t.TempDir(), t.TempDir()
+	box, err := New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return box
+}
+
+func shell(ctx context.Context, t *testing.T, box *Sandbox, access Access, script string, env ...string) (string, error) {
+	t.Helper()
+	if access.Checkout == "" {
+		access.Checkout = t.TempDir()
+	}
+	cmd := exec.CommandContext(ctx, testenv.Program(t, "bash"), "-c", script)
+	cmd.Dir, cmd.Env = access.Checkout, append(os.Environ(), env...)
+	if err := box.Wrap(cmd, access); err != nil {
+		t.Fatal(err)
+	}
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+func write(t *testing.T, path, content string) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestShowsToolchainsAndHidesTheRestOfHome(t *testing.T) {
+	home, exposed, checkout := t.TempDir(), t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", filepath.Join(home, ".cargo", "bin")+":"+home+":"+os.Getenv("PATH"))
+	t.Setenv("RUSTUP_HOME", "")
+	tool := write(t, filepath.Join(home, ".cargo", "bin", "tool"), "x")
+	rustup := write(t, filepath.Join(home, ".rustup", "settings.toml"), "x")
+	link := write(t, filepath.Join(checkout, ".git"), "x")
+	box := open(t, Options{Readable: []string{exposed}, Hidden: []string{write(t, filepath.Join(exposed, "lab.db"), "x")}})
+	for script, want := range map[string]bool{
+		"grep x " + tool:   true,
+		"grep x " + rustup: true,
+		"grep x " + write(t, filepath.Join(exposed, "data"), "x"):                    true,
+		"echo >built && echo >~/cache && echo >/tmp/scratch":                         true,
+		"grep x " + write(t, filepath.Join(home, ".cargo", "credentials.toml"), "x"): false,
+		"grep x " + write(t, filepath.Join(home, "notes"), "x"):                      false,
+		"grep x " + filepath.Join(exposed, "lab.db"):                                 false,
+		"echo >" + tool: false,
+		"echo >" + link: false,
+		fmt.Sprintf("test -e /proc/%d", os.Getpid()): false,
+	} {
+		if output, err := shell(t.Context(), t, box, Access{Checkout: checkout}, script); (err == nil) != want {
+			t.Errorf("%s: %v, want success %v\n%s", script, err, want, output)
+		}
+	}
+}
+
+func TestEnvironmentIsClean(t *testing.T) {
+	t.Setenv("STEPWATCH_DB", "private")
+	t.Setenv("HTTPS_PROXY", "http://user:private@127.0.0.1:1")
+	t.Setenv("LICENCE_SERVER", "passed")
+	output, err := shell(t.Context(), t, open(t, Options{PassEnv: []string{"LICENCE_SERVER"}}), Access{},
+		"env; tr '\\0' '\\n' </proc/1/environ; true", "SUITE_OPTION=given")
+	if err != nil || strings.Contains(output, "private") || !strings.Contains(output, "=passed") || !strings.Contains(output, "=given") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+func TestOnlyFetchingHasTheNetwork(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	box := open(t, Options{})
+	script := fmt.Sprintf(": >/dev/tcp/127.0.0.1/%d", listener.Addr().(*net.TCPAddr).Port)
+	for _, network := range []bool{true, false} {
+		if output, err := shell(t.Context(), t, box, Access{Network: network}, script); (err == nil) != network {
+			t.Errorf("network %v: %v\n%s", network, err, output)
+		}
+	}
+}
+
+func TestLimitsEndTheCommand(t *testing.T) {
+	for want, test := range map[string]struct {
+		limits Limits
+		script string
+	}{
+		"memory":    {Limits{Memory: 8 << 20}, `printf -v held '%16000000s' x; sleep 60; echo ${#held}`},
+		"processes": {Limits{Processes: 10}, `for i in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep 60 & done; wait`},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			box := open(t, Options{Limits: test.limits})
+			ctx, stop := box.Watch(t.Context())
+			defer stop()
+			output, err := shell(ctx, t, box, Access{}, test.script)
+			if err == nil || !strings.Contains(fmt.Sprint(context.Cause(ctx)), want) {
+				t.Errorf("ended with %v, cause %v\n%s", err, context.Cause(ctx), output)
+			}
+		})
+	}
+}
+
+func TestFilesHaveALimit(t *testing.T) {
+	testenv.Program(t, "prlimit")
+	box := open(t, Options{Limits: Limits{FileSize: 1000}})
+	if output, _ := shell(t.Context(), t, box, Access{}, "head -c 5000 /dev/zero >big; wc -c <big"); !strings.HasSuffix(output, "1000\n") {
+		t.Errorf("got %q, want a file of 1000 bytes", output)
+	}
+}
