@@ -1,0 +1,150 @@
+// Package compare turns the samples of two sides into verdicts, and says when
+// an experiment has measured enough. It starts no process and reads no file.
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+)
+
+// Comparison is one metric of one case on both sides.
+type Comparison struct {
+	bench.Measure
+	// Base and Head are each side's typical value.
+	Base float64 `json:"base"`
+	Head float64 `json:"head"`
+	// Ratio is head over base, and Low and High bound it with 95% confidence.
+	Ratio   bench.Optional `json:"ratio"`
+	Low     bench.Optional `json:"low"`
+	High    bench.Optional `json:"high"`
+	Verdict bench.Verdict  `json:"verdict"`
+	// Secondary marks a metric that is measured along with its case's main
+	// one. A change in it counts, but its being inconclusive does not.
+	Secondary bool `json:"secondary,omitempty"`
+	// MorePairs estimates how many more pairs would settle an inconclusive comparison.
+	MorePairs int `json:"more_pairs,omitempty"`
+	// Pairs is 0 where the samples are not paired, and MeanPairChange is the mean of head/base - 1 over them.
+	Pairs          int            `json:"pairs,omitempty"`
+	MeanPairChange bench.Optional `json:"mean_pair_change"`
+	// BaseSamples and HeadSamples are the units of evidence, in order.
+	BaseSamples []float64 `json:"base_samples,omitempty"`
+	HeadSamples []float64 `json:"head_samples,omitempty"`
+}
+
+// Changed reports whether the verdict is a regression or an improvement.
+func (c Comparison) Changed() bool {
+	return c.Verdict == bench.Regression || c.Verdict == bench.Improvement
+}
+
+// Overall is the geometric mean of one metric's ratios over the cases that both sides have.
+type Overall struct {
+	Metric string         `json:"metric"`
+	Unit   bench.Unit     `json:"unit"`
+	Cases  int            `json:"cases"`
+	Ratio  bench.Optional `json:"ratio"`
+	Low    bench.Optional `json:"low"`
+	High   bench.Optional `json:"high"`
+}
+
+// Result is a whole comparison.
+type Result struct {
+	// Verdict is the gravest of the comparisons': regression, improvement, inconclusive, unchanged.
+	Verdict     bench.Verdict `json:"verdict"`
+	Threshold   float64       `json:"threshold"`
+	Comparisons []Comparison  `json:"comparisons"`
+	Overall     []Overall     `json:"overall"`
+	// OnlyBase and OnlyHead are what the other side lacks.
+	OnlyBase []bench.Key `json:"only_base,omitempty"`
+	OnlyHead []bench.Key `json:"only_head,omitempty"`
+	// MorePairs is the most that any inconclusive main metric still needs.
+	MorePairs int      `json:"more_pairs,omitempty"`
+	Cautions  []string `json:"cautions,omitempty"`
+}
+
+// Count is the number of comparisons with a verdict.
+func (r *Result) Count(verdict bench.Verdict) int {
+	count := 0
+	for i := range r.Comparisons {
+		if r.Comparisons[i].Verdict == verdict {
+			count++
+		}
+	}
+	return count
+}
+
+// Find returns the comparison of a series.
+func (r *Result) Find(key bench.Key) (Comparison, bool) {
+	at := slices.IndexFunc(r.Comparisons, func(c Comparison) bool { return c.Key == key })
+	if at < 0 {
+		return Comparison{}, false
+	}
+	return r.Comparisons[at], true
+}
+
+// Summarise derives the verdict and the overall figures from the comparisons.
+func (r *Result) Summarise() {
+	open := len(r.Comparisons) == 0
+	r.MorePairs = 0
+	for i := range r.Comparisons {
+		if c := &r.Comparisons[i]; c.Verdict == bench.Inconclusive && !c.Secondary {
+			open, r.MorePairs = true, max(r.MorePairs, c.MorePairs)
+		}
+	}
+	switch {
+	case r.Count(bench.Regression) > 0:
+		r.Verdict = bench.Regression
+	case r.Count(bench.Improvement) > 0:
+		r.Verdict = bench.Improvement
+	case open:
+		r.Verdict = bench.Inconclusive
+	default:
+		r.Verdict = bench.Unchanged
+	}
+	r.Overall = overall(r.Comparisons)
+}
+
+// overall averages the bounds as it does the ratios. That holds even if all
+// cases err together, as cases that share a process do.
+func overall(comparisons []Comparison) []Overall {
+	figures := []Overall{}
+	position := map[bench.Key]int{}
+	for i := range comparisons {
+		c := &comparisons[i]
+		if !c.Ratio.Known() || c.Ratio <= 0 {
+			continue
+		}
+		kind := bench.Key{Metric: c.Metric, Unit: c.Unit}
+		at, seen := position[kind]
+		if !seen {
+			at, position[kind] = len(figures), len(figures)
+			figures = append(figures, Overall{Metric: c.Metric, Unit: c.Unit})
+		}
+		sum := &figures[at]
+		sum.Cases++
+		sum.Ratio += bench.Optional(math.Log(float64(c.Ratio)))
+		sum.Low += bench.Optional(math.Log(float64(c.Low)))
+		sum.High += bench.Optional(math.Log(float64(c.High)))
+	}
+	for i := range figures {
+		for _, sum := range []*bench.Optional{&figures[i].Ratio, &figures[i].Low, &figures[i].High} {
+			*sum = bench.Optional(math.Exp(float64(*sum) / float64(figures[i].Cases)))
+		}
+	}
+	return figures
+}
+
+// markSecondary marks the other metrics of each case that has a time or a throughput.
+func markSecondary(comparisons []Comparison) {
+	main := make(map[string]string, len(comparisons))
+	for i := range comparisons {
+		if c := &comparisons[i]; c.Metric == bench.MetricTime || c.Metric == bench.MetricThroughput && main[c.Benchmark] == "" {
+			main[c.Benchmark] = c.Metric
+		}
+	}
+	for i := range comparisons {
+		c := &comparisons[i]
+		c.Secondary = main[c.Benchmark] != "" && main[c.Benchmark] != c.Metric
+	}
+}

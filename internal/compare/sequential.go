@@ -1,0 +1,176 @@
+package compare
+
+import (
+	"math"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
+)
+
+const (
+	// minPairs is the fewest pairs that can end an experiment early.
+	minPairs = 5
+	// suspicionAlpha is how significant a secondary metric's change must look to keep an experiment going.
+	suspicionAlpha = 0.01
+	// lookSpacing makes a long experiment look again only when it has grown by this fraction.
+	lookSpacing = 25
+)
+
+// Sequential gathers pairs, and may be asked for its verdicts after each without making them less valid.
+type Sequential struct {
+	threshold float64
+	// allMain makes every metric keep the experiment going.
+	allMain  bool
+	tracks   []*track
+	byKey    map[bench.Key]*track
+	cases    map[string]bool
+	boundary stats.Boundary
+}
+
+// track is one series.
+type track struct {
+	// Comparison is the last decisive judgement, or else the latest.
+	Comparison
+	base, head     []float64
+	inBase, inHead bool
+	// looked is the number of pairs at the last look.
+	looked  int
+	suspect bool
+}
+
+// NewSequential starts an experiment. Unless allMain is set, a case ends once its time is decided.
+func NewSequential(threshold float64, allMain bool) *Sequential {
+	return &Sequential{threshold: threshold, allMain: allMain, byKey: map[bench.Key]*track{}, cases: map[string]bool{}}
+}
+
+// Announce notes what each side has, without taking its values: those of a warm-up, say.
+func (s *Sequential) Announce(base, head []bench.Result) {
+	known := len(s.tracks)
+	for i := range base {
+		s.track(base[i].Measure).inBase = true
+	}
+	for i := range head {
+		s.track(head[i].Measure).inHead = true
+	}
+	if len(s.tracks) > known && !s.allMain {
+		s.markSecondary()
+	}
+}
+
+func (s *Sequential) track(measure bench.Measure) *track {
+	found := s.byKey[measure.Key]
+	if found == nil {
+		found = &track{Comparison: Comparison{Measure: measure, Verdict: bench.Inconclusive}}
+		s.byKey[measure.Key], s.cases[measure.Benchmark] = found, true
+		s.tracks = append(s.tracks, found)
+	}
+	return found
+}
+
+func (s *Sequential) markSecondary() {
+	comparisons := make([]Comparison, len(s.tracks))
+	for i, t := range s.tracks {
+		comparisons[i] = t.Comparison
+	}
+	markSecondary(comparisons)
+	for i, t := range s.tracks {
+		t.Secondary = comparisons[i].Secondary
+	}
+}
+
+// Add takes the results of one process on each side.
+func (s *Sequential) Add(base, head []bench.Result) {
+	s.Announce(base, head)
+	before := make(map[bench.Key]float64, len(base))
+	for i := range base {
+		before[base[i].Key] = base[i].Value
+	}
+	for i := range head {
+		value, paired := before[head[i].Key]
+		if !paired {
+			continue
+		}
+		t := s.byKey[head[i].Key]
+		t.base, t.head = append(t.base, value), append(t.head, head[i].Value)
+		if pairs := len(t.base); pairs >= minPairs && pairs > t.looked+t.looked/lookSpacing {
+			s.look(t, false)
+		}
+	}
+}
+
+// Open lists the series that need more pairs. The experiment is over when there are none.
+func (s *Sequential) Open() []bench.Measure {
+	var open []bench.Measure
+	for _, t := range s.tracks {
+		if t.inBase && t.inHead && t.Verdict == bench.Inconclusive && (!t.Secondary || t.suspect) {
+			open = append(open, t.Measure)
+		}
+	}
+	return open
+}
+
+// Cases is the number of cases seen.
+func (s *Sequential) Cases() int { return len(s.cases) }
+
+// look judges a series anew. A verdict stands until another replaces it, so that cases can finish one by one.
+func (s *Sequential) look(t *track, last bool) {
+	e, pairs := estimatePaired(t.base, t.head), len(t.base)
+	rule := rule{t.Measure, s.threshold}
+	margin := math.NaN()
+	if e.Degrees > 0 {
+		margin = e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
+	}
+	verdict := bench.Inconclusive
+	if pairs >= 3 {
+		verdict = rule.judge(e, margin, s.differs(e) && s.signsAgree(e, pairs, last))
+	}
+	t.looked = pairs
+	t.suspect = verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
+	if verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
+		return
+	}
+	e.describe(&t.Comparison, margin)
+	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples = verdict, pairs, t.base, t.head
+	t.MeanPairChange, t.MorePairs = meanPairChange(t.base, t.head), 0
+	if last && verdict == bench.Inconclusive {
+		t.MorePairs = max(minPairs-pairs, rule.morePairs(e, pairs, func(e estimate, pairs int) bool {
+			margin := e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
+			return pairs >= minPairs && rule.judge(e, margin, s.differs(e)) != bench.Inconclusive
+		}))
+	}
+}
+
+// differs shares the chance of a false change equally among all series.
+func (s *Sequential) differs(e estimate) bool {
+	return e.t() > s.boundary.Critical(falseChangeAlpha/float64(len(s.tracks)), e.Degrees)
+}
+
+// signsAgree is a second test, which rests only on the random order within
+// pairs. It catches what fools a t test: a few pairs of a benchmark with two
+// modes, or of a coarse counter, that happen to fall the same way. If the
+// experiment ends before this test could ever pass, all pairs must agree instead.
+func (s *Sequential) signsAgree(e estimate, pairs int, last bool) bool {
+	agreeing, opposing := e.above, e.below
+	if e.Centre < 0 {
+		agreeing, opposing = opposing, agreeing
+	}
+	return last && agreeing == pairs || stats.SignTail(agreeing, opposing) <= falseChangeAlpha/float64(len(s.cases))
+}
+
+// Finish gives the verdicts when no more pairs will come.
+func (s *Sequential) Finish() *Result {
+	result := &Result{Threshold: s.threshold, Comparisons: []Comparison{}}
+	for _, t := range s.tracks {
+		switch {
+		case len(t.base) > 0:
+			s.look(t, true)
+			result.Comparisons = append(result.Comparisons, t.Comparison)
+		case !t.inHead:
+			result.OnlyBase = append(result.OnlyBase, t.Key)
+		case !t.inBase:
+			result.OnlyHead = append(result.OnlyHead, t.Key)
+		}
+	}
+	result.Summarise()
+	return result
+}
