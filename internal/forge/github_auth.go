@@ -1,0 +1,122 @@
+package forge
+
+import (
+	"context"
+	"crypto/rsa"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+	"github.com/google/go-github/v93/github"
+)
+
+// bearer signs each request with the token of the moment.
+type bearer struct {
+	token func(context.Context) (string, error)
+	next  http.RoundTripper
+}
+
+func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	token, err := b.token(request.Context())
+	if err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+token)
+	return b.next.RoundTrip(request)
+}
+
+func githubClient(base *connection, token func(context.Context) (string, error)) (*github.Client, error) {
+	client := &http.Client{Transport: bearer{token, base.http.Transport}, CheckRedirect: checkRedirect}
+	return github.NewClient(github.WithHTTPClient(client), github.WithURLs(&base.API, &base.API),
+		github.WithUserAgent("stepwatch"), github.WithDisableRateLimitCheck())
+}
+
+// githubApp trades an App's key for tokens that reach one repository.
+type githubApp struct {
+	*connection
+	key *rsa.PrivateKey
+	api *github.Client
+
+	mutex   sync.Mutex
+	current *github.InstallationToken
+}
+
+func newGitHubApp(base *connection) (*githubApp, error) {
+	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(base.AppKey))
+	if err != nil {
+		return nil, fmt.Errorf("forge.app_id needs the App's private key in %s: %w", secretName("", appKeySecret), err)
+	}
+	app := &githubApp{connection: base, key: key}
+	app.api, err = githubClient(base, app.sign)
+	return app, err
+}
+
+// sign dates its claim back, for a clock that runs ahead of GitHub's.
+func (a *githubApp) sign(context.Context) (string, error) {
+	now := a.Clock.Now()
+	return jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
+		Issuer:    strconv.FormatInt(a.AppID, 10),
+		IssuedAt:  jwt.NewNumericDate(now.Add(-time.Minute)),
+		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
+	}).SignedString(a.key)
+}
+
+func (a *githubApp) installationToken(ctx context.Context) (string, error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.current.GetExpiresAt().After(a.Clock.Now().Add(15 * time.Minute)) {
+		return a.current.GetToken(), nil
+	}
+	installation, _, err := a.api.Apps.GetRepositoryInstallation(ctx, a.owner, a.name)
+	if answered(err, http.StatusNotFound) {
+		return "", fmt.Errorf("%w: App %d is not installed on %s", ErrForbidden, a.AppID, a.Repository)
+	} else if err != nil {
+		return "", err
+	}
+	a.current, _, err = a.api.Apps.CreateInstallationToken(ctx, installation.GetID(), &github.InstallationTokenOptions{Repositories: []string{a.name}})
+	return a.current.GetToken(), err
+}
+
+func (g *githubForge) Self(ctx context.Context) (User, error) {
+	return g.self.get(ctx, func(ctx context.Context) (User, error) {
+		if g.app != nil {
+			app, _, err := g.app.api.Apps.Get(ctx, "")
+			if err != nil {
+				return User{}, err
+			}
+			return g.botNamed(ctx, app.GetSlug())
+		}
+		user, _, err := g.api.Users.Get(ctx, "")
+		if answered(err, http.StatusForbidden) {
+			return g.viewer(ctx)
+		}
+		return githubUser(user), err
+	})
+}
+
+// viewer names the App behind an installation token, such as a workflow's. The REST
+// interface will not tell, and guessing wrong would hide the bot's posts from itself.
+func (g *githubForge) viewer(ctx context.Context) (User, error) {
+	var answer struct {
+		Data struct{ Viewer struct{ Login string } }
+	}
+	address := strings.TrimSuffix(g.API, "v3/") + "graphql"
+	if err := g.call(ctx, http.MethodPost, address, map[string]string{"query": "{viewer{login}}"}, &answer); err != nil {
+		return User{}, err
+	}
+	if answer.Data.Viewer.Login == "" {
+		return User{}, fmt.Errorf("%w: GitHub does not say whose token this is", ErrForbidden)
+	}
+	return g.botNamed(ctx, strings.TrimSuffix(answer.Data.Viewer.Login, "[bot]"))
+}
+
+func (g *githubForge) botNamed(ctx context.Context, slug string) (User, error) {
+	user, _, err := g.api.Users.Get(ctx, url.PathEscape(slug+"[bot]"))
+	return githubUser(user), err
+}
