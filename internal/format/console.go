@@ -1,0 +1,195 @@
+package format
+
+import (
+	"iter"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// pattern compiles on first use, which keeps start-up quick.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// lines yields each line with its number, without the space at its end.
+func lines(content string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for number := 1; content != ""; number++ {
+			var line string
+			line, content, _ = strings.Cut(content, "\n")
+			for line != "" && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
+				line = line[:len(line)-1]
+			}
+			if !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+// plainConsole undoes what terminals and CI services add to a program's output.
+func plainConsole(content string) string {
+	if strings.Contains(content, "\r") {
+		content = strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")
+	}
+	if strings.Contains(content, "\ufeff") { // files joined with cat
+		content = strings.ReplaceAll(content, "\ufeff", "")
+	}
+	return withoutPrefixes(withoutEscapes(content))
+}
+
+// withoutEscapes drops colour codes and other terminal sequences.
+func withoutEscapes(content string) string {
+	if !strings.Contains(content, "\x1b") {
+		return content
+	}
+	var plain strings.Builder
+	plain.Grow(len(content))
+	for content != "" {
+		before, after, _ := strings.Cut(content, "\x1b")
+		plain.WriteString(before)
+		content = after[escapeLength(after):]
+	}
+	return plain.String()
+}
+
+// escapeLength is the length of the sequence that follows an escape character.
+func escapeLength(s string) int {
+	if s == "" || s[0] == '\n' {
+		return 0
+	}
+	end := 1
+	switch s[0] {
+	case '[', '(':
+		for end < len(s) && s[end] >= ' ' && s[end] < '@' {
+			end++
+		}
+	case ']', '_': // titles, links and Buildkite's timestamps run to a bell or the next escape
+		for end < len(s) && s[end] != '\a' && s[end] != '\x1b' && s[end] != '\n' {
+			end++
+		}
+	default:
+		return 1
+	}
+	if end < len(s) && s[end] != '\n' && s[end] != '\x1b' {
+		end++
+	}
+	return end
+}
+
+const (
+	clockPattern = `(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	levelPattern = `\[(?i:info|warn|warning|error|debug|java|exec|jmh|stdout|stderr|Step \d+/\d+)\]`
+)
+
+var (
+	// stampPrefix cannot be part of a result, so it goes wherever it stands: the
+	// times of GitHub, GitLab, Jenkins, Azure and TeamCity, and the tags of sbt, Maven and Ant.
+	stampPrefix = pattern(`^(?:(?:\[` + clockPattern + `\](?:[ iWE]?:\t)?|` + clockPattern + `(?: \d\d[OE]\+?| std(?:out|err) [FP])?|` + levelPattern + `)(?: |$))+`)
+	// labelPrefixes could be, so each goes only if most lines have it: those of gh run view,
+	// Docker Compose and act, BuildKit, CTest, Turborepo and pnpm, kubectl, and quoted text.
+	labelPrefixes = []func() *regexp.Regexp{
+		pattern(`^[^\t]+\t[^\t]+\t\d{4}-\d\d-\d\dT[\d:.]+Z(?: |$)`),
+		pattern(`^(?:[\w.-]+|\[[^\]]+\]) +\|(?: |$)`),
+		pattern(`^#\d+ \d+\.\d+(?: |$)`),
+		pattern(`^\d+:(?: |$)`),
+		pattern(`^[\w@/.-]+[: ][\w:-]*(?:bench|perf|test)[\w:-]*:(?: |$)`),
+		pattern(`^(?:>|//|remote:)(?: |$)`),
+	}
+	bracketPrefix = pattern(`^\[[^\]]+\](?: |$)`)
+)
+
+func withoutPrefixes(content string) string {
+	if strings.HasPrefix(content, "[") || strings.Contains(content, "\n[") || mostLines(content, startsWithDigit) {
+		content = cutFromLines(content, func(line string) int {
+			if line == "" || line[0] != '[' && !startsWithDigit(line) {
+				return 0
+			}
+			return len(stampPrefix().FindString(line))
+		})
+	}
+	for _, prefix := range labelPrefixes {
+		if mostLines(content, func(line string) bool { return prefix().MatchString(line) }) {
+			content = cutFromLines(content, func(line string) int { return len(prefix().FindString(line)) })
+		}
+	}
+	// A tag in brackets may start a name, so it goes only if even the blank lines or every line has the same one.
+	if tag := bracketPrefix().FindString(content[:min(len(content), 200)]); tag != "" {
+		tag = strings.TrimSpace(tag)
+		if count := strings.Count(content, "\n"+tag); count > 1 && count >= strings.Count(content, "\n")-1 {
+			content = cutFromLines(content, func(line string) int { return len(bracketPrefix().FindString(line)) })
+		}
+	}
+	return content
+}
+
+func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }
+
+// mostLines tries lines from all through the content, since a log may start and end with other text.
+func mostLines(content string, match func(string) bool) bool {
+	const tries, width = 64, 200
+	matched, tried := 0, 0
+	for step := len(content) / tries; content != ""; {
+		line, _, _ := strings.Cut(content[:min(len(content), width)], "\n")
+		if line != "" {
+			tried++
+			if match(line) {
+				matched++
+			}
+		}
+		_, content, _ = strings.Cut(content[min(step, len(content)):], "\n")
+	}
+	return matched*2 > tried
+}
+
+func cutFromLines(content string, prefixLength func(string) int) string {
+	var cut strings.Builder
+	cut.Grow(len(content) + 1)
+	for _, line := range lines(content) {
+		cut.WriteString(line[prefixLength(line):])
+		cut.WriteByte('\n')
+	}
+	return cut.String()
+}
+
+// cutField takes the first run of characters other than spaces and tabs.
+func cutField(s string) (field, rest string) {
+	start := 0
+	for start < len(s) && (s[start] == ' ' || s[start] == '\t') {
+		start++
+	}
+	end := start
+	for end < len(s) && s[end] != ' ' && s[end] != '\t' {
+		end++
+	}
+	return s[start:end], s[end:]
+}
+
+func allDigits(s string) bool {
+	for i := range len(s) {
+		if s[i]-'0' > 9 {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// joinNames joins the parts that are not empty.
+func joinNames(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// withParameters is the one way that parameters join a name: "parse(size=10, kind=json)".
+func withParameters(name string, parameters []string) string {
+	if len(parameters) == 0 {
+		return name
+	}
+	return name + "(" + strings.Join(parameters, ", ") + ")"
+}

@@ -1,0 +1,209 @@
+package format
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format/quantity"
+)
+
+// role is what a CSV column holds.
+type role int
+
+const (
+	roleLabel role = iota // any column that is none of the others is part of the configuration
+	roleBenchmark
+	roleValue
+	roleUnit
+	roleMetric
+	roleBetter
+	roleClass
+	roleHarness
+	roleBranch
+	rolePullRequest
+	roleCommit
+	roleParent
+	roleSubject
+	roleTime
+	roleContext
+	roleIgnored
+	roles
+)
+
+// roleTitles lists each role's titles as plainTitle gives them, the most apt first.
+var roleTitles = [roles]string{
+	roleBenchmark:   "benchmark benchmarkname bench name test testname case testcase",
+	roleValue:       "value result measurement score",
+	roleUnit:        "unit units",
+	roleMetric:      "metric metricname measure",
+	roleBetter:      "better direction",
+	roleClass:       "class package pkg",
+	roleHarness:     "harness",
+	roleBranch:      "branch gitbranch",
+	rolePullRequest: "pullrequest pr",
+	roleCommit:      "commit commithash commitsha commitid gitcommit gitsha githash sha hash revision rev",
+	roleParent:      "parent parentcommit parenthash parentsha",
+	roleSubject:     "subject commitsubject commitmessage message",
+	roleTime:        "time committime commitdate timestamp datetime date",
+	roleContext:     "host hostname cpu cpumodel kernel toolchain",
+	roleIgnored: "id index row run runid runnumber buildid buildnumber iteration iterations sample samples repeat repetition trial pair " +
+		"author committer url link note notes comment comments description stddev stdev stderr sd error range min max low high unnamed0",
+}
+
+func plainTitle(title string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, title)
+}
+
+// csvLayout is what the header of a CSV says.
+type csvLayout struct {
+	separator, newline byte
+	headerLine         int
+	titles             []string
+	roles              []role
+	// column holds the column of each role that has one, and -1 for the rest.
+	column [roles]int
+	values []valueColumn
+	// wide is set if there is a column for each benchmark or metric, as Otava has it.
+	wide bool
+}
+
+type valueColumn struct {
+	index      int
+	name, unit string // from the title
+}
+
+// maxTitleLines is how far down a header may stand.
+const maxTitleLines = 50
+
+// findLayout looks for a header with benchmark and value columns or, if wide is set, with columns of numbers.
+func findLayout(head string, wide bool) *csvLayout {
+	newline := byte('\n')
+	if !strings.Contains(head, "\n") {
+		newline = '\r'
+	}
+	rows := strings.SplitN(head, string(newline), 4*maxTitleLines)
+	for i, row := range rows[:min(len(rows), maxTitleLines)] {
+		if len(row) > MaxLineBytes || strings.HasPrefix(row, "{") || strings.HasPrefix(row, "[") {
+			continue
+		}
+		for _, separator := range []byte(",;\t|") {
+			if strings.IndexByte(row, separator) < 0 {
+				continue
+			}
+			layout := newLayout(cellsOf(row, separator))
+			layout.separator, layout.newline, layout.headerLine = separator, newline, i+1
+			if !wide && layout.isLong() || wide && layout.findValueColumns(rows[i+1:min(len(rows), 4*maxTitleLines-1)]) {
+				return layout
+			}
+		}
+	}
+	return nil
+}
+
+func newLayout(titles []string) *csvLayout {
+	layout := &csvLayout{titles: titles, roles: make([]role, len(titles))}
+	plain := make([]string, len(titles))
+	for i, title := range titles {
+		name, unit := quantity.CutUnit(title)
+		if plain[i] = plainTitle(title); unit != "" && plainTitle(name) == "value" {
+			plain[i] = "value"
+		} else if plain[i] == "" {
+			layout.roles[i] = roleIgnored
+		}
+	}
+	for r, titles := range roleTitles {
+		layout.column[r] = -1
+		for title := range strings.FieldsSeq(titles) {
+			switch i := slices.Index(plain, title); {
+			case i < 0:
+			case layout.column[r] < 0 || role(r) == roleContext:
+				layout.roles[i], layout.column[r] = role(r), i
+			case role(r) >= roleCommit:
+				layout.roles[i] = roleIgnored
+			}
+		}
+	}
+	return layout
+}
+
+func (l *csvLayout) has(r role) bool { return l.column[r] >= 0 }
+
+func (l *csvLayout) isLong() bool {
+	if !l.has(roleValue) || !l.has(roleBenchmark) && (!l.has(roleMetric) || !l.has(roleCommit)) || isJMHHeader(l.titles) {
+		return false
+	}
+	_, unit := quantity.CutUnit(l.titles[l.column[roleValue]])
+	l.values = []valueColumn{{index: l.column[roleValue], unit: unit}}
+	return true
+}
+
+// findValueColumns takes the columns that hold mostly numbers in the first rows.
+func (l *csvLayout) findValueColumns(rows []string) bool {
+	if !l.has(roleBenchmark) && !l.has(roleCommit) && !l.has(roleTime) {
+		return false
+	}
+	lead, found := l.numberLead(rows), false
+	if at := l.column[roleTime]; l.has(roleBenchmark) && !l.has(roleCommit) && at >= 0 && lead[at] > 0 && plainTitle(l.titles[at]) == "time" {
+		l.roles[at], l.column[roleTime] = roleLabel, -1 // a duration, in a table of results
+	}
+	for i, title := range l.titles {
+		if l.roles[i] != roleLabel && l.roles[i] != roleValue && (l.roles[i] != roleContext || lead[i] <= 0) {
+			continue
+		}
+		switch name, unit := quantity.CutUnit(title); {
+		case lead[i] >= 0:
+			l.values = append(l.values, valueColumn{i, name, unit})
+			l.roles[i], found = roleValue, found || lead[i] > 0
+		case !l.has(roleBenchmark) && labelName(title) != bench.LabelOS && labelName(title) != bench.LabelArch:
+			l.roles[i] = roleIgnored // one of Otava's attributes
+		}
+	}
+	l.wide = true
+	return found
+}
+
+// numberLead counts, for each column, how many more of its cells hold a figure than other text.
+func (l *csvLayout) numberLead(rows []string) []int {
+	lead := make([]int, len(l.titles))
+	for _, row := range rows {
+		cells := cellsOf(row, l.separator)
+		if len(cells) != len(l.titles) {
+			continue
+		}
+		for i, cell := range cells {
+			_, unit, ok := parseFigure(cell, quantity.Point, quantity.ParseUnit)
+			if ok && (unit.Known() || unit.Base == "" || unit.Base == "%") {
+				lead[i]++
+			} else if !quantity.Missing(cell) {
+				lead[i]--
+			}
+		}
+	}
+	return lead
+}
+
+// labelName is the name of the label or context key that a column stands for.
+func labelName(title string) string {
+	switch plainTitle(title) {
+	case "goos", "operatingsystem":
+		return bench.LabelOS
+	case "goarch", "architecture":
+		return bench.LabelArch
+	case "hostname":
+		return bench.ContextHost
+	case "cpumodel":
+		return bench.ContextCPU
+	}
+	return strings.ToLower(strings.Join(strings.Fields(title), "_"))
+}
+
+func isJMHHeader(titles []string) bool {
+	return len(titles) >= 7 && titles[1] == "Mode" && titles[2] == "Threads" && titles[4] == "Score"
+}

@@ -1,0 +1,58 @@
+package quantity
+
+import (
+	"strings"
+	"unicode"
+
+	"stepwatch/internal/bench"
+)
+
+// DirectionOf tells from the words in a metric's name which way it improves.
+func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	for _, word := range words {
+		switch strings.TrimSuffix(word, "s") {
+		case "error", "err", "failure", "failed", "fault", "miss", "misse", "latency", "time", "duration",
+			"alloc", "dropped", "timeout", "retrie":
+			return bench.Lower
+		}
+	}
+	for _, word := range words {
+		switch word {
+		case "throughput", "thrpt", "bandwidth", "ops", "rps", "qps", "tps", "fps", "iops", "ipc", "flops", "mflops", "gflops",
+			"tflops", "speed", "speedup", "score", "accuracy", "hit", "hits", "success", "kbps", "mbps", "gbps":
+			return bench.Higher
+		}
+	}
+	return otherwise
+}
+
+// CutUnit separates a title such as "Mean [ms]", "latency_us" or "peak-RSS-bytes"
+// into a name and a unit. The unit is empty if the title states none.
+func CutUnit(title string) (name, unit string) {
+	title = strings.TrimSpace(title)
+	if open := strings.LastIndexAny(title, "(["); open >= 0 && strings.ContainsAny(title[len(title)-1:], ")]") {
+		if unit = title[open+1 : len(title)-1]; ParseUnit(unit).Known() || unit == "%" || strings.Contains(unit, "/") {
+			return strings.TrimSpace(title[:open]), unit
+		}
+		return title, ""
+	}
+	for _, ending := range []string{"_per_s", "_per_sec", "_per_second"} {
+		if rest, ok := strings.CutSuffix(strings.ToLower(title), ending); ok {
+			if unit = rest[strings.LastIndex(rest, "_")+1:] + "/s"; ParseUnit(unit).Known() {
+				return title, unit
+			}
+			return title, "/s"
+		}
+	}
+	if at := strings.LastIndexAny(title, "_- "); at > 0 {
+		switch unit = title[at+1:]; strings.ToLower(unit) {
+		case "m", "min", "h", "b", "day", "count": // more often a minimum, or part of a name
+		default:
+			if ParseUnit(unit).Known() {
+				return strings.TrimRight(title[:at], ", "), unit
+			}
+		}
+	}
+	return title, ""
+}

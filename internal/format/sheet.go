@@ -1,0 +1,266 @@
+package format
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format/quantity"
+	"stepwatch/internal/stats"
+)
+
+// maxWarnings keeps a damaged file from flooding the terminal.
+const maxWarnings = 100
+
+// sheet collects what the readers find in one input.
+type sheet struct {
+	name        string
+	only        string // the format that the user named, if any
+	wantHistory bool
+	onDisk      bool
+	size        int64
+
+	format, harness string // of the reader at work
+	formats         []string
+	entries         []*entry
+	index           map[entryKey]*entry
+	histories       []*bench.History
+	context         bench.Context
+	warnings        []string
+	unlisted        int
+	err             error // the first fault that makes the input unreadable
+}
+
+// caseID names a case. The job joins the name only if the file has that name under several jobs.
+type caseID struct{ class, name, job string }
+
+type entryKey struct {
+	harness string
+	id      caseID
+	metric  string
+	unit    bench.Unit
+}
+
+// entry gathers each appearance of one metric of one case.
+type entry struct {
+	entryKey
+	better    bench.Direction
+	headlines []float64
+	samples   []float64
+	sizes     []int
+}
+
+func newSheet(name string, options Options) *sheet {
+	return &sheet{name: name, only: strings.ToLower(options.Format), index: map[entryKey]*entry{}, context: bench.Context{}}
+}
+
+func (s *sheet) allows(format string) bool { return s.only == "" || s.only == format }
+
+// begin attributes what follows to a format and its harness.
+func (s *sheet) begin(format, harness string) { s.format, s.harness = format, harness }
+
+func (s *sheet) noteFormat() {
+	if !slices.Contains(s.formats, s.format) {
+		s.formats = append(s.formats, s.format)
+	}
+}
+
+// add records a headline figure and its repeats, given in unit, one slice for
+// each process. An empty metric is the unit's own. A missing value adds nothing;
+// a case that was already added gains repeats.
+func (s *sheet) add(id caseID, metric string, unit quantity.Unit, value float64, processes ...[]float64) {
+	if value = unit.Scale(value); !finite(value) {
+		return
+	}
+	if metric == "" {
+		metric = unit.Metric
+	}
+	id.name = strings.ToValidUTF8(id.name, "\ufffd")
+	key := entryKey{s.harness, id, strings.ToValidUTF8(metric, "\ufffd"), unit.Base}
+	e := s.index[key]
+	if e == nil {
+		if len(s.entries) >= MaxSeries {
+			s.refuse(0, "more than the limit of %d results", MaxSeries)
+			return
+		}
+		e = &entry{entryKey: key, better: unit.Better}
+		s.index[key], s.entries = e, append(s.entries, e)
+		s.noteFormat()
+	}
+	e.headlines = append(e.headlines, value)
+	before := len(e.samples)
+	for _, samples := range processes {
+		e.addProcess(unit, samples)
+	}
+	if len(e.samples) == before {
+		e.samples, e.sizes = append(e.samples, value), append(e.sizes, 1)
+	}
+}
+
+func (e *entry) addProcess(unit quantity.Unit, samples []float64) {
+	before := len(e.samples)
+	e.samples = slices.Grow(e.samples, len(samples))
+	for _, sample := range samples {
+		if sample = unit.Scale(sample); finite(sample) {
+			e.samples = append(e.samples, sample)
+		}
+	}
+	if len(e.samples) > before {
+		e.sizes = append(e.sizes, len(e.samples)-before)
+	}
+}
+
+// addText records a figure written with its unit, such as "1,234.5 ns", and reports whether it was one.
+func (s *sheet) addText(id caseID, metric, figure string) bool {
+	value, unit, ok := parseFigure(figure, quantity.Point, quantity.ParseUnit)
+	if ok {
+		s.add(id, metric, unit, value)
+	}
+	return ok
+}
+
+func parseFigure(figure string, notation quantity.Notation, parseUnit func(string) quantity.Unit) (float64, quantity.Unit, bool) {
+	number, unit := quantity.Split(figure)
+	value, err := quantity.Parse(number, notation)
+	return value, parseUnit(unit), err == nil && finite(value)
+}
+
+func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// results names the cases so that no two share a name.
+func (s *sheet) results() []bench.Result {
+	type owner struct{ harness, job string }
+	first, manyJobs, manyHarnesses := map[string]owner{}, map[string]bool{}, map[string]bool{}
+	for _, e := range s.entries {
+		switch seen, ok := first[e.id.name]; {
+		case !ok:
+			first[e.id.name] = owner{e.harness, e.id.job}
+		case seen.harness != e.harness:
+			manyHarnesses[e.id.name] = true
+		case seen.job != e.id.job:
+			manyJobs[e.id.name] = true
+		}
+	}
+	results := make([]bench.Result, 0, len(s.entries))
+	taken := make(map[bench.Key]bool, len(s.entries))
+	for _, e := range s.entries {
+		result := e.result()
+		if manyHarnesses[e.id.name] {
+			result.Benchmark += " [" + e.harness + "]"
+		}
+		if manyJobs[e.id.name] && e.id.job != "" {
+			result.Benchmark += " [" + e.id.job + "]"
+		}
+		if taken[result.Key] {
+			result.Benchmark += fmt.Sprintf(" #%d", len(results)+1)
+		}
+		taken[result.Key] = true
+		results = append(results, result)
+	}
+	return results
+}
+
+func (e *entry) result() bench.Result {
+	result := bench.Result{Value: median(e.headlines), Measure: bench.Measure{
+		Key:    bench.Key{Benchmark: e.id.name, Metric: e.metric, Unit: e.unit},
+		Better: e.better, Class: e.id.class, Harness: e.harness,
+	}}
+	if len(e.samples) > 1 {
+		result.Samples = e.samples
+	}
+	if len(e.sizes) > 1 {
+		result.ProcessSizes = e.sizes
+	}
+	return result
+}
+
+// median is finite for any finite values, however far apart.
+func median(values []float64) float64 {
+	if len(values) == 1 {
+		return values[0]
+	}
+	if middle := stats.Median(values); finite(middle) || len(values) == 0 {
+		return middle
+	}
+	return 0
+}
+
+// note keeps a fact about the machine or the toolchain.
+func (s *sheet) note(key, value string) {
+	if value = strings.TrimSpace(value); value != "" {
+		s.context[key] = strings.Clone(value)
+	}
+}
+
+func (s *sheet) place(line int) string {
+	if line > 0 {
+		return fmt.Sprintf("%s:%d: ", s.name, line)
+	}
+	return s.name + ": "
+}
+
+func (s *sheet) errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("%s%w", s.place(line), fmt.Errorf(format, args...))
+}
+
+// refuse makes the whole input unreadable.
+func (s *sheet) refuse(line int, format string, args ...any) {
+	if s.err == nil {
+		s.err = s.errorAt(line, format, args...)
+	}
+}
+
+func (s *sheet) warn(line int, format string, args ...any) {
+	if len(s.warnings) >= maxWarnings {
+		s.unlisted++
+	} else if warning := s.place(line) + fmt.Sprintf(format, args...); !slices.Contains(s.warnings, warning) {
+		s.warnings = append(s.warnings, warning)
+	}
+}
+
+// failed names a case that ran and gave no result.
+func (s *sheet) failed(line int, name, cause string) {
+	if cause = strings.TrimSpace(cause); cause != "" {
+		cause = fmt.Sprintf(": %.200s", cause)
+	}
+	s.warn(line, "%.300s failed and has no result%s", name, cause)
+}
+
+func (s *sheet) allWarnings() []string {
+	if s.unlisted > 0 {
+		return append(s.warnings, fmt.Sprintf("%s%d more warnings", s.place(0), s.unlisted))
+	}
+	return s.warnings
+}
+
+func (s *sheet) noResults() error {
+	switch {
+	case len(s.warnings) > 0:
+		return s.errorAt(0, "%w\n  %s", ErrNoResults, strings.Join(s.allWarnings(), "\n  "))
+	case s.only != "":
+		return s.errorAt(0, "%w in the format %s", ErrNoResults, s.only)
+	}
+	return s.errorAt(0, "%w in any known format; 'stepwatch read --help' lists them", ErrNoResults)
+}
+
+// Units that many readers need.
+var (
+	inNanoseconds  = quantity.ParseUnit("ns")
+	inMilliseconds = quantity.ParseUnit("ms")
+	inSeconds      = quantity.ParseUnit("s")
+	inBytes        = quantity.ParseUnit("bytes")
+	inCounts       = quantity.ParseUnit("count")
+	perSecond      = quantity.ParseUnit("ops/s")
+	bytesPerSecond = quantity.ParseUnit("B/s")
+)
+
+// namedUnit is a unit whose direction, if the unit does not settle it, comes from the metric's name.
+func namedUnit(metric, given string) quantity.Unit {
+	unit := quantity.ParseUnit(given)
+	if !unit.Known() || unit.Base == bench.Count {
+		unit.Better = quantity.DirectionOf(metric, unit.Better)
+	}
+	return unit
+}
