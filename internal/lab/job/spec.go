@@ -93,10 +93,11 @@ type Source struct {
 	URL string `json:"url"`
 	// Refs lead to commits that no branch has, such as "refs/pull/7/head".
 	Refs []string `json:"refs,omitempty"`
-	// User and Password open a private repository over HTTP. They are never
-	// stored: the queue fetches on the server, and sends the worker the commits.
-	User     string `json:"-"`
-	Password string `json:"-"`
+	// Env authenticates git to a private repository. It is never stored: the
+	// queue fetches on the server, and sends the worker the commits.
+	Env []string `json:"-"`
+	// Pack holds those commits, as the function Pack made them.
+	Pack []byte `json:"-"`
 }
 
 // Limit is the job's time-out.
@@ -114,7 +115,7 @@ func (s *Spec) Check() error {
 		return fmt.Errorf("the base of a %s job must be a full commit hash, not %q", s.Kind, s.Base)
 	case !paired && s.Base != "":
 		return fmt.Errorf("a %s job has no base", s.Kind)
-	case s.Suite.Run == "":
+	case !s.Suite.With(s.Variants...).Runnable():
 		return errors.New("the job's suite has no run command")
 	case s.Trusted && s.PullRequest != 0:
 		return errors.New("a job on a pull request cannot be trusted")
