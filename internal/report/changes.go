@@ -1,0 +1,218 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+	"stepwatch/internal/detect"
+)
+
+// Detection is what was found in one settled history, and the part of it that a reader asked for.
+type Detection struct {
+	History *bench.History
+	Result  *detect.Result
+	// Wanted picks the series to show. Nil shows all.
+	Wanted func(*bench.Series) bool
+	// Since, if set, is the run after which changes are shown, with the net change from it.
+	Since *int
+}
+
+func (d *Detection) shows(series int) bool {
+	return d.Wanted == nil || d.Wanted(&d.History.Series[series])
+}
+
+// shown lists the series that the reader asked for, by name.
+func (d *Detection) shown() []int {
+	var shown []int
+	for i := range d.History.Series {
+		if d.shows(i) {
+			shown = append(shown, i)
+		}
+	}
+	slices.SortFunc(shown, func(a, b int) int {
+		x, y := &d.History.Series[a], &d.History.Series[b]
+		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
+	})
+	return shown
+}
+
+func (d *Detection) hash(run int) string { return d.History.Runs[run].Commit.Hash }
+
+// Finding is the shown changes of one group.
+type Finding struct {
+	*Detection
+	Group   *detect.Group
+	Changes []*detect.Change
+}
+
+// Findings lists the groups with something to show, newest first.
+func Findings(detections []*Detection) []Finding {
+	var findings []Finding
+	for _, d := range detections {
+		for i := range slices.Backward(d.Result.Groups) {
+			finding := Finding{Detection: d, Group: &d.Result.Groups[i]}
+			for _, index := range finding.Group.Changes {
+				if change := &d.Result.Changes[index]; d.shows(change.Series) && (d.Since == nil || change.Run > *d.Since) {
+					finding.Changes = append(finding.Changes, change)
+				}
+			}
+			if len(finding.Changes) > 0 {
+				findings = append(findings, finding)
+			}
+		}
+	}
+	if len(detections) > 1 { // within one history, its own order outranks dates
+		slices.SortStableFunc(findings, func(a, b Finding) int { return b.first().Date().Compare(a.first().Date()) })
+	}
+	return findings
+}
+
+func (f Finding) first() bench.RunInfo { return f.History.Runs[f.Group.Run] }
+
+func (f Finding) series(change *detect.Change) *bench.Series { return &f.History.Series[change.Series] }
+
+// tally is "7 regressions and 1 improvement".
+func tally(findings ...Finding) string {
+	counts := map[bench.Verdict]int{}
+	for _, finding := range findings {
+		for _, change := range finding.Changes {
+			counts[change.Verdict]++
+		}
+	}
+	var parts []string
+	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
+		if counts[verdict] > 0 {
+			parts = append(parts, Counted(counts[verdict], string(verdict)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, " and "), "no changes")
+}
+
+// Title is "[Perf] linux/arm64: 7 regressions on 2024-02-25".
+func (f Finding) Title() string {
+	where := f.History.Config.Title()
+	if where != "" {
+		where += ": "
+	}
+	when := "at " + ShortHash(f.first().Commit.Hash)
+	if date := dateOf(f.first()); date != "" {
+		when = "on " + date
+	}
+	return fmt.Sprintf("[Perf] %s%s %s", where, tally(f), when)
+}
+
+func dateOf(run bench.RunInfo) string {
+	if run.Date().IsZero() {
+		return ""
+	}
+	return run.Date().UTC().Format("2006-01-02")
+}
+
+// ChangeOptions shape a report of changes.
+type ChangeOptions struct {
+	// Settings give links, suites and the rules in use. They must not be nil.
+	Settings *config.Config
+	// HistoryLink, if set, gives the address of a series' history in place of the settings' template.
+	HistoryLink func(bench.Config, bench.Measure) string
+	// Charts is how many changes of a finding get charts; zero means DefaultCharts.
+	Charts int
+	// Upload, if set, stores a chart and returns its address, or "" if it cannot.
+	Upload func(name, svg string) string
+	// Explain adds the detector's reasons.
+	Explain bool
+}
+
+const (
+	// DefaultCharts keeps a finding of a thousand benchmarks readable.
+	DefaultCharts = 6
+	// detailedFindings is how many of the newest findings get charts and steps to reproduce.
+	detailedFindings = 10
+)
+
+// Changes is the report on one or more histories.
+func Changes(detections []*Detection, options ChangeOptions) *Document {
+	findings := Findings(detections)
+	document := &Document{Title: "Performance report: " + tally(findings...)}
+	for _, d := range detections {
+		document.Add(Paragraph{d.extent()})
+	}
+	if len(findings) > 1 {
+		document.Add(overview(findings, len(detections) > 1, options))
+	}
+	if len(findings) > detailedFindings {
+		document.Add(Say(fmt.Sprintf("The newest %d findings come with charts and steps to reproduce. ", detailedFindings),
+			"For those of an older one, narrow the report with ", Code("--filter"), "."))
+	}
+	for _, d := range detections {
+		document.Add(d.netChange(options)...)
+	}
+	for i, finding := range findings {
+		document.Add(Heading{1, Plain(finding.Title())})
+		document.Add(finding.Summary(options)...)
+		if i < detailedFindings {
+			document.Add(finding.Charts(options)...)
+			document.Add(finding.Repro(options)...)
+		}
+	}
+	for _, d := range detections {
+		document.Add(d.bimodal(options)...)
+		if options.Explain {
+			document.Add(d.reasons(options)...)
+		}
+	}
+	document.Add(DocsLinks(options.Settings)...)
+	return document
+}
+
+// fewRuns is the length of history below which a reader should not take silence for health.
+const fewRuns = 5
+
+func (d *Detection) extent() Text {
+	runs, benchmarks := d.History.Runs, map[string]bool{}
+	for i := range d.History.Series {
+		if d.shows(i) {
+			benchmarks[d.History.Series[i].Benchmark] = true
+		}
+	}
+	words := Plainf("%s over %s", Counted(len(benchmarks), "benchmark"), Counted(len(runs), "commit"))
+	if len(runs) > 0 && dateOf(runs[0]) != "" && dateOf(runs[len(runs)-1]) != "" {
+		words = Join(words, ", ", dateOf(runs[0]), " to ", dateOf(runs[len(runs)-1]))
+	}
+	words = Join(words, d.configSuffix(), ".")
+	if len(runs) < fewRuns {
+		words = Join(words, " That is too short a history to show a change in a noisy metric.")
+	}
+	return words
+}
+
+func (d *Detection) configSuffix() Text {
+	if d.History.Config == "" {
+		return nil
+	}
+	return Join(" on ", Code(d.History.Config.Title()))
+}
+
+// overview has a row for each finding.
+func overview(findings []Finding, withConfig bool, options ChangeOptions) Table {
+	table := newSparseTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
+	for _, f := range findings {
+		largest := slices.MaxFunc(f.Changes, bySize)
+		var configuration, note Text
+		if withConfig {
+			configuration = Code(f.History.Config.Title())
+		}
+		if f.Group.SuiteWide {
+			note = Plain("whole suite")
+		}
+		if !slices.ContainsFunc(f.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }) {
+			note = Separated(", ", note, Plain("undone"))
+		}
+		table.add(CommitLink(options.Settings, f.first().Commit.Hash), Plain(dateOf(f.first())), configuration, Plain(tally(f)),
+			Plain(changeWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
+	}
+	return table.finish()
+}

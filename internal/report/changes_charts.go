@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+)
+
+// chartRuns is how many runs on each side of a change its chart shows.
+const chartRuns = 60
+
+// chartWindow gives positions in the series: some runs before the change, the change, and some after.
+func chartWindow(series *bench.Series, change *detect.Change, runs int) (from, split, to int) {
+	split = series.Search(change.Run)
+	return max(0, split-runs), split, min(len(series.At), split+runs)
+}
+
+// Charts shows the history and the two distributions of the finding's largest changes.
+func (f Finding) Charts(options ChangeOptions) []Block {
+	changes := slices.Clone(f.Changes)
+	slices.SortStableFunc(changes, func(a, b *detect.Change) int {
+		// Regressions sort after improvements by name, and come first here.
+		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), bySize(b, a))
+	})
+	title := "Graphs"
+	if limit := cmp.Or(options.Charts, DefaultCharts); len(changes) > limit {
+		changes, title = changes[:limit], fmt.Sprintf("Graphs of the %d largest changes", limit)
+	}
+	blocks := []Block{Heading{2, Plain(title)}}
+	for i, change := range changes {
+		series := f.series(change)
+		from, split, to := chartWindow(series, change, chartRuns)
+		name := seriesName(series.Measure).String()
+		history := Figure{Caption: name, SVG: f.HistoryChart(change.Series, from, to).SVG(), Sketch: historySketch(series, from, split, to)}
+		histogram := Histogram{Title: "Runs before and after", Unit: series.Unit, Sets: []ValueSet{
+			{"before", series.Values[max(from, series.Search(change.From)):split]},
+			{"after", series.Values[split:min(to, series.Search(change.To+1))]},
+		}}.Figure()
+		if options.Upload != nil {
+			history.URL = options.Upload(fmt.Sprintf("history-%d.svg", i+1), StandaloneSVG(history.SVG))
+			histogram.URL = options.Upload(fmt.Sprintf("histogram-%d.svg", i+1), StandaloneSVG(histogram.SVG))
+		}
+		blocks = append(blocks, history, histogram)
+	}
+	return blocks
+}
+
+func historySketch(series *bench.Series, from, split, to int) string {
+	const runs = 30 // on each side, to fit a terminal
+	from, to = max(from, split-runs), min(to, split+runs)
+	values := series.Values[from:to]
+	scale := series.Unit.ScaleFor(values...)
+	return fmt.Sprintf("%s  %s to %s", markSparkline(Sparkline(values, len(values)), split-from),
+		scale.Format(slices.Min(values)), scale.Format(slices.Max(values)))
+}
+
+// HistoryChart plots the points of a series from one position up to another, with its levels and changes.
+func (d *Detection) HistoryChart(index, from, to int) LineChart {
+	series, summary, runs := &d.History.Series[index], &d.Result.Series[index], d.History.Runs
+	chart := LineChart{Title: "History of " + seriesName(series.Measure).String(), Unit: series.Unit, Lines: make([]Line, 1)}
+	chart.Tick = func(run int) string {
+		if dateOf(runs[series.At[from]]) == dateOf(runs[series.At[to-1]]) {
+			return ShortHash(d.hash(run))
+		}
+		return dateOf(runs[run])
+	}
+	for position := from; position < to; position++ {
+		run := runs[series.At[position]]
+		label := Separated(" ", codeIfAny(ShortHash(run.Commit.Hash)), codeIfAny(dateOf(run)), codeIfAny(run.Commit.Subject))
+		chart.Lines[0].Points = append(chart.Lines[0].Points, Point{int(series.At[position]), series.Values[position], run.Commit.Hash, label.String()})
+	}
+	first, last := int(series.At[from]), int(series.At[to-1])
+	for _, level := range summary.Levels {
+		if level.To >= first && level.From <= last {
+			chart.Levels = append(chart.Levels, Level{level.From, level.To, level.Value})
+		}
+	}
+	for _, index := range summary.Changes {
+		if change := &d.Result.Changes[index]; change.Run > first && change.Run <= last {
+			chart.Marks = append(chart.Marks, Mark{change.Run, change.Base + 1, change.Head, change.Verdict, changeWords(change.Ratio, change.Before)})
+		}
+	}
+	return chart
+}

@@ -1,0 +1,205 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+)
+
+// Summary is where the finding happened, and a table of its changes for each class.
+func (f Finding) Summary(options ChangeOptions) []Block {
+	blocks := f.cautions()
+	blocks = append(blocks, Heading{2, Plain("Run Information")}, f.runInformation(options))
+	instructions := f.instructionSeries()
+	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
+		classes := map[string][]*detect.Change{}
+		for _, change := range f.Changes {
+			if change.Verdict == verdict {
+				class := classOf(f.series(change).Measure)
+				classes[class] = append(classes[class], change)
+			}
+		}
+		poolSingles(classes)
+		for _, class := range slices.Sorted(maps.Keys(classes)) {
+			title := Plain(strings.ToUpper(string(verdict[:1])) + string(verdict[1:]) + "s")
+			if class != "" {
+				title = Join(title, " in ", Code(class))
+			}
+			blocks = append(blocks, Heading{2, title}, f.classTable(class, classes[class], instructions, options))
+		}
+	}
+	return blocks
+}
+
+// poolSingles lists classes of one change together, where there are so many that headings would drown the rows.
+func poolSingles(classes map[string][]*detect.Change) {
+	const tolerated = 3
+	var singles []string
+	for class, changes := range classes {
+		if class != "" && len(changes) == 1 {
+			singles = append(singles, class)
+		}
+	}
+	if len(singles) <= tolerated {
+		return
+	}
+	slices.Sort(singles)
+	for _, class := range singles {
+		classes[""] = append(classes[""], classes[class]...)
+		delete(classes, class)
+	}
+}
+
+func (f Finding) cautions() []Block {
+	var differences []Text
+	for _, difference := range f.Group.Context {
+		differences = append(differences, Join(Code(difference.Key), " went from ",
+			Code(cmp.Or(difference.Before, "unknown")), " to ", Code(cmp.Or(difference.After, "unknown"))))
+	}
+	var context Text
+	if len(differences) > 0 {
+		context = Join("At the same time, ", Separated("; ", differences...), ".")
+	}
+	switch {
+	case f.Group.SuiteWide:
+		return []Block{Caution{Separated(" ",
+			Plain("Nearly the whole suite moved at once, so this is possibly the machine or the toolchain rather than the code."), context)}}
+	case context != nil:
+		return []Block{Caution{context}}
+	}
+	return nil
+}
+
+func (f Finding) runInformation(options ChangeOptions) Facts {
+	labels := f.History.Config.Labels()
+	base, head := f.History.Runs[f.Group.Base], f.History.Runs[f.Group.Head]
+	context := f.first().Context
+	queue := cmp.Or(labels["queue"], labels["pool"], labels["target"], labels["machine"], context[bench.ContextHost])
+	facts := Facts{
+		{"Architecture", codeIfAny(labels[bench.LabelArch])},
+		{"OS", codeIfAny(strings.TrimSpace(labels[bench.LabelOS] + " " + context[bench.ContextKernel]))},
+		{"Queue", codeIfAny(queue)},
+		{"CPU", codeIfAny(context[bench.ContextCPU])},
+		{"Toolchain", codeIfAny(context[bench.ContextToolchain])},
+		{"Baseline", CommitWithSubject(options.Settings, base.Commit)},
+		{"Compare", CommitWithSubject(options.Settings, head.Commit)},
+	}
+	if candidates := f.Group.Head - f.Group.Base; candidates > 1 {
+		facts = append(facts, Fact{"Likeliest", Join(CommitWithSubject(options.Settings, f.first().Commit),
+			fmt.Sprintf(" (of %d measured commits that could be the cause)", candidates))})
+	}
+	facts = append(facts, Fact{"Diff", DiffLink(options.Settings, base.Commit.Hash, head.Commit.Hash)},
+		Fact{"Configs", codeIfAny(strings.Join(f.History.Config.Extras(), ", "))})
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == nil })
+}
+
+func codeIfAny(words string) Text {
+	if words == "" {
+		return nil
+	}
+	return Code(words)
+}
+
+// instructionSeries finds the instruction counts of each case that has them.
+func (f Finding) instructionSeries() map[string]*bench.Series {
+	found := map[string]*bench.Series{}
+	for i := range f.History.Series {
+		if series := &f.History.Series[i]; series.Metric == bench.MetricInstructions {
+			found[series.Benchmark] = series
+		}
+	}
+	return found
+}
+
+func (f Finding) classTable(class string, changes []*detect.Change, instructions map[string]*bench.Series, options ChangeOptions) Table {
+	table := newSparseTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
+		">Baseline IR", ">Compare IR", ">IR Ratio", "History", "Note")
+	slices.SortStableFunc(changes, func(a, b *detect.Change) int { return bySize(b, a) })
+	for _, change := range changes {
+		series, summary := f.series(change), &f.Result.Series[change.Series]
+		scale := series.Unit.ScaleFor(change.Before, change.After)
+		ratio := RatioWithInterval(change.Ratio, change.Low, change.High)
+		ratio[0].Style = VerdictStyle(change.Verdict)
+		var edge Text
+		if options.Settings.Detect.Rules.Autofiler {
+			edge = Plain(fmt.Sprint(change.Edge))
+		}
+		row := []Text{f.linkedName(class, series.Measure, options), Plain(scale.Format(change.Before)), Plain(scale.Format(change.After)),
+			ratio, noiseWords(summary), edge}
+		row = append(row, instructionCells(instructions[series.Benchmark], series, change)...)
+		from, split, to := chartWindow(series, change, sparklineRuns)
+		trend := Sparkline(series.Values[from:to], 2*sparklineRuns)
+		table.add(append(row, Code(markSparkline(trend, split-from)), f.note(change, options))...)
+	}
+	return table.finish()
+}
+
+// sparklineRuns is how many runs on each side of a change its sparkline shows.
+const sparklineRuns = 8
+
+func markSparkline(line string, at int) string {
+	runes := []rune(line)
+	return string(runes[:at]) + "|" + string(runes[at:])
+}
+
+func instructionCells(counts, changed *bench.Series, change *detect.Change) []Text {
+	if counts == nil || counts == changed {
+		return make([]Text, 3)
+	}
+	before, hadBefore := counts.ValueAt(change.Base)
+	after, hadAfter := counts.ValueAt(change.Head)
+	if !hadBefore || !hadAfter {
+		return make([]Text, 3)
+	}
+	scale := counts.Unit.ScaleFor(before, after)
+	return []Text{Plain(scale.Format(before)), Plain(scale.Format(after)), RatioWithInterval(bench.Optional(after/before), bench.None(), bench.None())}
+}
+
+func noiseWords(summary *detect.Summary) Text {
+	if summary.Exact {
+		return Plain("exact")
+	}
+	return Plain(Percent(float64(summary.Noise)))
+}
+
+func (f Finding) note(change *detect.Change, options ChangeOptions) Text {
+	var notes []Text
+	link := func(words string, other int) {
+		if other != detect.NoChange {
+			notes = append(notes, Join(words, CommitLink(options.Settings, f.hash(f.Result.Changes[other].Run))))
+		}
+	}
+	link("undone at ", change.UndoneBy)
+	link("undoes ", change.Undoes)
+	if change.Run != f.Group.Run {
+		notes = append(notes, Join("first seen at ", CommitLink(options.Settings, f.hash(change.Run))))
+	}
+	if summary := &f.Result.Series[change.Series]; change.RunsAfter < fewRuns && !summary.Exact && change.To == len(f.History.Runs)-1 {
+		notes = append(notes, Plain(Counted(change.RunsAfter, "run")+" so far"))
+	}
+	return Separated("; ", notes...)
+}
+
+// bySize orders changes by how far they moved; one to or from zero is the largest.
+func bySize(a, b *detect.Change) int {
+	size := func(c *detect.Change) float64 {
+		if !(c.Ratio > 0) {
+			return math.Inf(1)
+		}
+		return math.Abs(math.Log(float64(c.Ratio)))
+	}
+	return cmp.Compare(size(a), size(b))
+}
+
+func changeWords(ratio bench.Optional, before float64) string {
+	if before == 0 && !ratio.Known() {
+		return "from 0"
+	}
+	return PercentChange(ratio)
+}

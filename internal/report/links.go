@@ -1,0 +1,111 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+)
+
+// fill puts values, given as names and values in turn, into an address's template.
+func fill(template string, values ...string) string {
+	for i := 0; i < len(values); i += 2 {
+		// This spelling is right in a path and in a query.
+		escaped := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(values[i+1]))
+		template = strings.ReplaceAll(template, "{"+values[i]+"}", escaped)
+	}
+	return template
+}
+
+// forgePage is the template of a page that GitHub, GitLab and Gitea all serve at one path.
+func forgePage(settings *config.Config, path string) string {
+	if settings.Project.URL == "" {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimRight(settings.Project.URL, "/"), ".git") + path
+}
+
+// CommitLink is a commit's short hash, linked if the settings say where to.
+func CommitLink(settings *config.Config, hash string) Text {
+	return Code(ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
+}
+
+// CommitWithSubject is CommitLink followed by the subject, where it is known.
+func CommitWithSubject(settings *config.Config, commit bench.Commit) Text {
+	return Separated(" ", CommitLink(settings, commit.Hash), codeIfAny(commit.Subject))
+}
+
+// DiffLink links to the difference between two commits, or else gives the command that shows it.
+func DiffLink(settings *config.Config, base, head string) Text {
+	template := cmp.Or(settings.Links.Diff, forgePage(settings, "/compare/{base}...{head}"))
+	if template == "" {
+		return Code("git diff " + quoteRevision(base) + " " + quoteRevision(head))
+	}
+	return Plain(ShortHash(base) + "..." + ShortHash(head)).Link(fill(template, "base", base, "head", head))
+}
+
+// DocsLinks lists the project's own guides.
+func DocsLinks(settings *config.Config) []Block {
+	if len(settings.Links.Docs) == 0 {
+		return nil
+	}
+	var list List
+	for _, title := range slices.Sorted(maps.Keys(settings.Links.Docs)) {
+		list.Items = append(list.Items, Plain(title).Link(settings.Links.Docs[title]))
+	}
+	return []Block{Heading{1, Plain("Docs")}, list}
+}
+
+// classOf is the harness's own class or package, or else the dotted prefix of the name.
+func classOf(measure bench.Measure) string {
+	if measure.Class != "" {
+		return measure.Class
+	}
+	name := measure.Benchmark
+	if parameters := strings.IndexAny(name, "([ /"); parameters >= 0 {
+		name = name[:parameters]
+	}
+	end := max(strings.LastIndex(name, "."), strings.LastIndex(name, "::"))
+	if end < 0 || strings.TrimLeft(name[end+1:], "0123456789") != name[end+1:] { // "sqrt_1.5" has no class
+		return ""
+	}
+	return name[:end]
+}
+
+// withinClass is a case's name without its class.
+func withinClass(class, benchmark string) string {
+	rest, found := strings.CutPrefix(benchmark, class)
+	if short := strings.TrimLeft(rest, ".:/ "); found && class != "" && short != rest && short != "" {
+		return short
+	}
+	return benchmark
+}
+
+// seriesName is the case, and the metric unless that is the time that readers assume.
+func seriesName(measure bench.Measure) Text { return withMetric(Code(measure.Benchmark), measure) }
+
+func withMetric(name Text, measure bench.Measure) Text {
+	if measure.Metric == bench.MetricTime || measure.Metric == "" {
+		return name
+	}
+	return Join(name, " ", Plain(measure.Metric).With(StyleMuted))
+}
+
+// linkedName is a series' name under its class, with links to its history and its source.
+func (d *Detection) linkedName(class string, measure bench.Measure, options ChangeOptions) Text {
+	values := []string{"benchmark", measure.Benchmark, "class", classOf(measure), "name", withinClass(classOf(measure), measure.Benchmark),
+		"metric", measure.Metric, "config", string(d.History.Config), "commit", d.hash(len(d.History.Runs) - 1)}
+	history := fill(options.Settings.Links.History, values...)
+	if options.HistoryLink != nil {
+		history = options.HistoryLink(d.History.Config, measure)
+	}
+	name := withMetric(Code(withinClass(class, measure.Benchmark)).Link(history), measure)
+	if source := fill(options.Settings.Links.Source, values...); source != "" {
+		name = Join(name, " ", Plain("(source)").Link(source))
+	}
+	return name
+}
