@@ -59,9 +59,10 @@ type User struct {
 
 // Remote is a repository as git sees it.
 type Remote struct {
-	URL           string
-	DefaultBranch string
-	// Env authenticates git to URL alone, and keeps the token out of arguments and files.
+	URL            string
+	DefaultBranch  string
+	User, Password string
+	// Env gives git the password for URL alone, and keeps it out of arguments and files.
 	Env []string
 }
 
