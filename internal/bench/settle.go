@@ -76,6 +76,9 @@ func (s *Series) Rearrange(position []int32) {
 		for count < len(points) && at[points[count]] == at[points[0]] {
 			count++
 		}
+		if count > 1 && s.Samples == nil { // the runs of a commit are its repeats
+			s.Samples, pooled.Samples = make([][]float64, len(at)), make([][]float64, len(pooled.At))
+		}
 		value, err := s.pool(points[:count])
 		pooled.At, pooled.Values, errors = append(pooled.At, at[points[0]]), append(pooled.Values, value), append(errors, err)
 		if s.Samples != nil {

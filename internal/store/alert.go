@@ -1,0 +1,113 @@
+package store
+
+import (
+	"time"
+
+	"stepwatch/internal/bench"
+)
+
+// AlertState is where an alert stands.
+type AlertState string
+
+// The history moves an alert between open, recovered and withdrawn; people and
+// paired runs give it the other states, which the history leaves alone.
+const (
+	AlertOpen AlertState = "open"
+	// AlertRecovered: every series is back at its old level. A relapse opens it again.
+	AlertRecovered AlertState = "recovered"
+	// AlertWithdrawn: later runs, a hidden run or a force-push left no sign of the change.
+	AlertWithdrawn AlertState = "withdrawn"
+	AlertAccepted  AlertState = "accepted"
+	AlertNoise     AlertState = "noise"
+	// AlertMachine: a paired run found the code unchanged, so the machine changed.
+	AlertMachine AlertState = "machine"
+)
+
+// Severity ranks alerts by the size and breadth of their changes.
+type Severity string
+
+// The severities.
+const (
+	SeverityHigh   Severity = "high"
+	SeverityMedium Severity = "medium"
+	SeverityLow    Severity = "low"
+)
+
+// Alert is a stored fact about one likely cause, across classes and configurations.
+type Alert struct {
+	// Number counts a project's alerts from 1. Neither it nor Key changes when the estimated commit moves.
+	Number int64 `json:"number"`
+	// Key is made of the verdict and the commit first estimated, so that
+	// databases that record the same runs in the same order agree on it.
+	Key   string     `json:"key"`
+	State AlertState `json:"state"`
+	// Revision counts the alert's events. Figures that merely sharpen do not raise it.
+	Revision int64         `json:"revision"`
+	Verdict  bench.Verdict `json:"verdict"`
+	Severity Severity      `json:"severity"`
+	// Convincing says that the history alone is evidence enough.
+	Convincing bool `json:"convincing"`
+	// Span is that of the lead change's configuration, widened to all its changes there.
+	Span
+	// FixedBy is the first commit back at the old level, once the alert has recovered.
+	FixedBy bench.Commit `json:"fixed_by,omitzero"`
+	// Relapses counts the times that it came back. The span is that of the latest.
+	Relapses int       `json:"relapses,omitempty"`
+	Opened   time.Time `json:"opened"`
+	Updated  time.Time `json:"updated"`
+
+	Configs []bench.Config `json:"configs"`
+	// Lead is the change that is best to measure again: the clearest that has not recovered.
+	Lead        AlertChange `json:"lead"`
+	ChangeCount int         `json:"change_count"`
+	// Changes has the lead first. Lists of alerts leave it out.
+	Changes []AlertChange `json:"changes,omitempty"`
+}
+
+// Span locates a change among measured commits.
+type Span struct {
+	// Commit is the likeliest first commit at the new level.
+	Commit bench.Commit `json:"commit"`
+	// Good is surely at the old level and Bad at the new: the cause is after Good, and no later than Bad.
+	Good string `json:"good"`
+	Bad  string `json:"bad"`
+}
+
+// AlertChange is the change of one series.
+type AlertChange struct {
+	Config bench.Config `json:"config"`
+	bench.Measure
+	Span
+	Before float64        `json:"before"`
+	After  float64        `json:"after"`
+	Ratio  bench.Optional `json:"ratio"`
+	Low    bench.Optional `json:"low"`
+	High   bench.Optional `json:"high"`
+	// Noise is the series' relative spread from run to run.
+	Noise      bench.Optional `json:"noise"`
+	Convincing bool           `json:"convincing"`
+	// FixedBy is the commit that undid this change, if one has.
+	FixedBy bench.Commit `json:"fixed_by,omitzero"`
+}
+
+// The kinds of event that the history causes. A change of state by hand has the state as its kind.
+const (
+	EventOpened    = "opened"
+	EventUpdated   = "updated"
+	EventRecovered = string(AlertRecovered)
+	EventRelapsed  = "relapsed"
+	EventWithdrawn = string(AlertWithdrawn)
+	EventReopened  = "reopened"
+)
+
+// AlertEvent is one entry in an alert's log.
+type AlertEvent struct {
+	// Revision is the alert's after the event.
+	Revision int64     `json:"revision"`
+	Time     time.Time `json:"time"`
+	Kind     string    `json:"kind"`
+	// Actor is the person behind it, and empty for stepwatch itself.
+	Actor  string `json:"actor,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	Note   string `json:"note,omitempty"`
+}

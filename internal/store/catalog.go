@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"stepwatch/internal/bench"
+)
+
+// catalog is a project's measures by number, with its renames applied.
+type catalog struct {
+	recorded []bench.Measure
+	numbers  map[bench.Key]int
+	renames  []Rename
+	// current maps a former name to today's.
+	current map[string]string
+	// series maps a measure to the number of its series: the lowest of those that renames have joined.
+	series []int
+	// shown holds today's name and description of each measure's series.
+	shown []bench.Measure
+	// seriesOf finds a series by today's key.
+	seriesOf map[bench.Key]int
+	index    func() searchIndex
+}
+
+func (v *view) readCatalog(ctx context.Context) (*catalog, error) {
+	return v.catalog.get(struct{}{}, v.measuresRevision, func() (*catalog, error) {
+		measures, err := All(ctx, v.q, func(row Scanner, m *bench.Measure) error {
+			var higher bool
+			err := row.Scan(&m.Benchmark, &m.Metric, (*string)(&m.Unit), &higher, &m.Class, &m.Harness)
+			if higher {
+				m.Better = bench.Higher
+			}
+			return err
+		}, "SELECT benchmark, metric, unit, higher, class, harness FROM measures WHERE project = ? ORDER BY number", v.name)
+		if err != nil {
+			return nil, err
+		}
+		renames, err := All(ctx, v.q, func(row Scanner, r *Rename) error { return row.Scan(&r.Old, &r.New) },
+			"SELECT old_name, new_name FROM renames WHERE project = ? ORDER BY number", v.name)
+		return newCatalog(measures, renames), err
+	})
+}
+
+func newCatalog(measures []bench.Measure, renames []Rename) *catalog {
+	c := &catalog{
+		recorded: measures, renames: renames, numbers: make(map[bench.Key]int, len(measures)),
+		current: currentNames(renames), series: make([]int, len(measures)), shown: measures,
+	}
+	c.index = sync.OnceValue(func() searchIndex { return newSearchIndex(c.shown) })
+	for number, measure := range measures {
+		c.numbers[measure.Key], c.series[number] = number, number
+	}
+	if c.seriesOf = c.numbers; len(renames) == 0 {
+		return c
+	}
+	c.shown, c.seriesOf = slices.Clone(measures), make(map[bench.Key]int, len(measures))
+	for number, measure := range measures {
+		key := c.currentKey(measure.Key)
+		if own, ok := c.numbers[key]; ok {
+			c.shown[number] = measures[own]
+		}
+		c.shown[number].Key = key
+		if first, ok := c.seriesOf[key]; ok {
+			c.series[number] = first
+		} else {
+			c.seriesOf[key] = number
+		}
+	}
+	return c
+}
+
+func currentNames(renames []Rename) map[string]string {
+	current, former := map[string]string{}, map[string][]string{}
+	for _, rename := range renames {
+		moved := append(former[rename.Old], rename.Old)
+		delete(former, rename.Old)
+		for _, name := range moved {
+			if current[name] = rename.New; name != rename.New {
+				former[rename.New] = append(former[rename.New], name)
+			}
+		}
+	}
+	return current
+}
+
+func (c *catalog) currentKey(key bench.Key) bench.Key {
+	if name, renamed := c.current[key.Benchmark]; renamed {
+		key.Benchmark = name
+	}
+	return key
+}
+
+// CurrentKeys returns a function that applies the project's renames to a key.
+func (p *Project) CurrentKeys(ctx context.Context) (func(bench.Key) bench.Key, error) {
+	_, c, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(key bench.Key) bench.Key { return c.currentKey(cleanKey(key)) }, nil
+}
+
+// open starts a read outside any transaction.
+func (p *Project) open(ctx context.Context) (*view, *catalog, error) {
+	v, err := p.view(ctx, p.store)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := v.readCatalog(ctx)
+	return v, c, err
+}
+
+func cleanKey(key bench.Key) bench.Key {
+	return bench.Key{Benchmark: Text(key.Benchmark), Metric: Text(key.Metric), Unit: bench.Unit(Text(string(key.Unit)))}
+}

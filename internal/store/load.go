@@ -1,0 +1,246 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stepwatch/internal/bench"
+)
+
+// Selection picks part of a history; its zero value picks all of it, without repeats.
+type Selection struct {
+	// Keys picks series by key, and Match by any test; nil picks all.
+	Keys  []bench.Key
+	Match func(bench.Measure) bool
+	// Through is the last commit, if not the newest.
+	Through string
+	// Last limits the history to that many commits.
+	Last int
+	// Samples asks for the repeats. Errors are there either way.
+	Samples bool
+}
+
+// History reads a settled history of a branch; the empty branch is the main one.
+func (p *Project) History(ctx context.Context, config bench.Config, branch string, selection Selection) (*bench.History, error) {
+	timeline, err := p.Timeline(ctx, config, branch)
+	if err != nil {
+		return nil, err
+	}
+	return p.Load(ctx, timeline, selection)
+}
+
+// Histories reads a branch's history in each of its configurations.
+func (p *Project) Histories(ctx context.Context, branch string, selection Selection) ([]*bench.History, error) {
+	lines, err := p.Lines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var histories []*bench.History
+	for _, line := range lines {
+		if line.Branch == branch || line.Main && branch == "" {
+			history, err := p.History(ctx, line.Config, branch, selection)
+			if err != nil {
+				return nil, err
+			}
+			histories = append(histories, history)
+		}
+	}
+	return histories, nil
+}
+
+// Load reads the results along a timeline. The series are in the order of their first recording.
+func (p *Project) Load(ctx context.Context, timeline *Timeline, selection Selection) (*bench.History, error) {
+	from, to := 0, len(timeline.Commits)
+	if selection.Through != "" {
+		if to = timeline.Index(selection.Through) + 1; to == 0 {
+			return nil, fmt.Errorf("commit %s is %w in the history", selection.Through, ErrNotFound)
+		}
+	}
+	if selection.Last > 0 {
+		from = max(0, to-selection.Last)
+	}
+	v, c, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loader := newLoader(c, selection, timeline.runs[from:to])
+	if err := v.eachBlock(ctx, loader.runs, loader.blocks, selection.Samples, loader.add); err != nil {
+		return nil, err
+	}
+	return &bench.History{Config: timeline.Config, Runs: slices.Clone(timeline.Commits[from:to]), Series: loader.finish(selection.Samples)}, nil
+}
+
+// Point names the results of one commit.
+type Point struct {
+	Config bench.Config
+	// Commit is a hash or its start, on any branch or pull request. If it is empty, the newest of Branch is meant.
+	Commit, Branch string
+}
+
+// At returns a commit's results, with those of several runs pooled and all their repeats.
+func (p *Project) At(ctx context.Context, at Point) (*bench.Run, error) {
+	timeline, err := p.timelineAt(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	if len(timeline.Commits) == 0 {
+		return nil, fmt.Errorf("a run of %s is %w in the configuration %q", cmp.Or(at.Commit, at.Branch, "the main branch"), ErrNotFound, at.Config.Title())
+	}
+	history, err := p.Load(ctx, timeline, Selection{Last: 1, Samples: true})
+	if err != nil {
+		return nil, err
+	}
+	run := &bench.Run{RunInfo: history.Runs[0], Results: make([]bench.Result, len(history.Series))}
+	for i, series := range history.Series {
+		if run.Results[i] = (bench.Result{Measure: series.Measure, Value: series.Values[0]}); series.Samples != nil {
+			run.Results[i].Samples = series.Samples[0]
+		}
+	}
+	return run, nil
+}
+
+func (p *Project) timelineAt(ctx context.Context, at Point) (*Timeline, error) {
+	if at.Commit == "" {
+		return p.Timeline(ctx, at.Config, at.Branch)
+	}
+	runs, err := p.Runs(ctx, RunFilter{Commit: at.Commit, Config: &at.Config})
+	runs = slices.DeleteFunc(runs, func(run RunHeader) bool { return run.Hidden || run.Dirty })
+	if slices.ContainsFunc(runs, func(run RunHeader) bool { return !run.Aside() }) {
+		runs = slices.DeleteFunc(runs, func(run RunHeader) bool { return run.Aside() })
+	}
+	slices.Reverse(runs)
+	return newTimeline(runs), err
+}
+
+// loader turns blocks, which arrive by run, into series.
+type loader struct {
+	catalog  *catalog
+	runs     []int64
+	blocks   []int64 // nil for all
+	indexOf  map[int64]int32
+	position []int32 // of each run's commit
+	target   []int32 // each measure's index in series, or -1
+	series   []bench.Series
+}
+
+func newLoader(c *catalog, selection Selection, commits [][]int64) *loader {
+	l := &loader{catalog: c, indexOf: make(map[int64]int32, len(commits))}
+	for at, runs := range commits {
+		for _, id := range runs {
+			l.indexOf[id] = int32(len(l.runs))
+			l.runs, l.position = append(l.runs, id), append(l.position, int32(at))
+		}
+	}
+	keyed := make([]bool, len(c.series))
+	for _, key := range selection.Keys {
+		if series, ok := c.seriesOf[c.currentKey(key)]; ok {
+			keyed[series] = true
+		}
+	}
+	l.target, l.blocks = slices.Repeat([]int32{-1}, len(c.series)), []int64{}
+	for number, series := range c.series {
+		switch {
+		case series != number:
+			l.target[number] = l.target[series]
+		case (selection.Keys == nil || keyed[number]) && (selection.Match == nil || selection.Match(c.shown[number])):
+			l.target[number] = int32(len(l.series))
+			l.series = append(l.series, bench.Series{Measure: c.shown[number]})
+		}
+		if block := int64(number / blockWidth); l.target[number] >= 0 && (len(l.blocks) == 0 || l.blocks[len(l.blocks)-1] != block) {
+			l.blocks = append(l.blocks, block)
+		}
+	}
+	if len(l.blocks) == 0 {
+		l.runs = nil
+	} else if len(l.blocks) > len(c.series)/blockWidth {
+		l.blocks = nil
+	}
+	return l
+}
+
+func (l *loader) add(run int64, block int, values, samples []byte) error {
+	index := l.indexOf[run]
+	wanted := func(measure int) bool { return measure < len(l.target) && l.target[measure] >= 0 }
+	return unpackBlock(block, values, samples, wanted, func(p *point) {
+		s := &l.series[l.target[p.measure]]
+		if s.At == nil {
+			// Room for every run from here on, within a bound that short-lived series can afford.
+			room := min(len(l.runs)-int(index), 1024)
+			s.At, s.Values = make([]int32, 0, room), make([]float64, 0, room)
+		}
+		if p.err != 0 && s.Errors == nil {
+			s.Errors = make([]float32, len(s.At), cap(s.At))
+		}
+		if p.samples != nil && s.Samples == nil {
+			s.Samples = make([][]float64, len(s.At), cap(s.At))
+		}
+		s.At, s.Values = append(s.At, index), append(s.Values, p.value)
+		if s.Errors != nil {
+			s.Errors = append(s.Errors, p.err)
+		}
+		if s.Samples != nil {
+			s.Samples = append(s.Samples, p.samples)
+		}
+	})
+}
+
+func (l *loader) finish(withSamples bool) []bench.Series {
+	series := slices.DeleteFunc(l.series, func(s bench.Series) bool { return len(s.At) == 0 })
+	for i := range series {
+		if series[i].Rearrange(l.position); !withSamples {
+			series[i].Samples = nil
+		}
+	}
+	return series
+}
+
+// eachBlock visits the blocks of some runs, all of them if blocks is nil. The bytes are valid during the visit only.
+func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples bool, visit func(run int64, block int, values, samples []byte) error) error {
+	const runsAtOnce = 500
+	query := "SELECT run, block, data, NULL FROM value_blocks WHERE "
+	if withSamples {
+		query = "SELECT run, block, v.data, s.data FROM value_blocks v LEFT JOIN sample_blocks s USING (run, block) WHERE "
+	}
+	if blocks != nil {
+		query += "block IN (" + numberList(blocks) + ") AND "
+	}
+	var run, block int64
+	var values, samples sql.RawBytes
+	for some := range slices.Chunk(runs, runsAtOnce) {
+		err := each(ctx, v.q, func(row Scanner) error {
+			if err := row.Scan(&run, &block, &values, &samples); err != nil {
+				return err
+			}
+			return visit(run, int(block), values, samples)
+		}, query+"run IN ("+numberList(some)+") ORDER BY run, block")
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pointsOf reads all of one run, in a project with that many measures.
+func (v *view) pointsOf(ctx context.Context, run int64, measures int) ([]point, error) {
+	var points []point
+	err := v.eachBlock(ctx, []int64{run}, nil, true, func(_ int64, block int, values, samples []byte) error {
+		return unpackBlock(block, values, samples, nil, func(p *point) { points = append(points, *p) })
+	})
+	if len(points) > 0 && points[len(points)-1].measure >= measures {
+		return nil, v.q.explain(errDamaged)
+	}
+	return points, err
+}
+
+func numberList(numbers []int64) string {
+	words := make([]string, len(numbers))
+	for i, number := range numbers {
+		words[i] = strconv.FormatInt(number, 10)
+	}
+	return strings.Join(words, ",")
+}
