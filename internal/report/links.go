@@ -95,16 +95,29 @@ func withMetric(name Text, measure bench.Measure) Text {
 	return Join(name, " ", Plain(measure.Metric).With(StyleMuted))
 }
 
+// SourceLink is the address of a case's source at a commit, or "" if the settings have no template for it.
+func SourceLink(settings *config.Config, configuration bench.Config, measure bench.Measure, commit string) string {
+	return fillForSeries(settings.Links.Source, configuration, measure, commit)
+}
+
+func fillForSeries(template string, configuration bench.Config, measure bench.Measure, commit string) string {
+	if template == "" {
+		return ""
+	}
+	class := classOf(measure)
+	return fill(template, "benchmark", measure.Benchmark, "class", class, "name", withinClass(class, measure.Benchmark),
+		"metric", measure.Metric, "config", string(configuration), "commit", commit)
+}
+
 // linkedName is a series' name under its class, with links to its history and its source.
 func (d *Detection) linkedName(class string, measure bench.Measure, options ChangeOptions) Text {
-	values := []string{"benchmark", measure.Benchmark, "class", classOf(measure), "name", withinClass(classOf(measure), measure.Benchmark),
-		"metric", measure.Metric, "config", string(d.History.Config), "commit", d.hash(len(d.History.Runs) - 1)}
-	history := fill(options.Settings.Links.History, values...)
+	newest := d.hash(len(d.History.Runs) - 1)
+	history := fillForSeries(options.Settings.Links.History, d.History.Config, measure, newest)
 	if options.HistoryLink != nil {
 		history = options.HistoryLink(d.History.Config, measure)
 	}
 	name := withMetric(Code(withinClass(class, measure.Benchmark)).Link(history), measure)
-	if source := fill(options.Settings.Links.Source, values...); source != "" {
+	if source := SourceLink(options.Settings, d.History.Config, measure, newest); source != "" {
 		name = Join(name, " ", Plain("(source)").Link(source))
 	}
 	return name

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+	"stepwatch/internal/detect"
+	"stepwatch/internal/format"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+)
+
+func init() { register(newDetectCommand, newNoiseCommand) }
+
+func newDetectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "detect [FILE]",
+		GroupID: groupHistory,
+		Short:   "Report which benchmarks changed, at which commit, and by how much",
+		Long: `Detect looks for changes in the recorded history, or in a history file with no
+database at all: a history CSV, Otava's CSV, github-action-benchmark's data.js
+or an asv results folder. FILE may be - for standard input.`,
+		Example: `  stepwatch detect
+  stepwatch detect history.csv --format html > report.html
+  stepwatch detect --since v1.2
+  stepwatch detect --filter Parse --explain`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := surveyFlags(cmd)
+	explain := cmd.Flags().Bool("explain", false, "say why each benchmark was or was not reported")
+	cmd.Flags().StringVar(&flags.survey.Since, "since", "", "show what changed after this `commit`, tag, date or number of days (30d), and the net change")
+	cmd.Flags().Var(&flags.rules, "rules", "stepwatch, or autofiler for the rules of .NET's auto-filer")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		detections, settings, err := flags.detect(cmd, a, args)
+		if err != nil {
+			return err
+		}
+		options := report.ChangeOptions{Settings: settings, Explain: *explain}
+		if flags.format == formatJSON {
+			return a.writeJSON(report.NewChangesJSON(detections, options))
+		}
+		return report.Changes(detections, options).Write(a.stdout, flags.format, a.colour())
+	}
+	return cmd
+}
+
+func newNoiseCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "noise [FILE]",
+		GroupID: groupHistory,
+		Short:   "Show each benchmark's noise, the smallest visible change, and stopped results",
+		Example: `  stepwatch noise
+  stepwatch noise history.csv --filter Parse --format json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := surveyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		detections, settings, err := flags.detect(cmd, a, args)
+		if err != nil {
+			return err
+		}
+		return a.print(flags.format, report.NewNoiseJSON(detections), func() *report.Document {
+			return report.Noise(detections, report.ChangeOptions{Settings: settings})
+		})
+	}
+	return cmd
+}
+
+// surveyOptions are the flags of the commands that look through a history.
+type surveyOptions struct {
+	database       *database
+	survey         lab.Survey
+	input          format.Options
+	format, branch string
+	threshold      config.Percent
+	rules          config.Rules
+}
+
+func surveyFlags(cmd *cobra.Command) *surveyOptions {
+	o := &surveyOptions{database: databaseFlags(cmd)}
+	formatFlag(cmd, &o.format)
+	cmd.Flags().StringVar(&o.input.Format, "input-format", "", "`format` of FILE, if it is not recognised")
+	cmd.Flags().StringVar(&o.survey.Filter, "filter", "", "show only benchmarks whose name holds this text or matches this `pattern`")
+	cmd.Flags().StringVar(&o.branch, "branch", "", "`name` of the recorded branch to look at (default: the main one)")
+	cmd.Flags().Var(&o.threshold, "threshold", "least change worth reporting (default 2%)")
+	return o
+}
+
+// detect also returns the settings, as the flags have changed them.
+func (o *surveyOptions) detect(cmd *cobra.Command, a *app, args []string) ([]*report.Detection, *config.Config, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return nil, nil, err
+	}
+	if o.threshold.Given {
+		settings.Detect.Threshold = o.threshold
+	}
+	if cmd.Flags().Changed("rules") {
+		settings.Detect.Rules = o.rules
+	}
+	progress := a.progress()
+	defer progress.clear()
+	var histories []*bench.History
+	if len(args) == 0 {
+		histories, err = o.stored(cmd.Context(), settings)
+	} else if o.database.location != "" || o.branch != "" {
+		err = errors.New("--db and --branch choose a recorded history, so they do not go with a file")
+	} else {
+		histories, err = o.read(a, args[0])
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	progress.update("looking for changes")
+	o.survey.Options, o.survey.Dir = detect.OptionsFrom(settings.Detect), cmp.Or(settings.Dir, ".")
+	detections, err := o.survey.Detect(cmd.Context(), histories)
+	return detections, settings, err
+}
+
+func (o *surveyOptions) stored(ctx context.Context, settings *config.Config) ([]*bench.History, error) {
+	project, err := o.database.openProject(ctx, settings, store.Read)
+	if err != nil {
+		return nil, err
+	}
+	defer project.Store().Close()
+	histories, err := project.Histories(ctx, o.branch, store.Selection{})
+	if err == nil && len(histories) == 0 {
+		err = fmt.Errorf("%s has no history of %s; runs of pull requests and dirty trees do not count",
+			project.Store().Name(), cmp.Or(o.branch, "the main branch"))
+	}
+	return histories, err
+}
+
+func (o *surveyOptions) read(a *app, path string) ([]*bench.History, error) {
+	var file *format.HistoryFile
+	var err error
+	if path == "-" {
+		file, err = format.ReadHistoryFrom("standard input", a.stdin, o.input)
+	} else {
+		file, err = format.ReadHistory(path, o.input)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range file.Warnings {
+		a.warn("%s", warning)
+	}
+	return file.Histories, nil
+}
