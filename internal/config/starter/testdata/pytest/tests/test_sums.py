@@ -1,0 +1,5 @@
+from sums import total
+
+
+def test_sum(benchmark):
+    benchmark(total)
