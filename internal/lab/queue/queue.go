@@ -20,6 +20,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"stepwatch/internal/config"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	// Name is the worker's name on the dashboard; the default is the host's.
 	Name string
 
+	// Settings gives a project's settings, or nil for the defaults. They decide what counts as a change in a recorded run.
+	Settings func(project string) *config.Config
 	// CacheDir is where the server keeps its copies of private repositories.
 	CacheDir string
 	// Retention is how long artifacts and logs are kept after a job ends.
