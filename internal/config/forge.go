@@ -11,6 +11,8 @@ type Forge struct {
 	API string `toml:"api"`
 	// AppID makes stepwatch act as that GitHub App, in place of a token's owner.
 	AppID int64 `toml:"app_id"`
+	// Dir is the folder of stepwatch.toml in the repository, where that is not the top.
+	Dir string `toml:"dir"`
 	// Poll is how often a server looks for comments that no webhook brought.
 	Poll Duration `toml:"poll"`
 }

@@ -59,9 +59,8 @@ type User struct {
 
 // Remote is a repository as git sees it.
 type Remote struct {
-	URL            string
-	DefaultBranch  string
-	User, Password string
+	URL           string
+	DefaultBranch string
 	// Env gives git the password for URL alone, and keeps it out of arguments and files.
 	Env []string
 }

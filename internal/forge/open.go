@@ -90,7 +90,7 @@ type connection struct {
 
 func (c *connection) remote(defaultBranch, login, token string) Remote {
 	address := c.URL() + ".git"
-	return Remote{URL: address, DefaultBranch: defaultBranch, User: login, Password: token, Env: []string{
+	return Remote{URL: address, DefaultBranch: defaultBranch, Env: []string{
 		"GIT_TERMINAL_PROMPT=0",
 		// The empty value drops any header that a CI checkout left in the repository's settings.
 		"GIT_CONFIG_COUNT=2",
