@@ -20,6 +20,9 @@ type Options struct {
 	Threshold float64
 	// Paired says that the n-th samples of the two sides were measured together.
 	Paired bool
+	// Noise gives a series' relative standard deviation from run to run, and the number of runs
+	// that it is known from. Unpaired samples are then taken to be at least that noisy.
+	Noise func(bench.Key) (share float64, runs int)
 }
 
 // Results compares two finished sets of results. It fails only if they should be paired and are not.
@@ -41,7 +44,9 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 		if options.Paired && len(c.BaseSamples) != len(c.HeadSamples) {
 			return nil, fmt.Errorf("%s cannot be paired: base has %d samples and head has %d", c.Benchmark, len(c.BaseSamples), len(c.HeadSamples))
 		}
-		oneProcess = oneProcess || !options.Paired && (withinProcess(before) || withinProcess(after))
+		if _, runs := options.noise(c.Key); runs < 2 && !options.Paired {
+			oneProcess = oneProcess || withinProcess(before) || withinProcess(after)
+		}
 		result.Comparisons = append(result.Comparisons, c)
 	}
 	for i := range head {
@@ -54,6 +59,13 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 	result.Summarise()
 	result.Cautions = cautions(result.Comparisons, oneProcess)
 	return result, nil
+}
+
+func (o Options) noise(key bench.Key) (share float64, runs int) {
+	if o.Noise == nil {
+		return 0, 0
+	}
+	return o.Noise(key)
 }
 
 func withinProcess(result *bench.Result) bool {
@@ -89,7 +101,7 @@ func judgeFixed(comparisons []Comparison, options Options) {
 			estimates[i] = estimatePaired(c.BaseSamples, c.HeadSamples)
 			c.Pairs, c.MeanPairChange = len(c.BaseSamples), meanPairChange(c.BaseSamples, c.HeadSamples)
 		} else {
-			estimates[i] = estimateUnpaired(c.BaseSamples, c.HeadSamples)
+			estimates[i] = estimateUnpaired(c.BaseSamples, c.HeadSamples).atLeast(options.noise(c.Key))
 		}
 	}
 	differ, tests := holm(estimates)
@@ -175,7 +187,7 @@ func cautions(comparisons []Comparison, oneProcess bool) []string {
 			"Comparing revisions or commands alternates the sides and does not have this fault.")
 	}
 	if slices.ContainsFunc(comparisons, func(c Comparison) bool {
-		return c.Verdict == bench.Inconclusive && min(len(c.BaseSamples), len(c.HeadSamples)) == 1
+		return c.Verdict == bench.Inconclusive && !c.Low.Known() && min(len(c.BaseSamples), len(c.HeadSamples)) == 1
 	}) {
 		notes = append(notes, "A single sample says nothing of its noise. Three repeats a side can show a large change, and ten a small one.")
 	}

@@ -50,7 +50,7 @@ func (r rule) matters(e estimate) bool {
 
 // morePairs grows the sample until an estimate like this one would be decided.
 func (r rule) morePairs(e estimate, pairs int, decided func(e estimate, pairs int) bool) int {
-	if e.Degrees == 0 {
+	if e.Degrees == 0 || pairs < 2 {
 		return 0
 	}
 	for total := pairs + 1; total < maxMorePairs; total += 1 + total/10 {

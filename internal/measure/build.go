@@ -1,0 +1,285 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+	"stepwatch/internal/git"
+	"stepwatch/internal/measure/process"
+)
+
+// privateFolder is where stepwatch keeps its own files in a worktree.
+const privateFolder = ".stepwatch"
+
+// Subject says what a side was.
+type Subject struct {
+	Label  string       `json:"label"`
+	Commit bench.Commit `json:"commit,omitzero"`
+	// Uncommitted says that it had changes on top of Commit.
+	Uncommitted bool   `json:"uncommitted,omitempty"`
+	Toolchain   string `json:"toolchain,omitempty"`
+	// Cached says that an earlier build was used.
+	Cached bool `json:"cached,omitempty"`
+}
+
+// Built is one side, ready to run. It must be closed.
+type Built struct {
+	Subject
+	// Root is the worktree, and empty for a command in place. Dir is where commands run.
+	Root, Dir string
+	// Suite has the side's variants and the workload's arguments applied.
+	Suite config.Suite
+
+	engine   *Engine
+	workload Workload
+	env      []string
+	// objects are the folders that the worktree's git reads.
+	objects []string
+	absent  []git.Submodule
+	// entry holds the worktree in the cache.
+	entry    *entry
+	packages []goPackage
+	// viaShell keeps a command from starting directly, when the other side's cannot.
+	viaShell bool
+	// warnings are from reading its results.
+	warnings []string
+}
+
+// Build checks out and builds one side, or finds it in the cache.
+func (e *Engine) Build(ctx context.Context, workload Workload, side Side) (*Built, error) {
+	b, err := e.open(ctx, workload, side)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.build(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// open fixes a side's content. From here on the user may go on editing.
+func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built, error) {
+	workload.Command = cmp.Or(side.Command, workload.Command)
+	b := &Built{engine: e, workload: workload, Suite: workload.Suite.With(side.Variants...).With(config.Variant{Args: workload.Args})}
+	b.workload.Suite, b.Label = b.Suite, cmp.Or(side.Label, side.Command, side.Revision, "the working tree")
+	err := b.workload.check()
+	if err != nil {
+		return nil, err
+	}
+	if side.Command != "" {
+		b.Dir, err = os.Getwd()
+		b.setEnv(os.Environ())
+		return b, err
+	}
+	if e.Repo == nil {
+		return nil, git.ErrNoRepository
+	}
+	if b.Commit, err = e.Repo.Commit(ctx, cmp.Or(side.Revision, "HEAD")); err != nil {
+		return nil, err
+	}
+	if b.Label == b.Commit.Hash {
+		b.Label = b.Label[:10]
+	}
+	if side.Revision == "" {
+		changed, err := e.Repo.Uncommitted(ctx)
+		if err != nil {
+			return nil, err
+		}
+		b.Uncommitted = len(changed) > 0
+	}
+	if err := b.claim(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	b.Root = b.entry.tree()
+	b.Dir = filepath.Join(b.Root, filepath.FromSlash(workload.Dir))
+	b.setEnv(git.WithoutRepository(os.Environ()))
+	return b, nil
+}
+
+func (b *Built) setEnv(inherited []string) {
+	for _, name := range slices.Sorted(maps.Keys(b.Suite.Env)) {
+		inherited = append(inherited, name+"="+b.Suite.Env[name])
+	}
+	b.env = slices.Clip(inherited)
+}
+
+// claim takes the side's place in the cache, and has a worktree there, built or not.
+func (b *Built) claim(ctx context.Context) error {
+	repo := b.engine.Repo
+	cache, err := openCache(b.engine.CacheDir)
+	if err != nil {
+		return err
+	}
+	b.engine.progress("checking out %s", b.Label)
+	if !b.Uncommitted {
+		content, err := repo.Tree(ctx, b.Commit.Hash)
+		if err != nil {
+			return err
+		}
+		if b.entry, err = cache.claim(b.cacheKey(content)); err != nil || b.entry.record != nil {
+			return err
+		}
+		tree, err := repo.Checkout(ctx, b.Commit.Hash, b.entry.tree())
+		b.objects, b.absent = tree.Objects, tree.Absent
+		return err
+	}
+	// A snapshot's place depends on its content, which is known only once it is taken.
+	staging, err := cache.claim(digest("snapshot"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = staging.release() }()
+	tree, content, err := repo.Snapshot(ctx, b.Commit.Hash, staging.tree())
+	if err != nil {
+		return err
+	}
+	if b.entry, err = cache.claim(b.cacheKey(content)); err != nil || b.entry.record != nil {
+		return err
+	}
+	b.objects, b.absent = tree.Objects, tree.Absent
+	for i := range b.absent {
+		b.absent[i].Parent = b.entry.tree() + strings.TrimPrefix(b.absent[i].Parent, staging.tree())
+	}
+	return os.Rename(staging.tree(), b.entry.tree())
+}
+
+func (b *Built) nativeGo() bool { return b.workload.Command == "" && b.Suite.NativeGo() }
+
+// cacheKey covers all that a build depends on, but for the toolchain's version, which only the worktree can tell.
+func (b *Built) cacheKey(content string) string {
+	var goBuild [][]string
+	if b.nativeGo() {
+		buildFlags, _, _ := goFlags(b.Suite.Args)
+		goBuild = [][]string{b.Suite.GoPackages(), buildFlags, slices.Sorted(slices.Values(b.workload.Cases))}
+	}
+	return digest(b.engine.Repo.Dir, content, b.workload.Dir, b.workload.Files, b.Suite.Fetch, b.Suite.Build, b.Suite.Env, goBuild, toolchainStamp(b.Suite.Build))
+}
+
+func (b *Built) build(ctx context.Context) error {
+	if b.entry == nil {
+		return nil
+	}
+	if record := b.entry.record; record != nil {
+		b.objects = record.Objects
+		toolchain, err := b.toolchain(ctx)
+		if err != nil {
+			return err
+		}
+		if toolchain == record.Toolchain {
+			b.Toolchain, b.packages, b.Cached = toolchain, record.Packages, true
+			b.engine.logf("%s is already built", b.Label)
+			return nil
+		}
+		if err := b.reclaim(ctx); err != nil {
+			return err
+		}
+	}
+	b.engine.logf("building %s", b.Label)
+	defer b.engine.ticking("building " + b.Label)()
+	if err := b.prepare(ctx); err != nil {
+		return err
+	}
+	if err := b.runSteps(ctx); err != nil {
+		return err
+	}
+	if b.Suite.Fetch == "" && b.Suite.Build == "" && !b.nativeGo() {
+		return nil // a bare checkout is not worth keeping
+	}
+	return b.entry.keep(buildRecord{Toolchain: b.Toolchain, Objects: b.objects, Packages: b.packages})
+}
+
+// reclaim replaces a build that another version of the toolchain made.
+func (b *Built) reclaim(ctx context.Context) error {
+	if err := b.entry.clear(); err != nil {
+		return err
+	}
+	var tree git.Worktree
+	var err error
+	if b.Uncommitted {
+		var content string
+		tree, content, err = b.engine.Repo.Snapshot(ctx, b.Commit.Hash, b.Root)
+		b.entry.disposable = b.cacheKey(content) != b.entry.key // edited since
+	} else {
+		tree, err = b.engine.Repo.Checkout(ctx, b.Commit.Hash, b.Root)
+	}
+	b.objects, b.absent = tree.Objects, tree.Absent
+	return err
+}
+
+// prepare completes the worktree with the extra files and the submodules that this clone lacks.
+func (b *Built) prepare(ctx context.Context) error {
+	root, err := os.OpenRoot(b.Root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	for _, absent := range b.absent {
+		cmd := b.inDir(exec.Command("git", "submodule", "update", "--init", "--recursive", "--", absent.Path), absent.Parent)
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
+		if err := b.step(ctx, StepFetch, cmd); err != nil {
+			return err
+		}
+	}
+	for name, content := range b.workload.Files {
+		name = path.Join(b.workload.Dir, name)
+		if err := cmp.Or(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, []byte(content), 0o644)); err != nil {
+			return &StepError{Kind: StepBuild, Side: b.Label, Err: err}
+		}
+	}
+	if _, err := root.Stat(cmp.Or(b.workload.Dir, ".")); err != nil {
+		return &StepError{Kind: StepBuild, Side: b.Label, Err: fmt.Errorf("it has no folder %s", b.workload.Dir)}
+	}
+	return nil
+}
+
+func (b *Built) runSteps(ctx context.Context) (err error) {
+	fetch := b.Suite.Fetch
+	if fetch == "" && b.nativeGo() && b.engine.Wrap != nil { // a confined build has no network
+		fetch = "go mod download"
+	}
+	for _, step := range []struct {
+		kind StepKind
+		line string
+	}{{StepFetch, fetch}, {StepBuild, b.Suite.Build}} {
+		if step.line == "" {
+			continue
+		}
+		if err := b.step(ctx, step.kind, b.inDir(process.Shell(step.line), b.Dir)); err != nil {
+			return err
+		}
+	}
+	if b.nativeGo() {
+		if err := b.buildGo(ctx); err != nil {
+			return err
+		}
+	}
+	b.Toolchain, err = b.toolchain(ctx)
+	return err
+}
+
+// inDir gives a command its folder and the side's environment.
+func (b *Built) inDir(cmd *exec.Cmd, dir string) *exec.Cmd {
+	cmd.Dir, cmd.Env = dir, append(slices.Clip(b.env), "PWD="+dir)
+	return cmd
+}
+
+// Close removes the worktree, unless it holds a finished build, which the cache keeps.
+func (b *Built) Close() error {
+	if b == nil || b.entry == nil {
+		return nil
+	}
+	entry := b.entry
+	b.entry = nil
+	return entry.release()
+}

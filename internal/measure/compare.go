@@ -1,0 +1,143 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
+	"stepwatch/internal/git"
+)
+
+// CompareRequest asks whether head differs from base.
+type CompareRequest struct {
+	Workload
+	Base, Head Side
+	// Threshold is the least relative change that counts. The default is bench.DefaultThreshold.
+	Threshold float64
+	// Budget bounds the measuring, but not the builds. The default is CommandBudget or SuiteBudget.
+	Budget time.Duration
+	// Inspect is called with the outcome while both sides are still built.
+	Inspect func(ctx context.Context, base, head *Built, outcome *Outcome) error
+}
+
+// Outcome is a comparison, with what was compared and how it went.
+type Outcome struct {
+	compare.Result
+	Base Subject `json:"base"`
+	Head Subject `json:"head"`
+	// Stopped is empty, and Seconds 0, for results that were measured elsewhere.
+	Stopped Stop    `json:"stopped,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+}
+
+// ErrNothingMeasured says that a workload ran, but gave none of the wanted results.
+var ErrNothingMeasured = errors.New("no benchmark was measured")
+
+// Compare builds both sides and runs the paired experiment. If ctx ends while
+// it measures, it returns what it has along with the error.
+func (e *Engine) Compare(ctx context.Context, request CompareRequest) (outcome *Outcome, err error) {
+	if err := checkInstructions(request.Workload); err != nil {
+		return nil, err
+	}
+	var sides [2]*Built
+	defer func() { err = errors.Join(err, sides[0].Close(), sides[1].Close()) }()
+	for i, side := range []Side{request.Base, request.Head} {
+		if sides[i], err = e.open(ctx, request.Workload, side); err != nil {
+			return nil, err
+		}
+	}
+	for _, b := range slices.Backward(sides[:]) { // head is the likelier to fail
+		if err := b.build(ctx); err != nil {
+			return nil, err
+		}
+	}
+	x := &experiment{sides: sides, threshold: cmp.Or(request.Threshold, bench.DefaultThreshold), budget: sides[1].workload.budget(request.Budget)}
+	result, stop, err := x.run(ctx)
+	if result == nil || len(result.Comparisons)+len(result.OnlyBase)+len(result.OnlyHead) == 0 {
+		return nil, cmp.Or(err, request.nothingMeasured())
+	}
+	outcome = &Outcome{Result: *result, Base: sides[0].Subject, Head: sides[1].Subject, Stopped: stop, Seconds: time.Since(x.started).Seconds()}
+	outcome.Cautions = append(outcome.Cautions, cautionsOn(sides)...)
+	e.logf("%s against %s: %s after %d pairs", outcome.Head.Label, outcome.Base.Label, outcome.Verdict, outcome.Pairs())
+	if err == nil && request.Instructions {
+		err = outcome.addInstructions(ctx, x)
+	}
+	if err == nil && request.Inspect != nil {
+		err = request.Inspect(ctx, sides[0], sides[1], outcome)
+	}
+	return outcome, err
+}
+
+// Pairs is the most pairs that any case ran.
+func (o *Outcome) Pairs() int { return mostPairs(o.Comparisons) }
+
+func mostPairs(comparisons []compare.Comparison) int {
+	most := 0
+	for i := range comparisons {
+		most = max(most, comparisons[i].Pairs)
+	}
+	return most
+}
+
+func (w Workload) nothingMeasured() error {
+	if chosen := slices.Concat(w.Cases, w.Metrics); len(chosen) > 0 {
+		return fmt.Errorf("%w: nothing has the full name %s", ErrNothingMeasured, strings.Join(chosen, " or "))
+	}
+	return fmt.Errorf("%w: the suite has none", ErrNothingMeasured)
+}
+
+func cautionsOn(sides [2]*Built) []string {
+	base, head := sides[0], sides[1]
+	cautions := slices.Compact(slices.Sorted(slices.Values(slices.Concat(base.warnings, head.warnings))))
+	if base.entry != nil && head.entry != nil && base.entry.key == head.entry.key && base.Suite.Run == head.Suite.Run && slices.Equal(base.Suite.Args, head.Suite.Args) {
+		cautions = append(cautions, "Both sides have the same content, so this measures only the noise.")
+	}
+	return cautions
+}
+
+func (o *Outcome) addInstructions(ctx context.Context, x *experiment) error {
+	counts, err := x.sides[1].engine.countInstructions(ctx, x.name(), x.sides[:]...)
+	if err != nil {
+		return err
+	}
+	counted, err := compare.Results(counts[:1], counts[1:], compare.Options{Threshold: o.Threshold, Paired: true})
+	if err != nil {
+		return err
+	}
+	counted.Comparisons[0].Secondary = true
+	o.Comparisons = append(o.Comparisons, counted.Comparisons...)
+	o.Summarise()
+	return nil
+}
+
+// MergeBase is the side where a revision, or HEAD, left a branch: by default the main one.
+func MergeBase(ctx context.Context, repo *git.Repo, branch, revision string) (Side, error) {
+	if branch = cmp.Or(branch, repo.MainBranch(ctx)); branch == "" {
+		return Side{}, errors.New("there is no main branch to compare with: name the base revision")
+	}
+	head, err := repo.Resolve(ctx, cmp.Or(revision, "HEAD"))
+	if err != nil {
+		return Side{}, err
+	}
+	// Given both the local and the remote branch, git finds the later fork.
+	args := []string{"merge-base", head}
+	for _, name := range []string{branch, "refs/remotes/origin/" + branch} {
+		if hash, err := repo.Resolve(ctx, name); err == nil {
+			args = append(args, hash)
+		}
+	}
+	base, err := repo.Run(ctx, args...)
+	switch {
+	case err != nil && repo.Shallow(ctx):
+		return Side{}, fmt.Errorf("this clone is too shallow to hold the merge base with %s: run 'git fetch --unshallow', or name the base revision", branch)
+	case err != nil:
+		return Side{}, cmp.Or(ctx.Err(), fmt.Errorf("there is no merge base with %s: name the base revision", branch))
+	}
+	return Side{Revision: base, Label: "the merge base with " + branch}, nil
+}

@@ -1,0 +1,132 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
+)
+
+// DefaultProcesses is how many times Measure runs a workload, after a warm-up.
+const DefaultProcesses = 10
+
+// MeasureRequest asks for the results of one side alone.
+type MeasureRequest struct {
+	Workload
+	Side Side
+	// Processes is DefaultProcesses by default, and fewer are run if the Budget ends first.
+	Processes int
+	Budget    time.Duration
+}
+
+// Measurement has a sample from each process, and their median as each result's value.
+type Measurement struct {
+	Subject
+	Results  []bench.Result `json:"results"`
+	Warnings []string       `json:"warnings,omitempty"`
+}
+
+// Measure builds and measures one side. If ctx ends while it measures, it returns what it has along with the error.
+func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measurement *Measurement, err error) {
+	if err := checkInstructions(request.Workload); err != nil {
+		return nil, err
+	}
+	b, err := e.Build(ctx, request.Workload, request.Side)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	rounds, err := b.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses), b.workload.budget(request.Budget))
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	if len(rounds) == 0 || len(rounds[0]) == 0 {
+		return nil, cmp.Or(err, request.nothingMeasured())
+	}
+	measurement = &Measurement{Subject: b.Subject, Results: pool(rounds), Warnings: b.warnings}
+	if err == nil && request.Instructions {
+		var counts []bench.Result
+		counts, err = e.countInstructions(ctx, b.workload.Command, b)
+		measurement.Results = append(measurement.Results, counts...)
+	}
+	return measurement, err
+}
+
+// repeat returns the results of each whole round. The first is a warm-up, unless it is too dear to discard.
+func (b *Built) repeat(ctx context.Context, processes int, budget time.Duration) (rounds [][]bench.Result, err error) {
+	started := time.Now()
+	stop := b.engine.ticking("warming up " + b.Label)
+	first, err := b.round(func(o order) ([]bench.Result, error) { return b.firstSample(ctx, b.workload.Command, o, budget) })
+	if stop(); err != nil || len(first) == 0 {
+		return nil, err
+	}
+	if time.Since(started) > budget/warmUpShare {
+		rounds = append(rounds, first)
+	}
+	budgeted, cancel := context.WithDeadlineCause(ctx, started.Add(budget), errBudget)
+	defer cancel()
+	for len(rounds) < processes && err == nil {
+		b.engine.progress("measuring %s, %d of %d", b.Label, len(rounds)+1, processes)
+		var results []bench.Result
+		results, err = b.round(func(o order) ([]bench.Result, error) {
+			o.round = 1
+			return b.sample(budgeted, b.workload.Command, o)
+		})
+		if err == nil {
+			rounds = append(rounds, results)
+		}
+	}
+	if err == errBudget {
+		err, b.warnings = nil, append(b.warnings, fmt.Sprintf("the budget of %s allowed only %d of %d processes", budget, max(1, len(rounds)), processes))
+	}
+	if len(rounds) == 0 {
+		rounds = append(rounds, first)
+	}
+	return rounds, err
+}
+
+func (b *Built) round(sample func(order) ([]bench.Result, error)) ([]bench.Result, error) {
+	var all []bench.Result
+	for _, p := range b.parts() {
+		results, err := sample(order{part: p, cases: p.named(b.workload.Cases)})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return all, nil
+}
+
+// pool makes one result of each series. A single round keeps the harness's own repeats.
+func pool(rounds [][]bench.Result) []bench.Result {
+	if len(rounds) == 1 {
+		return rounds[0]
+	}
+	var measures []bench.Measure
+	values := map[bench.Key][]float64{}
+	for _, round := range rounds {
+		for _, result := range round {
+			if values[result.Key] == nil {
+				measures = append(measures, result.Measure)
+			}
+			values[result.Key] = append(values[result.Key], result.Value)
+		}
+	}
+	pooled := make([]bench.Result, len(measures))
+	for i, measure := range measures {
+		pooled[i] = ofProcesses(measure, values[measure.Key])
+	}
+	return pooled
+}
+
+func ofProcesses(measure bench.Measure, values []float64) bench.Result {
+	sizes := make([]int, len(values))
+	for i := range sizes {
+		sizes[i] = 1
+	}
+	return bench.Result{Measure: measure, Value: stats.Median(values), Samples: values, ProcessSizes: sizes}
+}

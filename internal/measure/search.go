@@ -1,0 +1,221 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
+)
+
+const (
+	// maxMisses is how many suspects may be cleared before the search gives up.
+	maxMisses = 4
+	// maxSteps is the most that one search reports.
+	maxSteps = 8
+	// A probe may take patienceFactor times the pairs that the ends took, and at least leastProbePairs.
+	patienceFactor  = 3
+	leastProbePairs = 40
+)
+
+// question is a comparison that the search wants made.
+type question struct {
+	base, head, purpose string
+	threshold           float64
+	// maxPairs is 0 where only the budget limits it.
+	maxPairs int
+}
+
+// measurer stands between the search and the machine.
+type measurer interface {
+	// measure fails with an unusable if either commit cannot be measured.
+	measure(context.Context, question) (*compare.Comparison, error)
+	isBuilt(commit string) bool
+}
+
+// search bisects with cheap probes, and trusts none of them: a suspect is
+// confirmed by a fresh comparison, and the stretches on either side of it are
+// checked too. That corrects a wrong turn and finds a second step alike, and
+// needs no new builds unless there is one.
+type search struct {
+	measurer
+	// total is the change between the ends.
+	total     compare.Comparison
+	threshold float64
+
+	steps   []Change
+	skipped map[string]bool
+	misses  int
+	// bracket is where the change was last thought to lie.
+	bracket [2]string
+}
+
+// stepSize is the relative change, and 1 for one from zero.
+func stepSize(c compare.Comparison) float64 {
+	if !c.Ratio.Known() {
+		return 1
+	}
+	return math.Abs(float64(c.Ratio) - 1)
+}
+
+// usable is the line without the commits that have been skipped.
+func (s *search) usable(line []string) []string {
+	return slices.DeleteFunc(slices.Clone(line), func(commit string) bool { return s.skipped[commit] })
+}
+
+// ask notes a commit that turns out to be unusable, and then returns nil.
+func (s *search) ask(ctx context.Context, q question) (*compare.Comparison, error) {
+	comparison, err := s.measure(ctx, q)
+	if failure, ok := errors.AsType[unusable](err); ok {
+		s.skip(failure.Commit)
+		return nil, nil
+	}
+	return comparison, err
+}
+
+func (s *search) skip(commit string) {
+	if s.skipped == nil {
+		s.skipped = map[string]bool{}
+	}
+	s.skipped[commit] = true
+}
+
+func (s *search) patience() int { return max(leastProbePairs, patienceFactor*s.total.Pairs) }
+
+// explore finds the steps in a line whose ends differ by change.
+func (s *search) explore(ctx context.Context, line []string, change compare.Comparison) error {
+	for s.misses < maxMisses && len(s.steps) < maxSteps && len(s.usable(line)) > 1 {
+		skipped := len(s.skipped)
+		base, head, err := s.narrow(ctx, line, change)
+		if err != nil {
+			return err
+		}
+		var step *Change
+		if len(s.usable([]string{base, head})) == 2 {
+			skipped = len(s.skipped)
+			step, err = s.confirm(ctx, line, base, head)
+		}
+		switch {
+		case step != nil:
+			s.steps = append(s.steps, *step)
+		case err == nil && len(s.skipped) > skipped:
+			continue
+		default:
+			s.misses++
+		}
+		if err == nil {
+			err = s.exploreIfChanged(ctx, line[:slices.Index(line, base)+1], "checking the commits before")
+		}
+		if err == nil {
+			err = s.exploreIfChanged(ctx, line[slices.Index(line, head):], "checking the commits after")
+		}
+		return err
+	}
+	return nil
+}
+
+func (s *search) exploreIfChanged(ctx context.Context, line []string, purpose string) error {
+	usable := s.usable(line)
+	if len(usable) < 2 || s.misses >= maxMisses {
+		return nil
+	}
+	q := question{base: usable[0], head: usable[len(usable)-1], purpose: purpose, threshold: s.threshold, maxPairs: s.patience()}
+	ends, err := s.ask(ctx, q)
+	if ends == nil || ends.Verdict != s.total.Verdict {
+		return err
+	}
+	return s.explore(ctx, line, *ends)
+}
+
+// narrow halves a line until two neighbours are left. Each probe asks only whether half the change has happened.
+func (s *search) narrow(ctx context.Context, line []string, change compare.Comparison) (base, head string, err error) {
+	half := stepSize(change) / 2
+	line = s.usable(line)
+	first := line[0]
+	for len(line) > 2 && !s.skipped[first] {
+		s.bracket = [2]string{line[0], line[len(line)-1]}
+		at := s.middle(line)
+		probe, err := s.ask(ctx, question{base: first, head: line[at], purpose: "searching", threshold: half, maxPairs: s.patience()})
+		switch {
+		case err != nil:
+			return "", "", err
+		case probe == nil:
+			line = slices.Delete(line, at, at+1)
+		case s.leans(*probe, half):
+			line = line[:at+1]
+		default:
+			line = line[at:]
+		}
+	}
+	s.bracket = [2]string{line[0], line[len(line)-1]}
+	if s.skipped[first] {
+		return first, first, nil
+	}
+	return line[0], line[1], nil
+}
+
+// leans reports whether a comparison's estimate goes the way of the total, by more than size.
+func (s *search) leans(c compare.Comparison, size float64) bool {
+	from, to := 1.0, float64(c.Ratio)
+	if !c.Ratio.Known() {
+		return c.Head != c.Base && c.Better.Judge(c.Base, c.Head) == s.total.Verdict
+	}
+	if c.Base < 0 {
+		from, to = -from, -to
+	}
+	return stepSize(c) > size && c.Better.Judge(from, to) == s.total.Verdict
+}
+
+// middle prefers a commit that is already built, if one is near enough.
+func (s *search) middle(line []string) int {
+	centre := len(line) / 2
+	for distance := 0; distance <= len(line)/4; distance++ {
+		for _, at := range []int{centre - distance, centre + distance} {
+			if at > 0 && at < len(line)-1 && s.isBuilt(line[at]) {
+				return at
+			}
+		}
+	}
+	return centre
+}
+
+// confirm returns nil if head does not differ from base, or if either is to be skipped.
+func (s *search) confirm(ctx context.Context, line []string, base, head string) (*Change, error) {
+	confirmed, err := s.ask(ctx, question{base: base, head: head, purpose: "confirming", threshold: s.threshold})
+	if confirmed == nil || confirmed.Verdict != s.total.Verdict {
+		return nil, err
+	}
+	odd, err := s.oddOneOut(ctx, s.usable(line), base, head, stepSize(*confirmed)/2)
+	if odd != "" {
+		s.skip(odd)
+		s.misses++
+		return nil, nil
+	}
+	step := &Change{Commit: bench.Commit{Hash: head}, Base: base, Comparison: *confirmed}
+	if from, to := slices.Index(line, base), slices.Index(line, head); to > from+1 {
+		step.Candidates = slices.Clone(line[from+1 : to+1])
+	}
+	return step, err
+}
+
+// oddOneOut checks that a step lasts. If it is gone one commit further out, then
+// base or head is merely unlike its neighbours, and that commit is returned.
+func (s *search) oddOneOut(ctx context.Context, line []string, base, head string, half float64) (string, error) {
+	before, after := line[max(0, slices.Index(line, base)-1)], line[min(len(line)-1, slices.Index(line, head)+1)]
+	for _, check := range [][3]string{{base, after, head}, {before, head, base}} {
+		if check[0] == base && check[1] == head {
+			continue
+		}
+		q := question{base: check[0], head: check[1], purpose: "checking that it lasts", threshold: half, maxPairs: s.patience()}
+		wider, err := s.ask(ctx, q)
+		if err != nil {
+			return "", err
+		}
+		if wider != nil && wider.Verdict == bench.Unchanged {
+			return check[2], nil
+		}
+	}
+	return "", nil
+}

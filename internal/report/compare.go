@@ -1,0 +1,197 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
+	"stepwatch/internal/measure"
+)
+
+const (
+	// maxUnfoldedComparisons is the longest table that also shows what did not change.
+	maxUnfoldedComparisons = 24
+	maxComparisonCharts    = 4
+	leastChartedSamples    = 5
+)
+
+// Comparison reports a paired experiment, or two result files.
+func Comparison(outcome *measure.Outcome) *Document {
+	document := &Document{Title: "Comparison"}
+	document.Add(Facts{{"Base", subjectText(outcome.Base)}, {"Head", subjectText(outcome.Head)}})
+	document.Add(ComparisonBlocks(&outcome.Result)...)
+	document.Add(comparisonCharts(outcome.Comparisons)...)
+	document.Add(Paragraph{ComparisonHeadline(outcome)})
+	return document
+}
+
+func subjectText(subject measure.Subject) Text {
+	hash := ShortHash(subject.Commit.Hash)
+	if hash == "" {
+		return Code(subject.Label)
+	}
+	commit := Join(Code(hash), " ", Code(subject.Commit.Subject))
+	switch {
+	case subject.Uncommitted:
+		commit = Join("changes on top of ", commit)
+	case subject.Label == hash:
+		return commit
+	}
+	return Join(Code(subject.Label), ": ", commit)
+}
+
+// ComparisonHeadline is the verdict in a sentence.
+func ComparisonHeadline(outcome *measure.Outcome) Text {
+	var findings []string
+	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
+		if count := outcome.Count(verdict); count > 0 {
+			findings = append(findings, Counted(count, string(verdict)))
+		}
+	}
+	open := slices.ContainsFunc(outcome.Comparisons, func(c compare.Comparison) bool { return c.Verdict == bench.Inconclusive && !c.Secondary })
+	switch {
+	case len(outcome.Comparisons) == 0:
+		findings = append(findings, "nothing is on both sides")
+	case open && len(findings) > 0:
+		findings = append(findings, "some inconclusive"+morePairsText(outcome.MorePairs, outcome.Pairs() > 0))
+	case open:
+		findings = append(findings, "inconclusive"+morePairsText(outcome.MorePairs, outcome.Pairs() > 0))
+	case len(findings) == 0:
+		findings = append(findings, "unchanged")
+	}
+	details := "threshold " + Percent(outcome.Threshold)
+	if pairs := outcome.Pairs(); outcome.Stopped != "" {
+		details += fmt.Sprintf(", %s in %.1f s", Counted(pairs, "pair"), outcome.Seconds)
+	}
+	details += map[measure.Stop]string{measure.OutOfBudget: ", out of budget", measure.Interrupted: ", interrupted"}[outcome.Stopped]
+	return Join("Verdict: ", Plain(strings.Join(findings, "; ")).With(StyleStrong|VerdictStyle(outcome.Verdict)), " (", details, ")")
+}
+
+func morePairsText(count int, paired bool) string {
+	switch {
+	case count == 0:
+		return ""
+	case paired:
+		return ", about " + Counted(count, "more pair")
+	}
+	return ", about " + Counted(count, "more sample") + " a side"
+}
+
+// ComparisonBlocks is the table of a comparison, with its overall figures, what only one side has, and its cautions.
+func ComparisonBlocks(result *compare.Result) []Block {
+	var blocks []Block
+	shown, rest := result.Comparisons, []compare.Comparison(nil)
+	if len(shown) > maxUnfoldedComparisons {
+		shown = nil
+		for _, c := range result.Comparisons {
+			if c.Changed() || c.Verdict == bench.Inconclusive && !c.Secondary {
+				shown = append(shown, c)
+			} else {
+				rest = append(rest, c)
+			}
+		}
+	}
+	if len(rest) > 0 {
+		blocks = append(blocks, Details{Plainf("%d with no change found", len(rest)), []Block{ComparisonTable(rest)}})
+	}
+	if len(shown) > 0 {
+		blocks = append(blocks, ComparisonTable(shown))
+	}
+	var overall Facts
+	for _, figure := range result.Overall {
+		if figure.Cases > 1 || len(result.OnlyBase)+len(result.OnlyHead) > 0 {
+			overall = append(overall, Fact{"Overall " + figure.Metric,
+				Join(PercentChange(figure.Ratio), ", ratio ", RatioWithInterval(figure.Ratio, figure.Low, figure.High), " over ", Counted(figure.Cases, "case"))})
+		}
+	}
+	if len(overall) > 0 {
+		blocks = append(blocks, overall)
+	}
+	blocks = append(blocks, oneSidedList("base", result.OnlyBase, result.Comparisons)...)
+	blocks = append(blocks, oneSidedList("head", result.OnlyHead, result.Comparisons)...)
+	for _, caution := range result.Cautions {
+		blocks = append(blocks, Caution{Plain(caution)})
+	}
+	return blocks
+}
+
+// oneSidedList names each case once, with its metric if the case has others on both sides.
+func oneSidedList(side string, keys []bench.Key, comparisons []compare.Comparison) []Block {
+	if len(keys) == 0 {
+		return nil
+	}
+	shared, listed := map[string]bool{}, map[string]bool{}
+	for i := range comparisons {
+		shared[comparisons[i].Benchmark] = true
+	}
+	var list List
+	for _, key := range keys {
+		if shared[key.Benchmark] {
+			list.Items = append(list.Items, Join(Code(key.Benchmark), " ", key.Metric, " in ", key.Unit))
+		} else if !listed[key.Benchmark] {
+			list.Items, listed[key.Benchmark] = append(list.Items, Code(key.Benchmark)), true
+		}
+	}
+	return []Block{Say("Only in ", side, ", and left out of the overall figure:"), list}
+}
+
+// ComparisonTable has a row for each comparison.
+func ComparisonTable(comparisons []compare.Comparison) Table {
+	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Base", true}, {"Head", true}, {"Change", true}, {"Ratio (95% interval)", true}, {"Samples", true}, {Title: "Verdict"}}}
+	if len(comparisons) > 0 && comparisons[0].Pairs > 0 {
+		table.Columns[6].Title = "Pairs"
+	}
+	oneCommand := true
+	for i := range comparisons {
+		c := &comparisons[i]
+		oneCommand = oneCommand && c.Harness == measure.CommandHarness && c.Benchmark == comparisons[0].Benchmark
+		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), Join(len(c.BaseSamples))
+		if len(c.BaseSamples) != len(c.HeadSamples) {
+			samples = Join(len(c.BaseSamples), "+", len(c.HeadSamples))
+		}
+		verdict := Plain(string(c.Verdict)).With(VerdictStyle(c.Verdict))
+		if c.Verdict == bench.Inconclusive && c.Secondary {
+			verdict = verdict.With(StyleMuted)
+		}
+		table.Rows = append(table.Rows, []Text{Code(c.Benchmark), Plain(c.Metric), Plain(scale.Format(c.Base)), Plain(scale.Format(c.Head)),
+			Plain(PercentChange(c.Ratio)).With(VerdictStyle(c.Verdict)), RatioWithInterval(c.Ratio, c.Low, c.High), samples, verdict})
+	}
+	if oneCommand { // the report has named it already
+		table.Columns = table.Columns[1:]
+		for i, row := range table.Rows {
+			table.Rows[i] = row[1:]
+		}
+	}
+	return table
+}
+
+// comparisonCharts shows the two distributions of the first few changes.
+func comparisonCharts(comparisons []compare.Comparison) []Block {
+	var charts []Block
+	for i := range comparisons {
+		c := &comparisons[i]
+		if len(charts) < maxComparisonCharts && c.Changed() && !c.Secondary && min(len(c.BaseSamples), len(c.HeadSamples)) >= leastChartedSamples {
+			chart := Histogram{Title: c.Metric, Unit: c.Unit, Sets: []ValueSet{{"base", c.BaseSamples}, {"head", c.HeadSamples}}}
+			charts = append(charts, Figure{Caption: c.Benchmark, SVG: chart.SVG()})
+		}
+	}
+	return charts
+}
+
+// Scores reports one side alone.
+func Scores(subject measure.Subject, scores []compare.Score) *Document {
+	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Cnt", true}, {"Score", true}, {"Error (99.9%)", true}, {"Interval", true}, {"Min", true}, {"Max", true}, {"Stdev", true}}}
+	for _, score := range scores {
+		scale := score.Unit.ScaleFor(score.Score)
+		margin, interval, stdev := "n/a", "n/a", "n/a"
+		if score.Error.Known() {
+			margin, stdev = "± "+scale.Format(float64(score.Error)), scale.Format(float64(score.Stdev))
+			interval = fmt.Sprintf("[%s, %s]", scale.Format(float64(score.Low)), scale.Format(float64(score.High)))
+		}
+		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Plain(score.Metric), Join(len(score.Samples)), Plain(scale.Format(score.Score)),
+			Plain(margin), Plain(interval), Plain(scale.Format(score.Min)), Plain(scale.Format(score.Max)), Plain(stdev)})
+	}
+	return &Document{Title: "Score", Blocks: []Block{Facts{{"Measured", subjectText(subject)}}, table}}
+}
