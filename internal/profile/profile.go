@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/profile/object"
 )
 
 // formatVersion marks a saved Profile, so that later releases can open it.
@@ -27,10 +28,14 @@ type Profile struct {
 	Elapsed float64 `json:"elapsed,omitempty"`
 	// Runs is how many whole runs of a command the samples cover, or 0 if unknown.
 	Runs int `json:"runs,omitempty"`
+	// Failure says how the command failed, if it did.
+	Failure string `json:"failure,omitempty"`
 	// Scores are the benchmark's own results under the profiler.
 	Scores []bench.Result `json:"scores,omitempty"`
 
 	Methods []Method `json:"methods"`
+	// OwnCode charges the time in libraries, runtimes and the kernel to the program's function that called them.
+	OwnCode []Charge `json:"own_code"`
 	// Regions have assembly. OtherRegions are below the threshold, or their code is out of reach.
 	Regions      []Region `json:"regions"`
 	OtherRegions []Region `json:"other_regions"`
@@ -69,6 +74,15 @@ type Method struct {
 	WithCallees float64 `json:"with_callees"`
 }
 
+// Charge is a function's share with all the foreign code that it calls.
+type Charge struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"`
+	// Callee is the foreign function that took most of that, if any, and CalleeShare its part of Total.
+	Callee      string  `json:"callee,omitempty"`
+	CalleeShare float64 `json:"callee_share,omitempty"`
+}
+
 // Region is a stretch of one method's machine code that samples fell in.
 type Region struct {
 	Method string  `json:"method"`
@@ -96,16 +110,12 @@ type Instruction struct {
 	// Target is where a jump within the method goes, and Callee the function that a call enters.
 	Target Address `json:"target,omitempty"`
 	Callee string  `json:"callee,omitempty"`
+	// Shape is Text without the addresses that differ from build to build, if it has any.
+	Shape string `json:"shape,omitempty"`
 }
 
 // Position is a place in a function's source.
-type Position struct {
-	Function string `json:"function"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	// BytecodeIndex is given by the JVM only.
-	BytecodeIndex *int `json:"bytecode_index,omitempty"`
-}
+type Position = object.Position
 
 // Address is written in hexadecimal, since JSON's numbers cannot hold 64 bits.
 type Address uint64

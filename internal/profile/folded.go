@@ -1,0 +1,101 @@
+package profile
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/text"
+)
+
+const maxFoldedLine = 4 << 20
+
+// foldedKinds are the marks that FlameGraph's scripts and async-profiler put after a name.
+var foldedKinds = map[string]Frame{
+	"_[k]": {Source: kernelName, Kind: Kernel},
+	"_[j]": {Source: "JIT code", Kind: JIT},
+	"_[1]": {Source: "c1", Kind: JIT},
+	"_[0]": {Source: "interpreter", Kind: JIT},
+	"_[i]": {Source: "JIT code", Kind: JIT, Inlined: true},
+}
+
+// readFolded reads lines of "root;caller;leaf COUNT".
+func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
+	c := newCollector(title, options)
+	c.profile.Event, c.profile.Unit = "samples", bench.Count
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, maxFoldedLine)
+	ids := map[string]int32{}
+	var frames []int32
+	for number := 1; lines.Scan(); number++ {
+		line := strings.TrimSpace(lines.Text())
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		cut := strings.LastIndexAny(line, " \t")
+		weight, err := strconv.ParseFloat(line[cut+1:], 64)
+		if cut < 0 || err != nil || !(weight >= 0 && weight < math.MaxInt64) {
+			return nil, fmt.Errorf("line %d is not a stack and a count, such as \"main;parse 12\"; stepwatch opens perf.data, pprof, JFR and folded stacks", number)
+		}
+		frames = frames[:0]
+		for name := range strings.SplitSeq(line[:cut], ";") {
+			id, known := ids[name]
+			if !known {
+				name = strings.Clone(name)
+				id = c.intern(foldedFrame(strings.TrimSpace(name)))
+				ids[name] = id
+			}
+			frames = append(frames, id)
+		}
+		slices.Reverse(frames)
+		c.add(frames, weight)
+		c.profile.Samples += int64(math.Ceil(weight))
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	return c.finish(), nil
+}
+
+func foldedFrame(name string) Frame {
+	const markSize = 4
+	if frame, marked := foldedKinds[name[max(len(name)-markSize, 0):]]; marked {
+		frame.Name = name[:len(name)-markSize]
+		return frame
+	}
+	return Frame{Name: cmp.Or(name, unknownName), Source: string(Program), Kind: Program}
+}
+
+// WriteFolded writes a line for each stack, as flamegraph.pl and speedscope read them. Counts are samples.
+func (p *Profile) WriteFolded(w io.Writer) error {
+	names := make([]string, len(p.Stacks.Frames))
+	for id, frame := range p.Stacks.Frames {
+		names[id] = strings.ReplaceAll(text.Line(frame.Name), ";", ":")
+	}
+	stacks := map[string]float64{}
+	var path []string
+	p.Stacks.each(func(frames []int32, weight float64) {
+		path = path[:0]
+		for _, frame := range slices.Backward(frames) {
+			path = append(path, names[frame])
+		}
+		stacks[strings.Join(path, ";")] += weight
+	})
+	out := bufio.NewWriter(w)
+	for _, stack := range slices.Sorted(maps.Keys(stacks)) {
+		_, _ = fmt.Fprintf(out, "%s %d\n", stack, p.samplesOf(stacks[stack])) // Flush reports the error
+	}
+	return out.Flush()
+}
+
+// samplesOf turns a weight into the number of average samples that it is worth.
+func (p *Profile) samplesOf(weight float64) int64 {
+	return max(int64(math.Round(weight/p.Total*float64(p.Samples))), 1)
+}

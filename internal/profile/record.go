@@ -1,0 +1,242 @@
+package profile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format"
+	"stepwatch/internal/profile/sampler"
+	"stepwatch/internal/text"
+)
+
+// maxOutput is how much of a program's output is searched for its scores.
+const maxOutput = 8 << 20
+
+// Command is a program to profile, with all the processes that it starts.
+type Command struct {
+	Args []string
+	Dir  string
+	// Env is the whole environment; nil stands for ours.
+	Env            []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Runs repeats a short command.
+	Runs int
+	// Wrap, if set, puts the prepared process in a sandbox. It must keep
+	// ExtraFiles, and leave the folder scratch writable under the same path.
+	Wrap func(cmd *exec.Cmd, scratch string) error
+}
+
+// Record runs a command and profiles it. Cancelling the context stops the
+// command and gives the profile so far. A command that fails after real work
+// also gives a profile, with its Failure set.
+func Record(ctx context.Context, command Command, options Options) (*Profile, error) {
+	program, err := command.program()
+	if err != nil {
+		return nil, err
+	}
+	plan, notes, err := options.plan(ctx, program)
+	if errors.Is(err, sampler.ErrUnavailable) && options.Event == "" && isGoTest(program) {
+		return RecordGoTest(ctx, command, options)
+	} else if err != nil {
+		return nil, err
+	}
+	run, err := command.start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer run.close()
+	files := runtimeFiles{scratch: run.scratch, started: time.Now()}
+	if command.Wrap != nil {
+		files.confined = append([]string{run.scratch}, options.SourceRoots...)
+	}
+	samples := newPerfSamples(command.title(), options)
+	defer samples.close()
+	samples.live, samples.launched, samples.profile.Event, samples.profile.Notes = true, true, plan.Event, notes
+	cmd := run.prepare(plan.Command(run.scratch, command.Args, command.Runs))
+	cmd.Env = runtimeEnvironment(cmd.Environ(), run.scratch)
+	if err := run.wrap(cmd); err != nil {
+		return nil, err
+	}
+	failure, err := plan.Run(cmd, run.scratch, options.Raw, samples.read)
+	if options.Raw == nil && command.Wrap == nil { // a saved recording needs them
+		defer files.remove(samples.everyone)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return run.conclude(samples.finish(files), failure)
+}
+
+// Attach profiles a running process until the context is cancelled, the duration is over or the process ends.
+func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
+	program, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	if err != nil && runtime.GOOS == "linux" {
+		return nil, fmt.Errorf("there is no process %d that this user may inspect", pid)
+	}
+	plan, notes, err := options.plan(ctx, program)
+	if err != nil {
+		return nil, err
+	}
+	run, err := Command{}.start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer run.close()
+	args, err := plan.Attach(run.scratch, pid)
+	if err != nil {
+		return nil, err
+	}
+	samples := newPerfSamples(fmt.Sprintf("%s (process %d)", filepath.Base(program), pid), options)
+	defer samples.close()
+	samples.live, samples.profile.Event, samples.profile.Notes = true, plan.Event, notes
+	if _, err := plan.Run(run.prepare(args), run.scratch, options.Raw, samples.read); err != nil {
+		return nil, err
+	}
+	if samples.process(uint32(pid)).runtime == runtimeJVM {
+		ask, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+		defer stop()
+		_ = exec.CommandContext(ask, "jcmd", strconv.Itoa(pid), "Compiler.perfmap").Run() // without it, the profile's note says what to do
+	}
+	p := samples.finish(runtimeFiles{attached: true})
+	if p.Samples == 0 {
+		p.note("The process did no work while it was watched.")
+	}
+	return p, nil
+}
+
+// plan settles how to sample a program on this machine.
+func (o Options) plan(ctx context.Context, program string) (sampler.Plan, []string, error) {
+	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
+	name := runtimeOf(filepath.Base(program))
+	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGo(program)
+	return sampler.NewPlan(ctx, sampler.Request{Event: o.Event, Frequency: o.Frequency, CopyStack: tables && runtime.GOARCH == "amd64"})
+}
+
+func isGo(program string) bool {
+	_, err := buildinfo.ReadFile(program)
+	return err == nil
+}
+
+func (c Command) program() (string, error) {
+	if len(c.Args) == 0 {
+		return "", errors.New("there is no command to profile")
+	}
+	name := c.Args[0]
+	if filepath.Base(name) == name {
+		if found, err := exec.LookPath(name); err == nil || c.Env != nil { // another environment has another PATH
+			return found, nil
+		}
+		return "", fmt.Errorf("%s is not on the PATH; for a program in this folder write ./%[1]s", name)
+	}
+	if !filepath.IsAbs(name) {
+		name, _ = filepath.Abs(filepath.Join(c.Dir, name))
+	}
+	return exec.LookPath(name)
+}
+
+func (c Command) title() string {
+	words := make([]string, len(c.Args))
+	for i, argument := range c.Args {
+		words[i] = text.QuotePOSIX(argument)
+	}
+	return strings.Join(words, " ")
+}
+
+// recording is what any way of recording a command needs.
+type recording struct {
+	Command
+	ctx     context.Context
+	stop    context.CancelFunc
+	options Options
+	scratch string
+	output  cappedBuffer
+}
+
+func (c Command) start(ctx context.Context, options Options) (*recording, error) {
+	scratch, err := os.MkdirTemp("", "stepwatch-profile-")
+	if err != nil {
+		return nil, err
+	}
+	r := &recording{Command: c, ctx: ctx, stop: func() {}, options: options, scratch: scratch}
+	if options.Duration > 0 {
+		r.ctx, r.stop = context.WithTimeout(ctx, options.Warmup+options.Duration)
+	}
+	return r, nil
+}
+
+func (r *recording) close() {
+	r.stop()
+	_ = os.RemoveAll(r.scratch)
+}
+
+func (r *recording) prepare(args []string) *exec.Cmd {
+	cmd := exec.CommandContext(r.ctx, args[0], args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.Dir, r.Env, r.Stdin, r.Stderr
+	cmd.Stdout = io.MultiWriter(&r.output, cmp.Or(r.Stdout, io.Discard))
+	cmd.WaitDelay = 3 * time.Second // for a program that ignores the interrupt, or leaves a daemon holding its output
+	return cmd
+}
+
+func (r *recording) wrap(cmd *exec.Cmd) error {
+	if r.Wrap == nil {
+		return nil
+	}
+	return r.Wrap(cmd, r.scratch)
+}
+
+// conclude adds what is known about the run itself.
+func (r *recording) conclude(p *Profile, failure error) (*Profile, error) {
+	switch {
+	case r.ctx.Err() != nil:
+		if r.options.Duration == 0 {
+			p.note("The command was interrupted.")
+		}
+	case failure != nil && p.Samples < fewSamples:
+		return nil, fmt.Errorf("%s failed: %w", p.Title, failure)
+	case failure != nil:
+		p.Failure = failure.Error()
+		p.note("The command failed (%s), so this may not be the work that you meant to profile.", failure)
+	case r.options.Warmup == 0:
+		p.Runs = max(r.Runs, 1)
+	}
+	if p.Samples == 0 && r.options.Warmup > 0 {
+		return nil, fmt.Errorf("no samples are left after a warm-up of %s; shorten it, or let the program run for longer", r.options.Warmup)
+	} else if p.Samples == 0 {
+		p.note("There are no samples: the command ended too soon, or only waited. Repeat a short command with --runs.")
+	}
+	p.Scores = scoresIn(r.output.Bytes())
+	return p, nil
+}
+
+// scoresIn finds a harness's results in a program's output; most programs have none.
+func scoresIn(output []byte) []bench.Result {
+	file, err := format.Read("output", bytes.NewReader(output), format.Options{})
+	if err != nil {
+		return nil
+	}
+	return file.Results
+}
+
+// cappedBuffer keeps the start of what is written to it.
+type cappedBuffer struct{ kept bytes.Buffer }
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	b.kept.Write(data[:min(len(data), maxOutput-b.kept.Len())])
+	return len(data), nil
+}
+
+func (b *cappedBuffer) Bytes() []byte { return b.kept.Bytes() }

@@ -1,0 +1,139 @@
+package profile
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"stepwatch/internal/profile/jit"
+)
+
+const (
+	runtimeJVM    = "java"
+	runtimeDotnet = "dotnet"
+	runtimeNode   = "node"
+	runtimePython = "python"
+	// perfMapFolder is fixed by convention, whatever TMPDIR says.
+	perfMapFolder = "/tmp"
+)
+
+var runtimeAdvice = map[string]string{
+	runtimeJVM:    "Let stepwatch start the JVM; to attach, it needs JDK 17 or later with jcmd on the PATH, and -XX:+PreserveFramePointer for stacks.",
+	runtimeDotnet: "Let stepwatch start the program, or start it with DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=4 DOTNET_EnableWriteXorExecute=0.",
+	runtimeNode:   "Let stepwatch start Node, or start it with --perf-basic-prof.",
+	runtimePython: "Only the interpreter's C functions are shown. Python names its own functions from 3.12 on, when stepwatch starts it or with -X perf.",
+}
+
+// runtimeOf recognises a runtime by the name of its program or main library.
+func runtimeOf(file string) string {
+	switch {
+	case file == "java" || file == "libjvm.so":
+		return runtimeJVM
+	case file == "dotnet" || file == "libcoreclr.so":
+		return runtimeDotnet
+	case file == "node" || file == "nodejs" || strings.HasPrefix(file, "libnode.so"):
+		return runtimeNode
+	case strings.HasPrefix(file, "libpython") || strings.TrimRight(file, "0123456789.") == "python":
+		return runtimePython
+	}
+	return ""
+}
+
+// runtimeEnvironment makes every runtime describe its code. All are set, since
+// a script or a build tool may start any of them. The user's own options come last, and so win.
+func runtimeEnvironment(environment []string, scratch string) []string {
+	prepend := func(name, options string) string {
+		for _, variable := range slices.Backward(environment) {
+			if given, found := strings.CutPrefix(variable, name+"="); found {
+				return name + "=" + options + " " + given
+			}
+		}
+		return name + "=" + options
+	}
+	return append(slices.Clone(environment),
+		prepend("JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+PreserveFramePointer -XX:+DebugNonSafepoints "+
+			"-XX:+PrintAssembly -XX:+PrintInterpreter -XX:+DumpPerfMapAtExit -XX:-DisplayVMOutput -XX:+LogVMOutput "+
+			`"-XX:LogFile=`+filepath.Join(scratch, "jvm-%p.log")+`"`),
+		prepend("NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack"),
+		// Without the last two, the jitdump is cut short and the samples fall in a second mapping of the code.
+		"DOTNET_PerfMapEnabled=1", "DOTNET_PerfMapJitDumpPath="+scratch, "DOTNET_PerfMapStubGranularity=4", "DOTNET_EnableWriteXorExecute=0",
+		"PYTHONPERFSUPPORT=1",
+	)
+}
+
+// runtimeFiles finds what the runtimes of a recording wrote.
+type runtimeFiles struct {
+	// scratch and started are set if we started the program.
+	scratch string
+	started time.Time
+	// confined, if set, lists the only folders that may be read: a sandboxed program can name any path.
+	confined []string
+	// attached says that the processes still run, so that their code can be read from memory.
+	attached bool
+}
+
+// read returns each account of a process's generated code, the richest first.
+func (f runtimeFiles) read(p *process, wanted jit.Wanted) [][]*jit.Blob {
+	var accounts [][]*jit.Blob
+	load := func(path string, parse func(io.Reader, jit.Wanted) []*jit.Blob) (blobs []*jit.Blob) {
+		if file := f.open(path); file != nil {
+			blobs = parse(file, wanted)
+			accounts = append(accounts, blobs)
+			_ = file.Close()
+		}
+		return blobs
+	}
+	if f.scratch != "" {
+		for _, blob := range load(filepath.Join(f.scratch, fmt.Sprintf("jvm-pid%d.log", p.pid)), jit.ReadHotSpotLog) {
+			blob.Time += p.born
+		}
+	}
+	for _, dump := range p.dumps {
+		load(dump, jit.ReadDump)
+	}
+	for _, blob := range load(perfMapPath(p.pid), jit.ReadPerfMap) {
+		if f.attached && !blob.Interpreted && blob.End-blob.Start <= largestRoutine {
+			blob.Code = readMemory(int(p.pid), blob.Start, blob.End)
+		}
+	}
+	return accounts
+}
+
+func perfMapPath(pid uint32) string { return fmt.Sprintf("%s/perf-%d.map", perfMapFolder, pid) }
+
+// open returns nil for a file that is missing, out of bounds, or left by an earlier process with the same number.
+func (f runtimeFiles) open(path string) *os.File {
+	// File times come from a coarser clock than ours.
+	if info, err := os.Stat(path); err != nil || info.ModTime().Before(f.started.Add(-time.Second)) {
+		return nil
+	}
+	return openWithin(f.confined, path)
+}
+
+// remove deletes what runtimes wrote outside the scratch folder because we told them to.
+func (f runtimeFiles) remove(processes []*process) {
+	for _, p := range processes {
+		if p.runtime == "" {
+			continue
+		}
+		litter := append([]string{perfMapPath(p.pid)}, p.dumps...)
+		for _, dump := range p.dumps {
+			entries, _ := os.ReadDir(filepath.Dir(dump))
+			for _, entry := range entries {
+				if matches, _ := filepath.Match(fmt.Sprintf("isolate-0x*-%d-v8.log", p.pid), entry.Name()); matches {
+					litter = append(litter, filepath.Join(filepath.Dir(dump), entry.Name()))
+				}
+			}
+		}
+		for _, path := range litter {
+			if file := f.open(path); file != nil {
+				_ = file.Close()
+				_ = os.Remove(path)
+			}
+		}
+	}
+}
