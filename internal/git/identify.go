@@ -31,6 +31,8 @@ type Identity struct {
 	bench.RunInfo
 	// BaseBranch is what a pull request is to be merged into, where CI says so.
 	BaseBranch string
+	// BaseCommit is what it was merged with, if the forge's made-up merge was measured in place of its head.
+	BaseCommit string
 	// MainBranch is the setting, or what CI or the clone takes for the default branch; it may be empty.
 	MainBranch string
 	// Changed lists the files that make the tree dirty.
@@ -71,6 +73,13 @@ func Identify(ctx context.Context, dir string, ci CI, given Given) (Identity, er
 		}
 	}
 	found := identity(info, ci, given)
+	if given.Commit == "" && head != "" && head != info.Commit.Hash {
+		merge, err := repo.Commit(ctx, head)
+		if err != nil {
+			return Identity{}, err
+		}
+		found.BaseCommit = merge.Parent
+	}
 	if found.MainBranch == "" {
 		found.MainBranch = repo.MainBranch(ctx)
 	}

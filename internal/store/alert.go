@@ -47,7 +47,9 @@ type Alert struct {
 	Severity Severity      `json:"severity"`
 	// Convincing says that the history alone is evidence enough.
 	Convincing bool `json:"convincing"`
-	// Span is that of the lead change's configuration, widened to all its changes there.
+	// SuiteWide says that nearly the whole suite moved, as it would on another machine or toolchain.
+	SuiteWide bool `json:"suite_wide,omitempty"`
+	// Span bounds every candidate for the cause, among the commits of the lead change's configuration.
 	Span
 	// FixedBy is the first commit back at the old level, once the alert has recovered.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
@@ -62,6 +64,8 @@ type Alert struct {
 	ChangeCount int         `json:"change_count"`
 	// Changes has the lead first. Lists of alerts leave it out.
 	Changes []AlertChange `json:"changes,omitempty"`
+	// Past has the changes that recovered before a relapse. Lists leave it out too.
+	Past []AlertChange `json:"past,omitempty"`
 }
 
 // Span locates a change among measured commits.
@@ -78,14 +82,17 @@ type AlertChange struct {
 	Config bench.Config `json:"config"`
 	bench.Measure
 	Span
-	Before float64        `json:"before"`
-	After  float64        `json:"after"`
-	Ratio  bench.Optional `json:"ratio"`
-	Low    bench.Optional `json:"low"`
-	High   bench.Optional `json:"high"`
+	Verdict bench.Verdict  `json:"verdict"`
+	Before  float64        `json:"before"`
+	After   float64        `json:"after"`
+	Ratio   bench.Optional `json:"ratio"`
+	Low     bench.Optional `json:"low"`
+	High    bench.Optional `json:"high"`
 	// Noise is the series' relative spread from run to run.
 	Noise      bench.Optional `json:"noise"`
 	Convincing bool           `json:"convincing"`
+	// RevealedBy is the commit whose recording first showed the change.
+	RevealedBy string `json:"revealed_by,omitempty"`
 	// FixedBy is the commit that undid this change, if one has.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
 }

@@ -27,6 +27,11 @@ func (p *Project) Alert(ctx context.Context, number int64) (*Alert, error) {
 	return readAlert(ctx, p.store, Text(p.Name), number)
 }
 
+// AlertsAt lists the alerts with a change that a commit was ever taken to have caused, revealed or undone.
+func (p *Project) AlertsAt(ctx context.Context, hash string) ([]int64, error) {
+	return All(ctx, p.store, Column[int64], "SELECT alert FROM alert_commits WHERE project = ? AND commit_hash = ? ORDER BY alert", Text(p.Name), Text(hash))
+}
+
 // AlertEvents returns an alert's log, oldest first.
 func (p *Project) AlertEvents(ctx context.Context, number int64) ([]AlertEvent, error) {
 	return All(ctx, p.store, func(row Scanner, e *AlertEvent) error {
@@ -109,12 +114,12 @@ func (a *AlertTx) Save(ctx context.Context, alert *Alert, event *AlertEvent) err
 		alert.Revision, alert.Updated = alert.Revision+1, now
 	}
 	bare := *alert
-	bare.Changes = nil
+	bare.Changes, bare.Past = nil, nil
 	summary, err := json.Marshal(bare)
 	if err != nil {
 		return err
 	}
-	changes, err := json.Marshal(alert.Changes)
+	changes, err := json.Marshal(alertChanges{alert.Changes, alert.Past})
 	if err != nil {
 		return err
 	}
@@ -122,11 +127,31 @@ func (a *AlertTx) Save(ctx context.Context, alert *Alert, event *AlertEvent) err
 		ON CONFLICT (project, number) DO UPDATE
 		SET state = excluded.state, revision = excluded.revision, summary = excluded.summary, changes = excluded.changes`,
 		a.project, alert.Number, string(alert.State), alert.Revision, string(summary), string(changes))
-	if err != nil || event == nil {
+	if err != nil {
+		return err
+	}
+	if err := a.noteCommits(ctx, alert); err != nil || event == nil {
 		return err
 	}
 	return a.Tx.insertRows(ctx, "alert_events (project, alert, revision, happened, kind, actor, commit_hash, note)", 8,
 		[]any{a.project, alert.Number, alert.Revision, Time(now), event.Kind, Text(event.Actor), Text(event.Commit), Text(event.Note)})
+}
+
+func (a *AlertTx) noteCommits(ctx context.Context, alert *Alert) error {
+	noted := map[string]bool{"": true}
+	for _, change := range alert.Changes {
+		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash} {
+			if noted[hash] {
+				continue
+			}
+			noted[hash] = true
+			_, err := a.Tx.Exec(ctx, "INSERT INTO alert_commits (project, commit_hash, alert) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", a.project, hash, alert.Number)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func listAlerts(ctx context.Context, q Querier, project string, filter AlertFilter) ([]Alert, error) {
@@ -165,5 +190,11 @@ func readAlert(ctx context.Context, q Querier, project string, number int64) (*A
 	if err := json.Unmarshal(summary, &alert); err != nil {
 		return nil, q.explain(err)
 	}
-	return &alert, q.explain(json.Unmarshal(changes, &alert.Changes))
+	return &alert, q.explain(json.Unmarshal(changes, &alert))
+}
+
+// alertChanges is the part of an Alert that lists do without.
+type alertChanges struct {
+	Changes []AlertChange `json:"changes"`
+	Past    []AlertChange `json:"past,omitempty"`
 }

@@ -36,6 +36,19 @@ func (t *Timeline) Index(hash string) int {
 	return -1
 }
 
+// Locate is Index for a commit that may not have been measured here: the
+// place of the first commit that is not older, or -1 if it has no date.
+func (t *Timeline) Locate(commit bench.Commit) int {
+	if index := t.Index(commit.Hash); index >= 0 || commit.Time.IsZero() {
+		return index
+	}
+	index := len(t.Commits)
+	for index > 0 && !t.Commits[index-1].Date().Before(commit.Time) {
+		index--
+	}
+	return index
+}
+
 // Timeline orders a branch's commits; the empty branch is the main one.
 func (p *Project) Timeline(ctx context.Context, config bench.Config, branch string) (*Timeline, error) {
 	v, err := p.view(ctx, p.store)

@@ -1,5 +1,5 @@
 -- Runs, their results, and the alerts that they raise. Times are microseconds since 1970.
--- export: alerts, alert_events
+-- export: alerts, alert_commits, alert_events
 
 CREATE TABLE projects (
     name              TEXT PRIMARY KEY,
@@ -88,6 +88,15 @@ CREATE TABLE alerts (
     summary  TEXT NOT NULL,
     changes  TEXT NOT NULL,
     PRIMARY KEY (project, number)
+);
+
+-- The commits that caused, revealed or undid any of an alert's changes.
+CREATE TABLE alert_commits (
+    project     TEXT NOT NULL,
+    commit_hash TEXT NOT NULL,
+    alert       BIGINT NOT NULL,
+    PRIMARY KEY (project, commit_hash, alert),
+    FOREIGN KEY (project, alert) REFERENCES alerts (project, number)
 );
 
 CREATE TABLE alert_events (

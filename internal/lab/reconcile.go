@@ -1,0 +1,190 @@
+package lab
+
+import (
+	"context"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+	"stepwatch/internal/store"
+)
+
+// reconciler brings alerts into line with a window of one configuration. The
+// detector's changes are worked out afresh each time, so each stored change
+// first claims its counterpart, and only what nothing claims is new.
+type reconciler struct {
+	*window
+	recordedCommit string
+	currentKey     func(bench.Key) bench.Key
+	seriesOf       map[bench.Key]int
+	claimed        []bool // by index in found.Changes
+	alerts         []*tracked
+	keys           map[string]bool // of all alerts
+}
+
+// tracked is an alert while it is reconciled.
+type tracked struct {
+	*store.Alert
+	// was is the alert as stored, without its changes.
+	was store.Alert
+	// members has an entry for each of Changes in this configuration, and past for each of Past.
+	members, past []*member
+	// elsewhere has the changes in other configurations.
+	elsewhere []store.AlertChange
+	// groups are the detector's groups that its members are in.
+	groups   map[int]bool
+	relapsed bool
+}
+
+// member is a stored change and where it stands in the window.
+type member struct {
+	store.AlertChange
+	series int // or -1
+	run    int // negative if it lies before the window
+	found  *detect.Change
+	// gone says that the history no longer shows it.
+	gone bool
+}
+
+func newReconciler(w *window, recordedCommit string, currentKey func(bench.Key) bench.Key) *reconciler {
+	r := &reconciler{window: w, recordedCommit: recordedCommit, currentKey: currentKey, keys: map[string]bool{},
+		seriesOf: make(map[bench.Key]int, len(w.history.Series)), claimed: make([]bool, len(w.found.Changes))}
+	for i := range w.history.Series {
+		r.seriesOf[w.history.Series[i].Key] = i
+	}
+	return r
+}
+
+func (r *reconciler) run(ctx context.Context, alerts *store.AlertTx) ([]AlertNews, error) {
+	if err := r.load(ctx, alerts); err != nil {
+		return nil, err
+	}
+	for _, fits := range []func(*member, *detect.Change) bool{r.overlaps, r.moved} {
+		for _, alert := range r.alerts {
+			for _, m := range slices.Concat(alert.members, alert.past) {
+				r.match(m, fits)
+			}
+		}
+	}
+	for _, alert := range r.alerts {
+		r.follow(alert)
+	}
+	for group := range r.found.Groups {
+		r.raise(group, bench.Regression)
+		r.raise(group, bench.Improvement)
+	}
+	news := []AlertNews{}
+	for _, alert := range r.alerts {
+		if len(alert.members) == 0 {
+			continue
+		}
+		event := r.conclude(alert)
+		if err := alerts.Save(ctx, alert.Alert, event); err != nil {
+			return nil, err
+		}
+		if event != nil {
+			alert.Changes, alert.Past = nil, nil
+			event.Revision, event.Time = alert.Revision, alert.Updated
+			news = append(news, AlertNews{*event, *alert.Alert})
+		}
+	}
+	return news, nil
+}
+
+// load reads the alerts that are open or that the window reaches, oldest first.
+func (r *reconciler) load(ctx context.Context, alerts *store.AlertTx) error {
+	all, err := alerts.List(ctx, store.AlertFilter{})
+	if err != nil {
+		return err
+	}
+	for _, listed := range slices.Backward(all) {
+		r.keys[listed.Key] = true
+		reached := r.start == 0 || r.locate(listed.Commit) > -windowEdge || listed.FixedBy.Hash != "" && r.locate(listed.FixedBy) >= 0
+		if !reached && (listed.State != store.AlertOpen || !slices.Contains(listed.Configs, r.timeline.Config)) {
+			continue
+		}
+		alert, err := alerts.Get(ctx, listed.Number)
+		if err != nil {
+			return err
+		}
+		t := &tracked{Alert: alert, was: listed, groups: map[int]bool{}}
+		alert.Lead.Key = r.currentKey(alert.Lead.Key)
+		t.members, t.elsewhere = r.asMembers(alert.Changes)
+		t.past, _ = r.asMembers(alert.Past)
+		r.alerts = append(r.alerts, t)
+	}
+	return nil
+}
+
+// asMembers makes members of the changes in this configuration.
+func (r *reconciler) asMembers(changes []store.AlertChange) (members []*member, elsewhere []store.AlertChange) {
+	for _, change := range changes {
+		if change.Key = r.currentKey(change.Key); change.Config != r.timeline.Config {
+			elsewhere = append(elsewhere, change)
+			continue
+		}
+		m := &member{AlertChange: change, series: -1, run: r.locate(change.Commit)}
+		if good := r.timeline.Index(change.Good); good >= 0 && r.timeline.Index(change.Commit.Hash) < 0 {
+			m.run = good + 1 - r.start // its own commit was hidden or removed
+		}
+		if series, ok := r.seriesOf[change.Key]; ok {
+			m.series = series
+		}
+		members = append(members, m)
+	}
+	return members, elsewhere
+}
+
+// match gives a member the nearest unclaimed change of its series that fits.
+func (r *reconciler) match(m *member, fits func(*member, *detect.Change) bool) {
+	if m.found != nil || m.series < 0 {
+		return
+	}
+	best, least := -1, 0
+	for _, index := range r.found.Series[m.series].Changes {
+		c := &r.found.Changes[index]
+		distance := max(c.Run-m.run, m.run-c.Run)
+		if !r.claimed[index] && c.Verdict == m.Verdict && fits(m, c) && (best < 0 || distance < least) {
+			best, least = index, distance
+		}
+	}
+	if best >= 0 {
+		m.found, r.claimed[best] = &r.found.Changes[best], true
+	}
+}
+
+// overlaps reports whether a change has a candidate commit in common with a member.
+func (r *reconciler) overlaps(m *member, c *detect.Change) bool {
+	base, head := r.bounds(m.Span, m.run)
+	return c.Base < head && base < c.Head
+}
+
+// moved reports whether a change leaves the same level as a member, with no other change between them.
+func (r *reconciler) moved(m *member, c *detect.Change) bool {
+	return m.FixedBy.Hash == "" && c.From <= m.run && m.run <= c.To && r.timeline.Index(m.Commit.Hash) >= 0 && m.share(c.Before) < 0.5
+}
+
+// bounds places a span whose commit is at run: its cause is after base, up to head.
+func (r *reconciler) bounds(span store.Span, run int) (base, head int) {
+	if base = run - 1; r.timeline.Index(span.Good) >= 0 {
+		base = min(base, r.place(span.Good))
+	}
+	if head = run; r.timeline.Index(span.Bad) >= 0 {
+		head = max(head, r.place(span.Bad))
+	}
+	return base, head
+}
+
+// share says how much of a member's step a value has: 0 at the old level, 1 at the new.
+func (m *member) share(value float64) float64 { return (value - m.Before) / (m.After - m.Before) }
+
+// describe takes a member's figures from its change.
+func (r *reconciler) describe(m *member) {
+	// A run or two at a new level may be a bad moment of the machine.
+	const sureConfidence, sureRuns = 0.9, 3
+	c, summary := m.found, &r.found.Series[m.series]
+	m.Config, m.Measure, m.Verdict = r.timeline.Config, r.history.Series[m.series].Measure, c.Verdict
+	m.Span, m.run = r.span(c.Base, c.Run, c.Head), c.Run
+	m.Before, m.After, m.Ratio, m.Low, m.High, m.Noise = c.Before, c.After, c.Ratio, c.Low, c.High, summary.Noise
+	m.Convincing = m.Convincing || summary.Exact || c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns
+}

@@ -1,0 +1,123 @@
+package lab
+
+import (
+	"fmt"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+)
+
+// raise gives the unclaimed changes of one group and verdict an alert: one
+// with the same cause, one that they are a relapse of, or a new one.
+func (r *reconciler) raise(group int, verdict bench.Verdict) {
+	var fresh []*member
+	for _, index := range r.found.Groups[group].Changes {
+		if c := &r.found.Changes[index]; c.Verdict == verdict && !r.claimed[index] && r.isNews(c) {
+			m := &member{series: c.Series, found: c}
+			r.describe(m)
+			m.RevealedBy = r.recordedCommit
+			fresh = append(fresh, m)
+		}
+	}
+	if len(fresh) == 0 {
+		return
+	}
+	alert := r.sameCause(group, verdict)
+	if alert == nil {
+		alert = r.relapseOf(fresh)
+	}
+	if alert == nil {
+		alert = &tracked{Alert: &store.Alert{Key: r.newKey(group, verdict), State: store.AlertOpen, Verdict: verdict}, groups: map[int]bool{}}
+		r.alerts = append(r.alerts, alert)
+	}
+	alert.groups[group] = true
+	alert.adopt(fresh)
+}
+
+// adopt adds members. An alert has one change of a series, so an older one joins its past.
+func (t *tracked) adopt(fresh []*member) {
+	series := map[int]bool{}
+	for _, m := range fresh {
+		series[m.series] = true
+	}
+	t.members = slices.DeleteFunc(t.members, func(m *member) bool {
+		if series[m.series] && !m.gone {
+			t.Past = append(t.Past, m.AlertChange)
+		}
+		return series[m.series]
+	})
+	t.members = append(t.members, fresh...)
+}
+
+// isNews leaves out imported history, and what came and went before anybody was told.
+func (r *reconciler) isNews(c *detect.Change) bool {
+	imported := func(c *detect.Change) bool { return r.timeline.Imported[r.start+c.Run] }
+	switch {
+	case c.Run < r.firstSure() || imported(c) || c.UndoneBy != detect.NoChange:
+		return false
+	case c.Undoes != detect.NoChange:
+		return r.claimed[c.Undoes] || imported(&r.found.Changes[c.Undoes]) || c.Verdict == bench.Regression && r.found.Changes[c.Undoes].RunsAfter > nearbyRuns
+	}
+	return true
+}
+
+func (r *reconciler) sameCause(group int, verdict bench.Verdict) *tracked {
+	cause := &r.found.Groups[group]
+	var elsewhere *tracked
+	for _, alert := range r.alerts {
+		switch {
+		case alert.Verdict != verdict:
+		case alert.groups[group]:
+			return alert
+		case len(alert.groups) > 0:
+		case len(alert.members) == 0 && (alert.State == store.AlertNoise || alert.State == store.AlertMachine || alert.State == store.AlertWithdrawn):
+			// What was dismissed on one configuration is not dismissed on another.
+		case r.timeline.Locate(alert.Commit) >= 0:
+			if base, head := r.bounds(alert.Span, r.locate(alert.Commit)); base < cause.Head && cause.Base < head {
+				elsewhere = alert
+			}
+		}
+	}
+	return elsewhere
+}
+
+// relapseOf finds the newest recovered alert that had mostly these series, at about this level, and opens it again.
+func (r *reconciler) relapseOf(fresh []*member) *tracked {
+	after := map[int]*member{}
+	for _, m := range fresh {
+		after[m.series] = m
+	}
+	for _, alert := range slices.Backward(r.alerts) {
+		if alert.was.State != store.AlertRecovered || alert.relapsed || alert.Verdict != fresh[0].Verdict {
+			continue
+		}
+		again := 0
+		for _, m := range alert.members {
+			if now := after[m.series]; now != nil && now.run > r.locate(m.FixedBy) && m.share(now.After) > 0.5 && m.share(now.After) < 2 {
+				again++
+			}
+		}
+		if 2*again > max(len(fresh), len(alert.members)) {
+			for _, m := range alert.members {
+				alert.Past = append(alert.Past, m.AlertChange)
+			}
+			alert.Past = append(alert.Past, alert.elsewhere...)
+			alert.members, alert.elsewhere, alert.groups, alert.relapsed = nil, nil, map[int]bool{}, true
+			return alert
+		}
+	}
+	return nil
+}
+
+func (r *reconciler) newKey(group int, verdict bench.Verdict) string {
+	stem := fmt.Sprintf("%s-%s", verdict, report.ShortHash(r.commit(r.found.Groups[group].Run).Hash))
+	key := stem
+	for n := 2; r.keys[key]; n++ {
+		key = fmt.Sprintf("%s-%d", stem, n)
+	}
+	r.keys[key] = true
+	return key
+}

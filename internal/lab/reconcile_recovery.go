@@ -1,0 +1,141 @@
+package lab
+
+import (
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
+	"stepwatch/internal/store"
+)
+
+const (
+	// leftOver is the share of a step that may remain in a series that has recovered.
+	leftOver = 0.25
+	// nearbyRuns is how many results from a commit on say which level it has.
+	nearbyRuns = 5
+)
+
+// follow updates an alert's members: their figures, their recovery, and whether they are still there.
+func (r *reconciler) follow(alert *tracked) {
+	fix := math.MaxInt
+	for _, m := range alert.members {
+		if m.series < 0 {
+			m.gone = r.start == 0 // all its runs are hidden or removed
+			continue
+		}
+		if m.found != nil && min(m.run, m.found.Run) >= r.firstSure() {
+			r.describe(m)
+		}
+		if !r.findFix(alert, m) {
+			r.checkLevels(alert, m)
+		}
+		if m.FixedBy.Hash != "" {
+			fix = min(fix, r.locate(m.FixedBy))
+		}
+	}
+	for _, m := range alert.members {
+		// The return of a noisy series may be too slight to be detected; the others say where to look.
+		if m.series >= 0 && m.FixedBy.Hash == "" && fix > max(m.run, 0) && fix < len(r.history.Runs) {
+			if level, known := r.levelFrom(m, fix, len(r.history.Runs)); known && m.share(level) < 2*leftOver {
+				m.FixedBy = r.commit(fix)
+			}
+		}
+	}
+	for _, m := range alert.past {
+		if m.series >= 0 {
+			r.findFix(alert, m)
+		}
+	}
+	r.split(alert)
+}
+
+// findFix looks for the first later change that takes a member back, and claims it unless it is news of its own.
+func (r *reconciler) findFix(alert *tracked, m *member) bool {
+	summary := &r.found.Series[m.series]
+	if fixed := r.locate(m.FixedBy); alert.State == store.AlertWithdrawn && m.found == nil || m.FixedBy.Hash != "" && fixed < r.firstSure() && r.start > 0 {
+		return m.FixedBy.Hash != ""
+	}
+	for _, index := range summary.Changes {
+		c := &r.found.Changes[index]
+		slight := math.Abs(c.After-m.Before) < summary.Threshold*math.Abs(m.Before)
+		back := m.share(c.After) <= leftOver || slight && m.share(c.After) < 2*leftOver || m.found != nil && m.found.UndoneBy == index
+		if c.Run <= m.run || c.Verdict == m.Verdict || !back {
+			continue
+		}
+		m.FixedBy = r.commit(c.Run)
+		overshoots := m.share(c.After) < -2*leftOver && !slight
+		dismissed := alert.State == store.AlertNoise || alert.State == store.AlertMachine
+		// Losing an improvement is a regression like any other.
+		r.claimed[index] = r.claimed[index] || !overshoots && (m.Verdict == bench.Regression || dismissed)
+		return true
+	}
+	return false
+}
+
+// checkLevels goes by the values themselves where the detector reports no
+// change or no return, as when it takes a short regression for outliers.
+func (r *reconciler) checkLevels(alert *tracked, m *member) {
+	if fixed := r.locate(m.FixedBy); m.FixedBy.Hash != "" {
+		if level, known := r.levelFrom(m, fixed, nearbyRuns); known && m.share(level) < 2*leftOver {
+			return
+		}
+		m.FixedBy = bench.Commit{}
+	}
+	if m.found != nil || m.run < r.firstSure() {
+		return
+	}
+	series := &r.history.Series[m.series]
+	first := series.Search(m.run)
+	end := first
+	for end < len(series.Values) && m.share(series.Values[end]) >= 2*leftOver {
+		end++
+	}
+	level, known := r.levelFrom(m, m.run, len(series.Values))
+	switch after := series.Values[end:]; {
+	case alert.State == store.AlertWithdrawn:
+		m.gone = true
+	case m.Convincing && end > first && len(after) > 0 && m.share(stats.Median(after)) <= leftOver && len(after) >= leastHistory:
+		m.FixedBy = r.commit(int(series.At[end]))
+	case m.Convincing && end > first && len(after) < leastHistory: // too soon to say
+	default:
+		m.gone = !known || first == 0 || m.share(level)-m.share(stats.Median(series.Values[max(0, first-windowEdge):first])) < 2*leftOver
+	}
+}
+
+// levelFrom is the median of up to count results of a member's series from a run on.
+func (r *reconciler) levelFrom(m *member, run, count int) (level float64, known bool) {
+	series := &r.history.Series[m.series]
+	values := series.Values[series.Search(run):]
+	values = values[:min(count, len(values))]
+	return stats.Median(values), len(values) > 0
+}
+
+// split notes the groups of an alert's members, and lets go of those that have
+// turned out to have another cause than its lead, so that they get an alert of their own.
+func (r *reconciler) split(alert *tracked) {
+	lead := slices.IndexFunc(alert.members, func(m *member) bool { return m.found != nil && alert.isLead(m.AlertChange) })
+	if lead >= 0 && alert.State == store.AlertOpen {
+		group := alert.members[lead].found.Group
+		cause := &r.found.Groups[group]
+		alert.members = slices.DeleteFunc(alert.members, func(m *member) bool {
+			c := m.found
+			if c == nil || c.Group == group || c.Run < r.firstSure() || m.FixedBy.Hash != "" || c.Base < cause.Head && cause.Base < c.Head {
+				return false
+			}
+			for _, index := range r.found.Series[m.series].Changes {
+				r.claimed[index] = r.claimed[index] && &r.found.Changes[index] != c
+			}
+			return true
+		})
+	}
+	for _, m := range alert.members {
+		if m.found != nil {
+			alert.groups[m.found.Group] = true
+		}
+	}
+}
+
+func (t *tracked) isLead(change store.AlertChange) bool {
+	return change.Config == t.Lead.Config && change.Key == t.Lead.Key
+}
