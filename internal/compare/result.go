@@ -38,6 +38,9 @@ func (c Comparison) Changed() bool {
 	return c.Verdict == bench.Regression || c.Verdict == bench.Improvement
 }
 
+// Undecided reports whether a main metric is inconclusive.
+func (c Comparison) Undecided() bool { return c.Verdict == bench.Inconclusive && !c.Secondary }
+
 // Overall is the geometric mean of one metric's ratios over the cases that both sides have.
 type Overall struct {
 	Metric string         `json:"metric"`
@@ -74,6 +77,11 @@ func (r *Result) Count(verdict bench.Verdict) int {
 	return count
 }
 
+// Undecided reports whether any main metric is inconclusive, or nothing was compared.
+func (r *Result) Undecided() bool {
+	return len(r.Comparisons) == 0 || slices.ContainsFunc(r.Comparisons, Comparison.Undecided)
+}
+
 // Find returns the comparison of a series.
 func (r *Result) Find(key bench.Key) (Comparison, bool) {
 	at := slices.IndexFunc(r.Comparisons, func(c Comparison) bool { return c.Key == key })
@@ -85,11 +93,10 @@ func (r *Result) Find(key bench.Key) (Comparison, bool) {
 
 // Summarise derives the verdict and the overall figures from the comparisons.
 func (r *Result) Summarise() {
-	open := len(r.Comparisons) == 0
 	r.MorePairs = 0
 	for i := range r.Comparisons {
-		if c := &r.Comparisons[i]; c.Verdict == bench.Inconclusive && !c.Secondary {
-			open, r.MorePairs = true, max(r.MorePairs, c.MorePairs)
+		if c := &r.Comparisons[i]; c.Undecided() {
+			r.MorePairs = max(r.MorePairs, c.MorePairs)
 		}
 	}
 	switch {
@@ -97,7 +104,7 @@ func (r *Result) Summarise() {
 		r.Verdict = bench.Regression
 	case r.Count(bench.Improvement) > 0:
 		r.Verdict = bench.Improvement
-	case open:
+	case r.Undecided():
 		r.Verdict = bench.Inconclusive
 	default:
 		r.Verdict = bench.Unchanged

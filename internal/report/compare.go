@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -50,8 +49,7 @@ func ComparisonHeadline(outcome *measure.Outcome) Text {
 			findings = append(findings, Counted(count, string(verdict)))
 		}
 	}
-	open := slices.ContainsFunc(outcome.Comparisons, func(c compare.Comparison) bool { return c.Verdict == bench.Inconclusive && !c.Secondary })
-	switch {
+	switch open := outcome.Undecided(); {
 	case len(outcome.Comparisons) == 0:
 		findings = append(findings, "nothing is on both sides")
 	case open && len(findings) > 0:
@@ -86,7 +84,7 @@ func ComparisonBlocks(result *compare.Result) []Block {
 	if len(shown) > maxUnfoldedComparisons {
 		shown = nil
 		for _, c := range result.Comparisons {
-			if c.Changed() || c.Verdict == bench.Inconclusive && !c.Secondary {
+			if c.Changed() || c.Undecided() {
 				shown = append(shown, c)
 			} else {
 				rest = append(rest, c)

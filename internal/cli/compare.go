@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
+	"stepwatch/internal/config"
+	"stepwatch/internal/git"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/report"
+)
+
+func init() { register(compareCommand) }
+
+const compareHelp = `Compare two revisions, two variants, two commands or two result files.
+
+With no arguments it compares the working tree, uncommitted and untracked files
+included, with its merge base on the main branch. Each side is built once, aside.
+The sides then run in pairs, in random order, until the verdicts are known or the
+budget runs out. Arguments after -- go to the harness.`
+
+const compareExamples = `  stepwatch compare                         # my changes against the merge base
+  stepwatch compare v1.4.0 main --fail-on regression
+  stepwatch compare --head-variant pgo
+  stepwatch compare HEAD~1 HEAD --build make --cmd './parse big.json'
+  stepwatch compare --base-cmd 'gzip -c log' --head-cmd 'zstd -c log'
+  stepwatch compare old.txt new.txt
+  stepwatch compare --score results.json    # one side alone`
+
+// compareOptions are the flags of compare.
+type compareOptions struct {
+	*experimentOptions
+	baseCommand, headCommand    string
+	baseVariants, headVariants  []string
+	format, inputFormat, failOn string
+	threshold                   func() float64
+	paired, score, instructions bool
+}
+
+func compareCommand(a *app) *cobra.Command {
+	o := &compareOptions{}
+	cmd := &cobra.Command{
+		Use:     "compare [BASE [HEAD]] [-- HARNESS_ARG...]",
+		Short:   "Measure whether two revisions, variants, commands or result files differ",
+		Long:    compareHelp,
+		Example: compareExamples,
+		GroupID: groupMeasure,
+		Args:    ownArgs(2),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.compare(cmd, o, args) },
+	}
+	o.experimentOptions, o.threshold = experimentFlags(cmd, "both sides"), comparisonThreshold(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&o.baseCommand, "base-cmd", "", "`command` to time here as the base")
+	flags.StringVar(&o.headCommand, "head-cmd", "", "`command` to time here as the head")
+	flags.StringArrayVar(&o.baseVariants, "base-variant", nil, "`name` of a variant to apply to the base (repeatable)")
+	flags.StringArrayVar(&o.headVariants, "head-variant", nil, "`name` of a variant to apply to the head (repeatable)")
+	flags.BoolVar(&o.instructions, "instructions", false, "also count a command's instructions, by hardware counters or else cachegrind")
+	flags.BoolVar(&o.paired, "paired", false, "the n-th samples of the two files were measured together")
+	flags.BoolVar(&o.score, "score", false, "score one file, revision or command alone, with a 99.9% interval")
+	flags.StringVar(&o.inputFormat, "input-format", "", "`name` of the files' format (default: by their content)")
+	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this or worse", "regression", "inconclusive", "change")
+	formatFlag(cmd, &o.format)
+	for _, other := range []string{"cmd", "run", "build", "suite", "case", "variant", "base-variant", "head-variant"} {
+		cmd.MarkFlagsMutuallyExclusive("base-cmd", other)
+		cmd.MarkFlagsMutuallyExclusive("head-cmd", other)
+	}
+	return cmd
+}
+
+func (a *app) compare(cmd *cobra.Command, o *compareOptions, args []string) error {
+	names, extra := harnessArgs(cmd, args)
+	inPlace := o.baseCommand != "" || o.headCommand != ""
+	if inPlace && len(names) > 0 {
+		return fmt.Errorf("--base-cmd and --head-cmd take no revisions or files, but %q was given: quote each command as one word", names[0])
+	}
+	if !inPlace && (o.paired || resultFiles(cmd.Context(), names)) {
+		return a.compareFiles(cmd, o, names)
+	}
+	var outcome *measure.Outcome
+	var alone *measure.Measurement
+	err := a.experiment(cmd, o.experimentOptions, func(ctx context.Context, engine *measure.Engine) (err error) {
+		request := measure.CompareRequest{Threshold: o.threshold(), Budget: o.budget}
+		if inPlace {
+			request.Workload = measure.Workload{Metrics: o.metrics, Args: extra}
+			request.Base.Command, request.Head.Command = o.baseCommand, cmp.Or(o.headCommand, o.baseCommand)
+		} else if err := a.chooseRevisions(ctx, engine, o, &request, names, extra); err != nil {
+			return err
+		}
+		request.Instructions = o.instructions
+		if o.score && (len(names) > 1 || o.baseCommand != "" && o.headCommand != "") {
+			return errors.New("--score takes one side")
+		}
+		if o.score || inPlace && (o.baseCommand == "" || o.headCommand == "") {
+			alone, err = engine.Measure(ctx, measure.MeasureRequest{Workload: request.Workload, Side: request.Head, Budget: o.budget})
+			return err
+		}
+		outcome, err = engine.Compare(ctx, request)
+		return err
+	})
+	switch {
+	case alone != nil:
+		return cmp.Or(a.printScores(o.format, alone), err)
+	case outcome != nil:
+		return cmp.Or(a.printComparison(o.format, outcome), err, o.gate(outcome))
+	}
+	return err
+}
+
+// chooseRevisions fills in the request's workload and sides.
+func (a *app) chooseRevisions(ctx context.Context, engine *measure.Engine, o *compareOptions, request *measure.CompareRequest, names, extra []string) error {
+	settings, workload, _, err := a.inRepository(ctx, engine, o.experimentOptions, extra)
+	if errors.Is(err, git.ErrNoRepository) {
+		return fmt.Errorf("%w, so there are no revisions: give two result files, or --base-cmd and --head-cmd", err)
+	} else if err != nil {
+		return err
+	}
+	request.Workload = workload
+	oneRevision := o.score || len(o.baseVariants)+len(o.headVariants) > 0
+	names = append(slices.Clone(names), "", "")
+	from, to, isRange := strings.Cut(names[0], "..")
+	to, sinceFork := strings.CutPrefix(to, ".")
+	switch {
+	case sinceFork:
+		request.Base, err = measure.MergeBase(ctx, engine.Repo, cmp.Or(from, "HEAD"), to)
+		request.Head.Revision = cmp.Or(to, "HEAD")
+	case isRange:
+		request.Base.Revision, request.Head.Revision = cmp.Or(from, "HEAD"), cmp.Or(to, "HEAD")
+	case oneRevision && names[1] == "":
+		request.Base.Revision, request.Head.Revision = names[0], names[0]
+	case names[0] == "":
+		request.Base, err = measure.MergeBase(ctx, engine.Repo, settings.Project.Branch, "")
+	default:
+		request.Base.Revision, request.Head.Revision = names[0], names[1]
+	}
+	return cmp.Or(err, applyVariants(settings, &request.Base, o.baseVariants), applyVariants(settings, &request.Head, o.headVariants))
+}
+
+func applyVariants(settings *config.Config, side *measure.Side, names []string) (err error) {
+	if len(names) > 0 {
+		side.Label = cmp.Or(side.Label, side.Revision, "the working tree") + " with " + strings.Join(names, " and ")
+		side.Variants, err = namedVariants(settings, names)
+	}
+	return err
+}
+
+func (a *app) printComparison(format string, outcome *measure.Outcome) error {
+	return a.print(format, outcome, func() *report.Document { return report.Comparison(outcome) })
+}
+
+func (a *app) printScores(format string, measured *measure.Measurement) error {
+	for _, warning := range measured.Warnings {
+		a.warn("%s", warning)
+	}
+	scores := compare.Scores(measured.Results)
+	return a.print(format, struct {
+		measure.Subject
+		Scores []compare.Score `json:"scores"`
+	}{measured.Subject, scores}, func() *report.Document { return report.Scores(measured.Subject, scores) })
+}
+
+// gate fails on a regression, and on whatever else --fail-on adds to that.
+func (o *compareOptions) gate(outcome *measure.Outcome) error {
+	switch regressions := outcome.Count(bench.Regression); {
+	case o.failOn == "":
+		return nil
+	case regressions > 0:
+		return gateError{"found " + report.Counted(regressions, "regression")}
+	case o.failOn == "change" && outcome.Verdict == bench.Improvement:
+		return gateError{"found " + report.Counted(outcome.Count(bench.Improvement), "improvement")}
+	case o.failOn == "inconclusive" && outcome.Undecided():
+		return gateError{"the comparison is inconclusive"}
+	}
+	return nil
+}
