@@ -4,17 +4,27 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/time/rate"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/git"
+	"stepwatch/internal/measure"
 	"stepwatch/internal/measure/sandbox"
+	"stepwatch/internal/text"
 )
 
 // maxLog is how much of what a job prints is kept.
@@ -71,7 +81,161 @@ func workDir(dir string) (string, error) {
 // Execute carries out a job, and writes its progress to log, which may be nil. A fault of
 // the job or its code is in the outcome. An error means that another try might succeed.
 func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outcome, error) {
-	return nil, errors.New("the experiments are not connected yet")
+	dir, err := workDir(e.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var kept bytes.Buffer
+	x := &execution{
+		Executor: e, spec: &spec, outcome: &Outcome{Machine: ThisMachine(), Head: bench.Commit{Hash: spec.Head}},
+		dir: filepath.Join(dir, trustFolder(spec.Trusted), folderName(spec.Project)),
+		log: &cappedWriter{w: io.MultiWriter(&kept, cmp.Or(log, io.Discard)), room: maxLog, notice: "\n[The log ends here, at its limit of 4 MiB.]\n"},
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, spec.Limit(), fmt.Errorf("the job passed its time-out of %s", spec.Limit()))
+	defer cancel()
+	err = x.run(limited)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.As(err, &passing{}) && limited.Err() == nil:
+		return nil, err
+	case err != nil:
+		x.fail(cmp.Or(context.Cause(limited), err))
+	}
+	return x.outcome, x.attachRecords(&kept)
+}
+
+// trustFolder keeps all that untrusted code can write apart from all that trusted code reads.
+func trustFolder(trusted bool) string {
+	if trusted {
+		return "trusted"
+	}
+	return "untrusted"
+}
+
+// passing marks a failure of the machine or the network.
+type passing struct{ error }
+
+func (p passing) Unwrap() error { return p.error }
+
+// execution is one job in progress.
+type execution struct {
+	*Executor
+	spec    *Spec
+	outcome *Outcome
+	// dir belongs to the job's project and level of trust.
+	dir string
+	log io.Writer
+
+	engine *measure.Engine
+	// box is nil for a trusted job that runs outside the sandbox.
+	box *sandbox.Sandbox
+}
+
+func (x *execution) run(ctx context.Context) error {
+	if err := x.spec.Check(); err != nil {
+		return err
+	}
+	missing := x.Sandboxed()
+	if missing != nil && !x.spec.Trusted {
+		return fmt.Errorf("untrusted code is refused on a machine with no sandbox: %w", missing)
+	}
+	repo, err := x.checkOut(ctx)
+	if errors.Is(err, errGone) {
+		return err
+	} else if err != nil {
+		return passing{err}
+	}
+	x.engine = &measure.Engine{Repo: repo, CacheDir: x.dir, Wrap: x.wrap, Log: x.log, Progress: x.progress()}
+	if x.spec.Trusted && (x.Unconfined || missing != nil) {
+		return x.experiment(ctx)
+	}
+
+	temp := filepath.Join(x.dir, "tmp-"+rand.Text())
+	defer func() { _ = os.RemoveAll(temp) }() // what is left does no harm to the result
+	x.box, err = sandbox.New(sandbox.Options{
+		Home: filepath.Join(x.dir, "home"), Temp: temp, Readable: x.Readable, Hidden: x.hidden(),
+		PassEnv: x.PassEnv, SharedModules: x.spec.Trusted, Limits: x.Limits,
+	})
+	if err != nil {
+		return passing{err}
+	}
+	watched, stop := x.box.Watch(ctx)
+	defer stop()
+	if err := x.experiment(watched); err != nil {
+		return cmp.Or(context.Cause(watched), err)
+	}
+	return nil
+}
+
+// hidden adds the folder of all jobs, and the files that SQLite keeps beside a database.
+func (x *execution) hidden() []string {
+	paths := []string{filepath.Dir(filepath.Dir(x.dir))}
+	for _, path := range x.Hidden {
+		if absolute, err := filepath.Abs(path); err == nil && path != "" {
+			paths = append(paths, absolute, absolute+"-wal", absolute+"-shm")
+		}
+	}
+	return paths
+}
+
+// checkOut gets the job's commits, and notes which they are.
+func (x *execution) checkOut(ctx context.Context) (repo *git.Repo, err error) {
+	if x.spec.Source.Pack != nil {
+		repo, err = unpack(ctx, x.dir, x.spec)
+	} else {
+		repo, err = mirror(ctx, x.dir, x.spec)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if x.outcome.Head, err = repo.Commit(ctx, x.spec.Head); err != nil || x.spec.Base == "" {
+		return repo, err
+	}
+	base, err := baseOf(ctx, repo, x.spec)
+	if err == nil {
+		x.outcome.Base, err = repo.Commit(ctx, base)
+	}
+	return repo, err
+}
+
+func (x *execution) wrap(cmd *exec.Cmd, step measure.Step) error {
+	if x.box != nil {
+		return x.box.Wrap(cmd, sandbox.Access{Checkout: step.Checkout, Readable: step.Readable, Network: step.Network})
+	}
+	inherited := os.Environ()
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return looksSecret().MatchString(name) && slices.Contains(inherited, variable) && !slices.Contains(x.PassEnv, name)
+	})
+	return nil
+}
+
+// looksSecret picks the variables that even trusted code outside the sandbox is not given.
+var looksSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(STEPWATCH_|PG|GIT_CONFIG_)|TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY`)
+})
+
+// progress writes the state of the work to the log now and then.
+func (x *execution) progress() func(string) {
+	sometimes := rate.Sometimes{Interval: 5 * time.Second}
+	return func(state string) { sometimes.Do(func() { x.say("%s", state) }) }
+}
+
+func (x *execution) say(format string, args ...any) { _, _ = fmt.Fprintf(x.log, format+"\n", args...) }
+
+func (x *execution) warn(format string, args ...any) {
+	x.say("warning: "+format, args...)
+	x.outcome.Warnings = append(x.outcome.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (x *execution) fail(err error) {
+	message, output, _ := strings.Cut(err.Error(), "\n")
+	if step, ok := errors.AsType[*measure.StepError](err); ok {
+		message, output = step.Summary(), step.Output
+	}
+	x.outcome.Failure = &Failure{Message: text.Line(message), Output: output}
+	x.say("%s", err)
 }
 
 // cappedWriter passes on as much as it has room for, then a notice, and drops the rest.
@@ -94,6 +258,3 @@ func (c *cappedWriter) Write(data []byte) (int, error) {
 	}
 	return len(data), err
 }
-
-var _ = bytes.Buffer{}
-var _ git.Repo

@@ -2,8 +2,18 @@ package job
 
 import (
 	"stepwatch/internal/bench"
+	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/profile"
+	"stepwatch/internal/report"
 )
+
+// Machine describes where a job ran.
+type Machine = machine.Machine
+
+// ThisMachine is where an Executor in this process runs its jobs.
+func ThisMachine() Machine { return machine.This() }
 
 // Outcome is what came of a job. With a Failure, the rest is whatever was measured before it.
 type Outcome struct {
@@ -13,8 +23,9 @@ type Outcome struct {
 	Head    bench.Commit `json:"head"`
 	Failure *Failure     `json:"failure,omitempty"`
 
-	Run        *bench.Run      `json:"run,omitempty"`
-	Comparison *compare.Result `json:"comparison,omitempty"`
+	Run        *bench.Run         `json:"run,omitempty"`
+	Comparison *measure.Outcome   `json:"comparison,omitempty"`
+	Bisection  *measure.Bisection `json:"bisection,omitempty"`
 	// Profiles has an entry for each benchmark that was profiled, the most changed first.
 	Profiles []Profiled `json:"profiles,omitempty"`
 
@@ -32,10 +43,34 @@ type Failure struct {
 
 // Profiled is the profile of one benchmark: of the head for a Profile job, and else the difference of both sides.
 type Profiled struct {
-	Benchmark string `json:"benchmark"`
+	Benchmark  string              `json:"benchmark"`
+	Profile    *profile.Profile    `json:"profile,omitempty"`
+	Difference *profile.Difference `json:"difference,omitempty"`
 	// Page and Assembly name the artifacts with the flame graph and with the hot assembly.
 	Page     string `json:"page"`
 	Assembly string `json:"assembly"`
+}
+
+// Report is the command line's report of the experiment, or nil if it has none.
+func (o *Outcome) Report() *report.Document {
+	switch {
+	case o.Comparison != nil:
+		document := report.Comparison(o.Comparison)
+		for _, profiled := range o.Profiles {
+			if profiled.Difference != nil {
+				document.Add(report.Heading{Level: 1, Text: report.Join("Profile of ", report.Code(profiled.Benchmark))})
+				document.Add(report.ProfileSummary(profiled.Difference).Blocks...)
+			}
+		}
+		return document
+	case o.Bisection != nil:
+		return report.Bisection(o.Bisection)
+	case o.Run != nil:
+		return report.Scores(measure.Subject{Label: report.ShortHash(o.Head.Hash), Commit: o.Head}, compare.Scores(o.Run.Results))
+	case len(o.Profiles) > 0 && o.Profiles[0].Profile != nil:
+		return report.Profile(o.Profiles[0].Profile)
+	}
+	return nil
 }
 
 // Artifact finds one of the job's files. It has no Data in an outcome that came from the queue.

@@ -128,6 +128,10 @@ func Pack(ctx context.Context, dir string, spec *Spec) ([]byte, error) {
 }
 
 func unpack(ctx context.Context, dir string, spec *Spec) (*git.Repo, error) {
+	dir = filepath.Join(dir, "sent.git") // always the same, since builds are cached by their repository's path
+	if err := os.RemoveAll(dir); err != nil {
+		return nil, err
+	}
 	repo, err := bareRepo(ctx, dir, spec)
 	if err == nil {
 		_, err = pipe(ctx, repo, spec.Source.Pack, "index-pack", "--stdin")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
 )
@@ -36,10 +37,9 @@ type worker struct {
 }
 
 func newWorker(q *Queue) (*worker, error) {
-	machine := job.ThisMachine()
 	info := Worker{
-		ID: rand.Text(), Name: cmp.Or(q.options.Name, machine.Host), Targets: []string{},
-		Machine: machine, Sandbox: q.options.Executor.Sandboxed() == nil, Started: time.Now(),
+		ID: rand.Text(), Name: cmp.Or(q.options.Name, machine.This().Host), Targets: []string{},
+		Machine: machine.This(), Sandbox: q.options.Executor.Sandboxed() == nil, Started: time.Now(),
 	}
 	if !info.Sandbox {
 		q.options.Logger.Warn("there is no sandbox, so this worker refuses untrusted code", "reason", q.options.Executor.Sandboxed())

@@ -112,8 +112,9 @@ func New(options Options) (*Sandbox, error) {
 
 // Access is what one command may do beyond the others in its sandbox.
 type Access struct {
-	// Checkout is the folder that it may write, all but its link to git.
+	// Checkout is the folder that it may write, and Readable are further ones to see.
 	Checkout string
+	Readable []string
 	// Network is for the step that fetches dependencies.
 	Network bool
 }
@@ -125,13 +126,9 @@ func (s *Sandbox) Wrap(cmd *exec.Cmd, access Access) error {
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{s.program}, isolation, s.mounts)
+	args := slices.Concat([]string{s.program}, isolation, s.mounts, bind("--ro-bind-try", access.Readable))
 	if access.Checkout != "" {
-		link := filepath.Join(access.Checkout, ".git")
 		args = append(args, "--bind", access.Checkout, access.Checkout)
-		if info, err := os.Lstat(link); err == nil && info.Mode()&os.ModeSymlink == 0 {
-			args = append(args, "--ro-bind", link, link)
-		}
 	}
 	if access.Network {
 		args = append(args, "--share-net")

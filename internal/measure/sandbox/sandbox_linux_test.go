@@ -58,7 +58,6 @@ func TestShowsToolchainsAndHidesTheRestOfHome(t *testing.T) {
 	t.Setenv("RUSTUP_HOME", "")
 	tool := write(t, filepath.Join(home, ".cargo", "bin", "tool"), "x")
 	rustup := write(t, filepath.Join(home, ".rustup", "settings.toml"), "x")
-	link := write(t, filepath.Join(checkout, ".git"), "x")
 	box := open(t, Options{Readable: []string{exposed}, Hidden: []string{write(t, filepath.Join(exposed, "lab.db"), "x")}})
 	for script, want := range map[string]bool{
 		"grep x " + tool:   true,
@@ -69,7 +68,6 @@ func TestShowsToolchainsAndHidesTheRestOfHome(t *testing.T) {
 		"grep x " + write(t, filepath.Join(home, "notes"), "x"):                      false,
 		"grep x " + filepath.Join(exposed, "lab.db"):                                 false,
 		"echo >" + tool: false,
-		"echo >" + link: false,
 		fmt.Sprintf("test -e /proc/%d", os.Getpid()): false,
 	} {
 		if output, err := shell(t.Context(), t, box, Access{Checkout: checkout}, script); (err == nil) != want {
