@@ -12,7 +12,7 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// lines yields each line with its number, without the space at its end.
+// lines yields each line with its number, without the space at its end. It skips those beyond the limit.
 func lines(content string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for number := 1; content != ""; number++ {
@@ -21,7 +21,7 @@ func lines(content string) iter.Seq2[int, string] {
 			for line != "" && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
 				line = line[:len(line)-1]
 			}
-			if !yield(number, line) {
+			if len(line) <= MaxLineBytes && !yield(number, line) {
 				return
 			}
 		}
@@ -175,21 +175,14 @@ func allDigits(s string) bool {
 	return s != ""
 }
 
-// joinNames joins the parts that are not empty.
-func joinNames(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part = strings.TrimSpace(part); part != "" {
-			kept = append(kept, part)
+// longLine is the number of the first line beyond the limit, or 0.
+func longLine(content string) int {
+	for at := 0; len(content)-at > MaxLineBytes; {
+		last := strings.LastIndexByte(content[at:at+MaxLineBytes+1], '\n')
+		if last < 0 {
+			return 1 + strings.Count(content[:at], "\n")
 		}
+		at += last + 1
 	}
-	return strings.Join(kept, separator)
-}
-
-// withParameters is the one way that parameters join a name: "parse(size=10, kind=json)".
-func withParameters(name string, parameters []string) string {
-	if len(parameters) == 0 {
-		return name
-	}
-	return name + "(" + strings.Join(parameters, ", ") + ")"
+	return 0
 }

@@ -203,7 +203,3 @@ func labelName(title string) string {
 	}
 	return strings.ToLower(strings.Join(strings.Fields(title), "_"))
 }
-
-func isJMHHeader(titles []string) bool {
-	return len(titles) >= 7 && titles[1] == "Mode" && titles[2] == "Threads" && titles[4] == "Score"
-}

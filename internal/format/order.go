@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/stats"
 )
 
 // order lists the runs oldest first: by date, and by the order of rows where dates tie or are absent.
@@ -146,10 +145,6 @@ func appendPoint(series *bench.Series, run int32, value float64, samples []float
 	}
 	series.At, series.Values = append(series.At, run), append(series.Values, value)
 	if series.Samples != nil {
-		spread := float32(stats.StandardError(samples))
-		if !finite(float64(spread)) {
-			spread = 0
-		}
-		series.Samples, series.Errors = append(series.Samples, samples), append(series.Errors, spread)
+		series.Samples, series.Errors = append(series.Samples, samples), append(series.Errors, bench.RepeatError(samples))
 	}
 }

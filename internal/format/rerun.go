@@ -72,7 +72,7 @@ func RerunOf(harness string, cases []bench.Measure) (Rerun, bool) {
 	case harnessIai:
 		rerun = Rerun{Command: words("cargo bench")}
 	case harnessPytest:
-		rerun, filter = Rerun{Command: words("python -m pytest --benchmark-only")}, pytestFilter
+		rerun, filter = Rerun{Command: words("python -m pytest --benchmark-only --benchmark-json=bench.json"), Output: "bench.json"}, pytestFilter
 	case harnessASV:
 		rerun, filter = Rerun{Command: words("asv run --python=same --set-commit-hash=HEAD"), Output: ".asv/results"}, asvFilter
 	case harnessVitest:
@@ -86,7 +86,8 @@ func RerunOf(harness string, cases []bench.Measure) (Rerun, bool) {
 	return rerun, true
 }
 
-var jobSuffix = pattern(`(?: \[[^\[\]]*\])+$`)
+// jobSuffix is what results adds to tell namesakes apart.
+var jobSuffix = pattern(`(?: #\d+| \[[^\[\]]*\])+$`)
 
 // eachCase maps the cases, without the job that a name may end in, and drops repeats.
 func eachCase(cases []bench.Measure, convert func(name, class string) string) []string {
@@ -113,8 +114,22 @@ func exactNames(cases []bench.Measure) string {
 	return "^(" + strings.Join(slices.Compact(names), "|") + ")$"
 }
 
+// cutGoName separates the package, which class holds if it is known.
+func cutGoName(name, class string) (pkg, benchmark string) {
+	if class != "" || isGoBenchmark(name) && !strings.Contains(name, ".Benchmark") {
+		return class, strings.TrimPrefix(name, class+".")
+	}
+	if at := strings.Index(name, ".Benchmark"); at >= 0 {
+		return name[:at], name[at+1:]
+	}
+	return "", name
+}
+
 func goPackages(cases []bench.Measure) []string {
-	packages := eachCase(cases, func(_, class string) string { return class })
+	packages := eachCase(cases, func(name, class string) string {
+		pkg, _ := cutGoName(name, class)
+		return pkg
+	})
 	if len(packages) == 0 || slices.ContainsFunc(packages, func(p string) bool {
 		return p == "" || p == "command-line-arguments" || p[0] == '-' || p[0] == '_'
 	}) {
@@ -126,7 +141,7 @@ func goPackages(cases []bench.Measure) []string {
 // goFilter has a pattern for each level of a name. A suffix such as -8 may be a CPU count, which -bench does not see.
 func goFilter(cases []bench.Measure) []string {
 	return []string{"-bench=" + strings.Join(eachCase(cases, func(name, class string) string {
-		name = strings.TrimPrefix(name, class+".")
+		_, name = cutGoName(name, class)
 		suffix := cpuSuffix(name)
 		levels := strings.Split(strings.TrimSuffix(name, suffix), "/")
 		for i := range levels {
@@ -175,6 +190,9 @@ func dotNetFilter(cases []bench.Measure) []string {
 		if strings.ContainsAny(method, " '") { // a description, which --filter does not see
 			method = "*"
 		}
+		if class == "" && strings.Contains(method, ".") {
+			return "*" + method
+		}
 		return "*" + class + "." + method
 	})...)
 }
@@ -192,7 +210,12 @@ func libtestFilter(cases []bench.Measure) []string {
 // catch2Filter selects test cases, since Catch2 cannot select a benchmark within one.
 func catch2Filter(cases []bench.Measure) []string {
 	special := regexp.MustCompile(`^[-~]|[\\,\[\]*"]`)
-	tests := eachCase(cases, func(_, class string) string { return special.ReplaceAllString(class, `\$0`) })
+	tests := eachCase(cases, func(name, class string) string {
+		if test, _, ok := strings.Cut(name, " / "); ok && class == "" {
+			class = test
+		}
+		return special.ReplaceAllString(class, `\$0`)
+	})
 	if tests[0] == "" {
 		return nil
 	}

@@ -16,11 +16,13 @@ const maxWarnings = 100
 
 // sheet collects what the readers find in one input.
 type sheet struct {
-	name        string
-	only        string // the format that the user named, if any
-	wantHistory bool
-	onDisk      bool
-	size        int64
+	name         string
+	only         string // the format that the user named, if any
+	wantHistory  bool
+	inHistory    bool // the sheet is for one run of many
+	withoutLines bool // line numbers would mislead
+	onDisk       bool
+	size         int64
 
 	format, harness string // of the reader at work
 	formats         []string
@@ -32,9 +34,6 @@ type sheet struct {
 	unlisted        int
 	err             error // the first fault that makes the input unreadable
 }
-
-// caseID names a case. The job joins the name only if the file has that name under several jobs.
-type caseID struct{ class, name, job string }
 
 type entryKey struct {
 	harness string
@@ -71,14 +70,14 @@ func (s *sheet) noteFormat() {
 // each process. An empty metric is the unit's own. A missing value adds nothing;
 // a case that was already added gains repeats.
 func (s *sheet) add(id caseID, metric string, unit quantity.Unit, value float64, processes ...[]float64) {
-	if value = unit.Scale(value); !finite(value) {
+	if value = unit.Scale(value); !finite(value) || id.name == "" {
 		return
 	}
 	if metric == "" {
 		metric = unit.Metric
 	}
 	id.name = strings.ToValidUTF8(id.name, "\ufffd")
-	key := entryKey{s.harness, id, strings.ToValidUTF8(metric, "\ufffd"), unit.Base}
+	key := entryKey{s.harness, id, strings.ToValidUTF8(metric, "\ufffd"), bench.Unit(strings.ToValidUTF8(string(unit.Base), "\ufffd"))}
 	e := s.index[key]
 	if e == nil {
 		if len(s.entries) >= MaxSeries {
@@ -127,40 +126,11 @@ func parseFigure(figure string, notation quantity.Notation, parseUnit func(strin
 	return value, parseUnit(unit), err == nil && finite(value)
 }
 
-func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
-
-// results names the cases so that no two share a name.
-func (s *sheet) results() []bench.Result {
-	type owner struct{ harness, job string }
-	first, manyJobs, manyHarnesses := map[string]owner{}, map[string]bool{}, map[string]bool{}
-	for _, e := range s.entries {
-		switch seen, ok := first[e.id.name]; {
-		case !ok:
-			first[e.id.name] = owner{e.harness, e.id.job}
-		case seen.harness != e.harness:
-			manyHarnesses[e.id.name] = true
-		case seen.job != e.id.job:
-			manyJobs[e.id.name] = true
-		}
-	}
-	results := make([]bench.Result, 0, len(s.entries))
-	taken := make(map[bench.Key]bool, len(s.entries))
-	for _, e := range s.entries {
-		result := e.result()
-		if manyHarnesses[e.id.name] {
-			result.Benchmark += " [" + e.harness + "]"
-		}
-		if manyJobs[e.id.name] && e.id.job != "" {
-			result.Benchmark += " [" + e.id.job + "]"
-		}
-		if taken[result.Key] {
-			result.Benchmark += fmt.Sprintf(" #%d", len(results)+1)
-		}
-		taken[result.Key] = true
-		results = append(results, result)
-	}
-	return results
+func parseBinaryFigure(figure string) (float64, quantity.Unit, bool) {
+	return parseFigure(figure, quantity.Point, quantity.ParseBinaryUnit)
 }
+
+func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
 func (e *entry) result() bench.Result {
 	result := bench.Result{Value: median(e.headlines), Measure: bench.Measure{
@@ -195,7 +165,7 @@ func (s *sheet) note(key, value string) {
 }
 
 func (s *sheet) place(line int) string {
-	if line > 0 {
+	if line > 0 && !s.withoutLines {
 		return fmt.Sprintf("%s:%d: ", s.name, line)
 	}
 	return s.name + ": "

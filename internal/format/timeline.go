@@ -3,6 +3,7 @@ package format
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -81,8 +82,9 @@ func (t *timeline) seriesFor(measure bench.Measure) *growingSeries {
 	key := seriesKey{measure.Key, measure.Class}
 	series := t.bySeries[key]
 	if series == nil {
+		measure.Benchmark, measure.Class = strings.Clone(measure.Benchmark), strings.Clone(measure.Class) // lets go of the file's text
 		series = &growingSeries{bench.Series{Measure: measure}}
-		t.bySeries[key], t.series = series, append(t.series, series)
+		t.bySeries[seriesKey{measure.Key, measure.Class}], t.series = series, append(t.series, series)
 	}
 	return series
 }
@@ -179,7 +181,7 @@ func (s *sheet) addNewestRun() {
 			continue
 		}
 		maps.Copy(s.context, h.Runs[run].Context)
-		job := joinNames(" ", h.Config.Title(), h.Runs[run].Branch)
+		job := jobOf(append(h.Config.Extras(), h.Config.Platform(), h.Runs[run].Branch)...)
 		for _, series := range h.Series {
 			if value, ok := series.ValueAt(run); ok {
 				var samples []float64

@@ -120,8 +120,7 @@ func nanoseconds(unit string) float64 {
 		return 1e-3
 	case "ns", "nsec", "nsecs", "nanos", "nanosecond", "nanoseconds":
 		return 1
-	case "us", "µs", "μs", "usec", "usecs", "µsec", "μsec", "micros", "microsecond", "microseconds",
-		"\ufffds", "âµs", "î¼s", "┬╡s", "┬ás":
+	case "us", "µs", "μs", "usec", "usecs", "µsec", "μsec", "micros", "microsecond", "microseconds":
 		return 1e3
 	case "ms", "msec", "msecs", "millis", "millisecond", "milliseconds":
 		return 1e6
@@ -133,6 +132,9 @@ func nanoseconds(unit string) float64 {
 		return 3600e9
 	case "day", "days":
 		return 86400e9
+	}
+	if sign, ok := strings.CutSuffix(unit, "s"); ok && len(sign) <= 6 && !strings.ContainsFunc(sign, func(r rune) bool { return r < 0x80 && r != '?' }) {
+		return 1e3
 	}
 	return 0
 }

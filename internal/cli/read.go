@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format"
+	"stepwatch/internal/report"
+)
+
+func init() { register(newReadCommand) }
+
+// fileResult is a result with the file that it came from.
+type fileResult struct {
+	bench.Result
+	File string `json:"file"`
+}
+
+// fileSummary is what a file says besides its results.
+type fileSummary struct {
+	File     string        `json:"file"`
+	Format   string        `json:"format"`
+	Context  bench.Context `json:"context,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+func newReadCommand(a *app) *cobra.Command {
+	var output string
+	var options format.Options
+	cmd := &cobra.Command{
+		Use:     "read [FILE...]",
+		GroupID: groupHistory,
+		Short:   "Show what result files hold",
+		Long: `Show the results in files, as every other command will see them. Nothing is stored.
+
+The format is recognised from the content. A FILE may also be a CI log, Criterion's
+or asv's folder, or a history, of which the newest run is shown. With no FILE, or
+with -, standard input is read.
+
+Formats:
+` + wrapWords(format.Names(), 80),
+		Example: `  go test -bench=. -benchmem | stepwatch read
+  stepwatch read jmh-result.json target/criterion
+  stepwatch read --format json build.log`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 && isTerminal(a.stdin) {
+				return cmd.Help()
+			} else if len(paths) == 0 {
+				paths = []string{"-"}
+			}
+			return a.showResultFiles(paths, options, output)
+		},
+	}
+	formatFlag(cmd, &output)
+	cmd.Flags().StringVar(&options.Format, "input-format", "", "read only this `format`, instead of recognising it")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("input-format", cobra.FixedCompletions(format.Names(), cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (a *app) showResultFiles(paths []string, options format.Options, output string) error {
+	var document struct {
+		Results []fileResult  `json:"results"`
+		Files   []fileSummary `json:"files"`
+	}
+	var files []*format.File
+	for _, path := range paths {
+		file, err := a.openResultFile(path, options)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+		document.Files = append(document.Files, fileSummary{path, file.Format, file.Context, file.Warnings})
+		for _, result := range file.Results {
+			if result.Samples == nil {
+				result.Samples = []float64{}
+			}
+			document.Results = append(document.Results, fileResult{result, path})
+		}
+	}
+	return a.print(output, document, func() *report.Document { return report.ResultFiles(paths, files) })
+}
+
+// openResultFile reads a file, a folder or, for "-", standard input, and prints the warnings.
+func (a *app) openResultFile(path string, options format.Options) (file *format.File, err error) {
+	if path == "-" {
+		file, err = format.Read("standard input", a.stdin, options)
+	} else {
+		file, err = format.ReadPath(path, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range file.Warnings {
+		a.warn("%s", warning)
+	}
+	return file, nil
+}
+
+// wrapWords lists words in indented lines.
+func wrapWords(words []string, width int) string {
+	lines := []string{" "}
+	for _, word := range words {
+		if len(lines[len(lines)-1])+1+len(word) > width {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += " " + word
+	}
+	return strings.Join(lines, "\n")
+}

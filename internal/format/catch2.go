@@ -1,0 +1,230 @@
+package format
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"strings"
+
+	"stepwatch/internal/bench"
+)
+
+// catch2Case names a benchmark after its test case and sections, as "test / section / benchmark".
+func catch2Case(path []string, name string) caseID {
+	id := caseID{name: joinNames(" / ", joinNames(" / ", path...), name)}
+	if len(path) > 0 {
+		id.class = path[0]
+	}
+	return id
+}
+
+// catch2Console reads the console reporter, which wraps every name and spreads a result over three lines.
+type catch2Console struct {
+	*sheet
+	seen      namesakes
+	heading   []string // the lines since the last rule
+	path      []string
+	nameWidth int // 0 outside a table
+	analysed  bool
+	fragments []string
+	// interrupted is set once the benchmark has printed something, which ends its name.
+	interrupted bool
+	state       int
+}
+
+const (
+	catch2Naming = iota
+	catch2AwaitingMean
+	catch2AwaitingDeviation
+)
+
+// catch2Width is the console's width, at which headings wrap.
+const catch2Width = 79
+
+var (
+	catch2Counts  = pattern(`^(.*?)\s+\d+\s+\d+\s+(\d[\d.,e+]* \S{1,7})$`)
+	catch2Figures = pattern(`(?:^|\s)(\d[\d.,e+-]* \S{1,7})\s+\d[\d.,e+-]* \S{1,7}\s+\d[\d.,e+-]* \S{1,7}$`)
+)
+
+func readCatch2Text(s *sheet, content string) {
+	r := &catch2Console{sheet: s, seen: namesakes{}}
+	previous := ""
+	for number, line := range lines(content) {
+		switch {
+		case strings.HasPrefix(line, "=========="):
+			r.nameWidth, r.path, r.seen = 0, nil, namesakes{}
+		case strings.HasPrefix(line, "----------"):
+			r.rule(strings.HasSuffix(previous, "high std dev") || strings.HasPrefix(previous, "benchmark name  "))
+		case strings.HasPrefix(line, "benchmark name  "):
+			r.nameWidth, r.analysed = max(0, strings.Index(line, "samples")), !strings.HasSuffix(line, "mean")
+			if !r.analysed { // the titles are set to the right then
+				r.nameWidth = max(0, r.nameWidth-len("      "))
+			}
+		case r.nameWidth > 0:
+			r.readRow(number, line)
+		case len(r.heading) < 100:
+			r.heading = append(r.heading, line)
+		}
+		previous = line
+	}
+}
+
+// rule handles a line of dashes, which ends a table's header or stands above or below a heading.
+func (r *catch2Console) rule(endsHeader bool) {
+	if !endsHeader {
+		if r.nameWidth == 0 && len(r.heading) > 0 && r.heading[0] != "" && r.heading[len(r.heading)-1] != "" {
+			r.path = catch2Path(r.heading)
+		}
+		r.nameWidth = 0
+	}
+	r.heading = nil
+	r.startCase()
+}
+
+func (r *catch2Console) startCase() { r.fragments, r.interrupted, r.state = nil, false, catch2Naming }
+
+// catch2Path reads a test case's name, which may wrap, and its sections, which are indented.
+func catch2Path(heading []string) []string {
+	var path, fragments []string
+	for i, line := range heading {
+		next, _ := cutField(line)
+		if i > 0 && line != "" && line[0] == ' ' && len(heading[i-1])+1+len(next) <= catch2Width {
+			path, fragments = append(path, unwrap(fragments, catch2Width)), nil
+		}
+		fragments = append(fragments, strings.TrimSpace(line))
+	}
+	return append(path, unwrap(fragments, catch2Width))
+}
+
+// unwrap joins a name that Catch2 broke at a space, at punctuation, or with a hyphen within a word.
+func unwrap(fragments []string, width int) string {
+	var name strings.Builder
+	for i, fragment := range fragments {
+		switch {
+		case i == len(fragments)-1 || fragment == "":
+		case len(fragment) >= width && strings.HasSuffix(fragment, "-") && !strings.ContainsAny(fragment[:len(fragment)-1], " -/"):
+			fragment = fragment[:len(fragment)-1]
+		case strings.HasSuffix(fragment, "::"), strings.HasPrefix(fragments[i+1], "<"):
+		case len(fragment) > 1 && fragment[len(fragment)-2] != ' ' && strings.ContainsAny(fragment[len(fragment)-1:], `/\-=*+&.`):
+		default:
+			fragment += " "
+		}
+		name.WriteString(fragment)
+	}
+	return strings.TrimSpace(name.String())
+}
+
+func (r *catch2Console) readRow(number int, line string) {
+	if before, cause, failed := strings.Cut(line, "Benchmark failed ("); failed {
+		r.addFragment(before)
+		r.failed(number, r.id().name, strings.TrimSuffix(cause, ")"))
+		r.startCase()
+		return
+	}
+	if r.state != catch2Naming {
+		if figures := catch2Figures().FindStringSubmatch(line); figures != nil && r.state == catch2AwaitingMean {
+			r.addMean(figures[1])
+			r.state = catch2AwaitingDeviation
+		} else if figures != nil || line == "" && r.state == catch2AwaitingDeviation {
+			r.startCase()
+		}
+		return
+	}
+	counts := catch2Counts().FindStringSubmatch(line)
+	switch {
+	case counts != nil:
+		r.addFragment(counts[1])
+		if r.state = catch2AwaitingMean; !r.analysed {
+			r.addMean(counts[2])
+			r.startCase()
+		}
+	case line == "" && !r.interrupted:
+		r.startCase()
+	default:
+		r.addFragment(line)
+	}
+}
+
+func (r *catch2Console) addFragment(line string) {
+	if r.interrupted || len(r.fragments) >= 100 {
+		return
+	}
+	if len(line) > r.nameWidth && line[r.nameWidth-1] == ' ' {
+		line, r.interrupted = line[:r.nameWidth], strings.TrimSpace(line[r.nameWidth:]) != ""
+	}
+	if line = strings.TrimSpace(line); line != "" {
+		r.fragments = append(r.fragments, line)
+	}
+}
+
+func (r *catch2Console) id() caseID { return catch2Case(r.path, unwrap(r.fragments, r.nameWidth-2)) }
+
+func (r *catch2Console) addMean(mean string) {
+	number, unit := cutField(mean)
+	r.add(r.seen.distinct(r.id()), bench.MetricTime, namedUnit("", unit), ungrouped(number))
+}
+
+func readCatch2XML(s *sheet, content string) {
+	start := strings.Index(content, "<Catch")
+	if start < 0 {
+		return
+	}
+	end := len(content)
+	if last := strings.LastIndex(content, "</Catch"); last > start {
+		end = lineAfter(content, last)
+	}
+	decoder := xml.NewDecoder(strings.NewReader(content[start:end]))
+	decoder.Strict = false // the benchmarks' own output may stand between the elements
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	if err := readCatch2Elements(s, decoder); err != io.EOF {
+		line, _ := decoder.InputPos()
+		var syntax *xml.SyntaxError
+		if errors.As(err, &syntax) {
+			err = errors.New(syntax.Msg)
+		}
+		s.refuse(line+strings.Count(content[:start], "\n"), "malformed XML: %v", err)
+	}
+}
+
+func readCatch2Elements(s *sheet, decoder *xml.Decoder) error {
+	var path []string // a name for each open element, empty unless it is a test case or a section
+	var id caseID
+	seen := namesakes{}
+	for len(path) <= MaxNesting {
+		token, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		if _, ends := token.(xml.EndElement); ends {
+			path = path[:len(path)-1]
+		}
+		element, starts := token.(xml.StartElement)
+		if !starts {
+			continue
+		}
+		name := ""
+		switch element.Name.Local {
+		case "Catch", "Catch2TestRun":
+			seen = namesakes{}
+		case "TestCase", "Section":
+			name = attribute(element, "name")
+		case "BenchmarkResults":
+			id = seen.distinct(catch2Case(strings.Split(joinNames("\n", path...), "\n"), attribute(element, "name")))
+		case "mean":
+			s.add(id, bench.MetricTime, inNanoseconds, ungrouped(attribute(element, "value")))
+		case "failed":
+			s.failed(0, id.name, attribute(element, "message"))
+		}
+		path = append(path, name)
+	}
+	return errors.New("nested deeper than the limit")
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}

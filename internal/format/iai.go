@@ -1,0 +1,67 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format/quantity"
+)
+
+var (
+	iaiMetric = pattern(`^[ |] +([A-Za-z][\w +%/-]*): +(\d[\d.]*|N/A)(\|| +\(|$)`)
+	iaiTool   = pattern(`^[ |] ?=+ (\w+) =+$`)
+)
+
+// readIai reads iai, iai-callgrind and its successor Gungraun. A figure after a bar is the baseline's.
+func readIai(s *sheet, content string) {
+	var name, tool string
+	var figures []figure
+	var tools int
+	flush := func() {
+		path, _ := cutField(name)
+		id := libtestCase(path, "")
+		id.name = name
+		for _, f := range figures {
+			s.add(id, f.metric, f.unit, f.value)
+		}
+		name, tool, figures, tools = "", "", nil, 0
+	}
+	for _, line := range lines(content) {
+		if line != "" && line[0] != ' ' && line[0] != '|' && line[0] != '-' {
+			if len(figures) > 0 {
+				flush()
+			}
+			// What the benchmark prints comes between its name and its figures.
+			if first, _ := cutField(line); strings.Contains(first, "::") || !strings.Contains(name, "::") {
+				name = line
+			}
+		} else if header := iaiTool().FindStringSubmatch(line); header != nil {
+			if tools++; tools > 1 {
+				tool = strings.ToLower(header[1]) + "_"
+			}
+		} else if match := iaiMetric().FindStringSubmatch(line); match != nil && name != "" && len(figures) < maxColumns &&
+			(len(figures) > 0 || match[1] == "Instructions" || match[3] == "|") {
+			f := iaiFigure(tool, match[1], ungrouped(match[2]))
+			// The total comes after the figures of each process and thread, and replaces them.
+			figures = append(slices.DeleteFunc(figures, func(old figure) bool { return old.metric == f.metric }), f)
+		}
+	}
+	flush()
+}
+
+func iaiFigure(tool, title string, value float64) figure {
+	metric, unit := labelName(title), inCounts
+	switch {
+	case metric == "ir":
+		metric = bench.MetricInstructions
+	case strings.HasSuffix(metric, "bytes"):
+		unit = inBytes
+	case strings.HasSuffix(metric, "rate"):
+		unit = quantity.ParseUnit("%")
+		if metric == "l1_hit_rate" {
+			unit.Better = bench.Higher
+		}
+	}
+	return figure{tool + metric, unit, value}
+}

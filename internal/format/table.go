@@ -1,0 +1,127 @@
+package format
+
+import (
+	"html"
+	"math"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/format/quantity"
+)
+
+// table is a harness's CSV or Markdown table, found among other text.
+type table struct {
+	line   int
+	titles []string
+	rows   []tableRow
+	// notation is what the table's figures prove, or else a point, as harnesses write by default.
+	notation quantity.Notation
+}
+
+type tableRow struct {
+	line  int
+	cells []string
+}
+
+// The separators that findTables takes.
+const (
+	csvSeparators      = ",;\t"
+	markdownSeparators = "|"
+)
+
+// findTables returns each table whose header has the marker and is accepted.
+func findTables(content, separators, marker string, accept func(titles []string) bool) []*table {
+	var tables []*table
+	var current *table
+	var separator byte
+	for number, line := range lines(content) {
+		if titles, found := headerCells(line, separators, marker, accept); titles != nil {
+			current, separator = &table{line: number, titles: titles}, found
+			tables = append(tables, current)
+		} else if current != nil && line == "" && separator == '|' && len(current.rows) > 0 {
+			current = nil
+		} else if current != nil && line != "" {
+			current.addRow(number, tableCells(line, separator), separator)
+		}
+	}
+	return tables
+}
+
+func headerCells(line, separators, marker string, accept func([]string) bool) ([]string, byte) {
+	if strings.Contains(line, marker) {
+		for _, separator := range []byte(separators) {
+			if titles := tableCells(line, separator); len(titles) > 1 && len(titles) <= maxColumns && accept(titles) {
+				return titles, separator
+			}
+		}
+	}
+	return nil, 0
+}
+
+// maxColumns is more than any harness's table has.
+const maxColumns = 1000
+
+func (t *table) addRow(line int, cells []string, separator byte) {
+	if len(cells) < 2 || separator == '|' && len(cells) != len(t.titles) {
+		return
+	}
+	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-: ") != "" }) {
+		return
+	}
+	t.rows = append(t.rows, tableRow{line, cells})
+}
+
+func tableCells(line string, separator byte) []string {
+	if separator != '|' {
+		return cellsOf(line, separator)
+	}
+	const escapedBar = "&#124;"
+	line = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(line, `\|`, escapedBar)), "|"), "|")
+	cells := strings.Split(line, "|")
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if len(cell) >= 4 && strings.HasPrefix(cell, "**") && strings.HasSuffix(cell, "**") {
+			cell = cell[2 : len(cell)-2]
+		}
+		cells[i] = strings.TrimSpace(html.UnescapeString(cell))
+	}
+	return cells
+}
+
+func (r tableRow) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// cell is a row's cell under a title.
+func (t *table) cell(row tableRow, title string) string {
+	return row.cell(slices.Index(t.titles, title))
+}
+
+// settle finds the notation from the columns of figures, which start at first.
+func (t *table) settle(first int) {
+	t.notation = quantity.Point
+	for _, row := range t.rows {
+		for _, cell := range row.cells[min(first, len(row.cells)):] {
+			number, _ := quantity.Split(cell)
+			if proof := quantity.Proof(number); proof != quantity.Unsettled && startsWithDigit(number) {
+				t.notation = proof
+				return
+			}
+		}
+	}
+}
+
+// ungrouped reads a number from a harness that never groups digits, so that any one mark is decimal. It is NaN if s is none.
+func ungrouped(s string) float64 {
+	if value, ok := quantity.Plain(s); ok {
+		return value
+	}
+	value, err := quantity.Parse(s, quantity.Doubt(s))
+	if err != nil {
+		return math.NaN()
+	}
+	return value
+}
