@@ -14,6 +14,13 @@ import (
 // of its configurations, the lead change's first. The figures are the alert's
 // own, so the report agrees with the alert however the history has grown since.
 func AlertFindings(ctx context.Context, project *store.Project, alert *store.Alert) ([]report.Finding, error) {
+	return AlertFindingsIn(alert, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
+		return project.History(ctx, config, "", store.Selection{Keys: keys})
+	})
+}
+
+// AlertFindingsIn is AlertFindings for a caller with histories of its own, which must have at least the series asked for.
+func AlertFindingsIn(alert *store.Alert, load func(bench.Config, []bench.Key) (*bench.History, error)) ([]report.Finding, error) {
 	var configs []bench.Config
 	members := map[bench.Config][]store.AlertChange{}
 	for _, change := range alert.Changes {
@@ -28,7 +35,7 @@ func AlertFindings(ctx context.Context, project *store.Project, alert *store.Ale
 		for _, change := range members[config] {
 			keys = append(keys, change.Key, bench.Key{Benchmark: change.Benchmark, Metric: bench.MetricInstructions, Unit: bench.Count})
 		}
-		history, err := project.History(ctx, config, "", store.Selection{Keys: keys})
+		history, err := load(config, keys)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,188 @@
+// Package databranch keeps a project's history and alerts on a git branch, for
+// teams with no server.
+//
+// Files are numbered in order and never change. Two jobs that act on the same
+// state therefore pick the same name, and the one that pushes second starts
+// again from what the first has pushed. Nothing is merged, and nothing is lost.
+package databranch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"time"
+
+	"stepwatch/internal/forge"
+	"stepwatch/internal/git"
+	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/store"
+)
+
+// Branch is a data branch on a remote.
+type Branch struct {
+	Name string
+	// Remote is asked before each use of the network, since credentials expire.
+	Remote func(context.Context) (forge.Remote, error)
+	// Project and MainBranch describe the history that the branch holds.
+	Project, MainBranch string
+	// ReadOnly leaves the remote as it is.
+	ReadOnly bool
+}
+
+// Copy is the branch's content in a temporary database.
+type Copy struct {
+	Project *store.Project
+	// Database is the database's path.
+	Database string
+
+	branch *Branch
+	repo   *git.Repo
+	// tip is the remote's newest commit as last seen, and "" while the branch does not exist.
+	tip    string
+	ledger ledger
+}
+
+// mostTries allows for far more jobs at once than a project's CI runs.
+const mostTries = 50
+
+// Update runs work on a copy and pushes what it changed. If another job got in
+// the way, work is run again on a fresh copy, so it must be safe to repeat.
+func (b *Branch) Update(ctx context.Context, message string, work func(*Copy) error) error {
+	scratch, err := os.MkdirTemp("", "stepwatch-data-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	repo := &git.Repo{Dir: scratch}
+	if _, err := repo.Run(ctx, "check-ref-format", b.ref()); err != nil {
+		return fmt.Errorf("%q is no name for a data branch", b.Name)
+	}
+	if _, err := repo.Run(ctx, "init", "--quiet", "--bare"); err != nil {
+		return err
+	}
+	for try := 1; ; try++ {
+		c := &Copy{branch: b, repo: repo, Database: filepath.Join(scratch, fmt.Sprintf("history-%d.db", try))}
+		err := c.use(ctx, message, work)
+		if !errors.Is(err, filer.ErrStale) || try == mostTries {
+			return err
+		}
+		time.Sleep(rand.N(time.Duration(try) * 100 * time.Millisecond)) // so that rivals fall out of step
+	}
+}
+
+func (b *Branch) ref() string { return "refs/heads/" + b.Name }
+
+func (c *Copy) use(ctx context.Context, message string, work func(*Copy) error) error {
+	if err := c.fetch(ctx); err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, c.Database, store.Create)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	c.Project = db.Project(c.branch.Project)
+	if err := c.load(ctx); err != nil {
+		return fmt.Errorf("reading the branch %s: %w", c.branch.Name, err)
+	}
+	if err := work(c); err != nil {
+		return err
+	}
+	return c.Push(ctx, message)
+}
+
+// Push adds the files for what has changed in the database. It fails with
+// filer.ErrStale if another job has added a file of the same name.
+func (c *Copy) Push(ctx context.Context, message string) error {
+	if c.branch.ReadOnly {
+		return nil
+	}
+	files, err := c.ledger.news(ctx, c.Project)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	for range mostTries {
+		commit, err := c.commit(ctx, message, files)
+		if err != nil {
+			return err
+		}
+		parent := c.tip
+		_, refusal := c.network(ctx, "push", commit+":"+c.branch.ref())
+		if refusal != nil {
+			if err := c.fetch(ctx); err != nil {
+				return errors.Join(refusal, err)
+			}
+		}
+		switch {
+		case refusal == nil || c.tip == commit: // only the answer was lost
+			c.tip = commit
+			c.ledger.enter(files)
+			return nil
+		case c.tip == parent:
+			return fmt.Errorf("pushing to the branch %s, for which the token needs write access: %w", c.branch.Name, refusal)
+		}
+		taken, err := c.list(ctx)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			if taken[file.path()] != "" {
+				return filer.ErrStale
+			}
+		}
+	}
+	return filer.ErrStale
+}
+
+// network runs a git command that takes the remote's address and one ref.
+func (c *Copy) network(ctx context.Context, subcommand, ref string, flags ...string) (string, error) {
+	remote, err := c.branch.Remote(ctx)
+	if err != nil {
+		return "", err
+	}
+	command := c.repo.Command(ctx, append(append([]string{subcommand}, flags...), "--", remote.URL, ref)...)
+	var stderr bytes.Buffer
+	command.Env, command.Stderr = append(command.Env, remote.Env...), &stderr
+	output, err := command.Output()
+	if err != nil {
+		return "", &git.Error{Subcommand: subcommand, Stderr: string(bytes.TrimSpace(stderr.Bytes())), Err: err}
+	}
+	return string(output), nil
+}
+
+func (c *Copy) fetch(ctx context.Context) error {
+	listed, err := c.network(ctx, "ls-remote", c.branch.ref())
+	if c.tip = ""; err != nil || listed == "" {
+		return err
+	}
+	if _, err := c.network(ctx, "fetch", "+"+c.branch.ref()+":refs/fetched", "--quiet", "--no-tags", "--depth=1"); err != nil {
+		return err
+	}
+	c.tip, err = c.repo.Resolve(ctx, "refs/fetched")
+	return err
+}
+
+// commit makes a commit on the tip with the files added.
+func (c *Copy) commit(ctx context.Context, message string, files []file) (string, error) {
+	var script bytes.Buffer
+	data := func(content []byte) { fmt.Fprintf(&script, "data %d\n%s\n", len(content), content) }
+	fmt.Fprintf(&script, "commit refs/made\ncommitter stepwatch <stepwatch@example.invalid> %d +0000\n", time.Now().Unix())
+	data([]byte(message + "\n\n[skip ci]"))
+	if c.tip != "" {
+		fmt.Fprintf(&script, "from %s\n", c.tip)
+	}
+	for _, file := range files {
+		fmt.Fprintf(&script, "M 644 inline %s\n", file.path())
+		data(file.content)
+	}
+	command := c.repo.Command(ctx, "fast-import", "--quiet", "--force")
+	command.Stdin = &script
+	if output, err := command.CombinedOutput(); err != nil {
+		return "", &git.Error{Subcommand: "fast-import", Stderr: string(output), Err: err}
+	}
+	return c.repo.Resolve(ctx, "refs/made")
+}

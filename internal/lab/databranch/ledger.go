@@ -1,0 +1,149 @@
+package databranch
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/store"
+)
+
+// The folders of the branch. Each file in "runs" is a run; in the others, the last file is the present state.
+const (
+	formatFolder  = "format"
+	runsFolder    = "runs"
+	marksFolder   = "marks"
+	alertsFolder  = "alerts/"
+	filingsFolder = "filings/"
+)
+
+// formatVersion is raised whenever an older stepwatch would misread the branch.
+const formatVersion = 1
+
+type formatFile struct {
+	Version int `json:"stepwatch_data"`
+}
+
+type runFile struct {
+	bench.Run
+	Imported bool `json:"imported,omitempty"`
+}
+
+// marksFile is what people have changed about recorded runs.
+type marksFile struct {
+	Hidden  []int64        `json:"hidden,omitempty"`
+	Renames []store.Rename `json:"renames,omitempty"`
+}
+
+type alertFile struct {
+	Alert  *store.Alert       `json:"alert"`
+	Events []store.AlertEvent `json:"events"`
+}
+
+// file is one of the numbered files of a folder.
+type file struct {
+	folder  string
+	number  int
+	content []byte
+}
+
+// path cuts the number in two, which keeps git's trees small.
+func (f file) path() string {
+	return fmt.Sprintf("%s/%04d/%03d.json", f.folder, f.number/1000, f.number%1000)
+}
+
+func parsePath(path string) (file, bool) {
+	parts := strings.Split(path, "/")
+	if len(parts) < 3 {
+		return file{}, false
+	}
+	var thousands, rest int
+	_, err := fmt.Sscanf(strings.Join(parts[len(parts)-2:], " "), "%d %d.json", &thousands, &rest)
+	parsed := file{folder: strings.Join(parts[:len(parts)-2], "/"), number: 1000*thousands + rest}
+	return parsed, err == nil && parsed.path() == path
+}
+
+// ledger is what the branch is known to hold.
+type ledger struct {
+	// last is the last file of each folder.
+	last map[string]file
+	// runs is the database's number of the last run that has a file.
+	runs int64
+}
+
+func (l *ledger) enter(files []file) {
+	for _, f := range files {
+		if l.last[f.folder] = f; f.folder == runsFolder {
+			l.runs++
+		}
+	}
+}
+
+// news lists the files that would bring the branch up to date with the database.
+func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, error) {
+	var files []file
+	added := map[string]int{}
+	add := func(folder string, value any) {
+		content, _ := json.Marshal(value) // stored values are finite
+		if content = append(content, '\n'); folder == runsFolder || !bytes.Equal(content, l.last[folder].content) {
+			added[folder]++
+			files = append(files, file{folder, l.last[folder].number + added[folder], content})
+		}
+	}
+	var marks marksFile
+	headers, err := project.Runs(ctx, store.RunFilter{})
+	if err != nil {
+		return nil, err
+	}
+	for _, header := range slices.Backward(headers) {
+		if header.Hidden {
+			marks.Hidden = append(marks.Hidden, header.Number)
+		}
+		if header.Number > l.runs {
+			_, results, err := project.Run(ctx, header.Number)
+			if err != nil {
+				return nil, err
+			}
+			add(runsFolder, runFile{bench.Run{RunInfo: header.RunInfo, Results: results}, header.Imported})
+		}
+	}
+	if marks.Renames, err = project.Renames(ctx); err != nil || len(headers) == 0 {
+		return nil, err
+	}
+	add(formatFolder, formatFile{formatVersion})
+	add(marksFolder, marks)
+	err = eachAlert(ctx, project, func(alert alertFile, filing store.Filing) {
+		add(fmt.Sprint(alertsFolder, alert.Alert.Number), alert)
+		if filing.Version != 0 {
+			filing.Version = 0 // on the branch, the file's number does its job
+			add(fmt.Sprint(filingsFolder, filing.Alert), filing)
+		}
+	})
+	return files, err
+}
+
+func eachAlert(ctx context.Context, project *store.Project, visit func(alertFile, store.Filing)) error {
+	alerts, err := project.Alerts(ctx, store.AlertFilter{})
+	if err != nil {
+		return err
+	}
+	for _, listed := range alerts {
+		var whole alertFile
+		if whole.Alert, err = project.Alert(ctx, listed.Number); err != nil {
+			return err
+		}
+		if whole.Events, err = project.AlertEvents(ctx, listed.Number); err != nil {
+			return err
+		}
+		filing, err := project.Filing(ctx, listed.Number)
+		if err != nil {
+			return err
+		}
+		visit(whole, filing)
+	}
+	return nil
+}

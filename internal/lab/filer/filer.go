@@ -1,0 +1,112 @@
+// Package filer takes alerts through their life: it confirms, bisects and
+// profiles each, files one issue, keeps that up to date and closes it.
+//
+// It holds no state of its own. Each step compares an alert with its stored
+// dossier and does what is missing, so a step can be repeated after any crash.
+package filer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+	"stepwatch/internal/forge"
+	"stepwatch/internal/store"
+)
+
+// Filer works on the alerts of one project. One step runs at a time.
+type Filer struct {
+	Project  *store.Project
+	Settings *config.Config
+	// Dir is the folder of the settings file in the repository, with slashes; empty for the top.
+	Dir string
+	// Runner carries out experiments. Without one, alerts are filed unconfirmed.
+	Runner Runner
+	// Forge and Notifier may each be nil.
+	Forge    forge.Forge
+	Notifier *forge.Notifier
+	Links    Links
+	// Owner tells this filer from others that share its project. One that restarts keeps its own.
+	Owner string
+	// Rehearsal, if not nil, keeps the record of posts out of the database, as a dry run needs.
+	Rehearsal *Rehearsal
+	// Saved, if set, is called after each change to the database, before anything that depends on it is posted.
+	Saved func(context.Context) error
+}
+
+// Links give the addresses of a server's pages. Any may be nil.
+type Links struct {
+	Alert    func(number int64) string
+	Job      func(job int64) string
+	Artifact func(job int64, name string) string
+	History  func(bench.Config, bench.Measure) string
+}
+
+// Step does what can be done now for every alert, oldest first. One alert's failure does not hold up the others.
+func (f *Filer) Step(ctx context.Context) error {
+	numbers, err := f.due(ctx)
+	failures := []error{err}
+	for _, number := range numbers {
+		err := f.advance(ctx, number)
+		if err != nil && !errors.Is(err, store.ErrOvertaken) {
+			failures = append(failures, fmt.Errorf("alert %d: %w", number, err))
+		}
+		if ctx.Err() != nil || errors.Is(err, ErrStale) || errors.Is(err, forge.ErrUnavailable) {
+			break
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// ErrStale, from Saved, says that the database is out of date, so that no more may be done with it.
+var ErrStale = errors.New("another job has changed the history")
+
+// due lists the alerts that have changed since nothing was left to do for them.
+func (f *Filer) due(ctx context.Context) ([]int64, error) {
+	alerts, err := f.Project.Alerts(ctx, store.AlertFilter{})
+	if err != nil {
+		return nil, err
+	}
+	filings, err := f.Project.Filings(ctx)
+	settled := map[int64]string{}
+	for _, filing := range filings {
+		settled[filing.Alert] = filing.Settled
+	}
+	var due []int64
+	for _, alert := range slices.Backward(alerts) {
+		if digest, known := settled[alert.Number]; (known || alert.State == store.AlertOpen) && digest != f.digest(&alert) {
+			due = append(due, alert.Number)
+		}
+	}
+	return due, err
+}
+
+// advance gathers an alert's evidence, and then posts what follows from it.
+func (f *Filer) advance(ctx context.Context, number int64) error {
+	c, err := f.open(ctx, number)
+	if err != nil {
+		return err
+	}
+	progress, err := c.investigate(ctx)
+	if err != nil {
+		return err
+	}
+	if progress != measuring || c.filing.Issue != 0 {
+		if err := c.publish(ctx); err != nil {
+			return err
+		}
+	}
+	if progress != finished || f.Rehearsal != nil {
+		return nil
+	}
+	c.filing.Settled = f.digest(c.alert)
+	return c.save(ctx)
+}
+
+// wants reports whether an alert of this kind is filed at all.
+func (f *Filer) wants(alert *store.Alert) bool {
+	return alert.Verdict == bench.Regression || *f.Settings.Alerts.WithDefaults().Improvements
+}

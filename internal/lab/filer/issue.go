@@ -1,0 +1,220 @@
+package filer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+)
+
+// Report is an alert with its evidence, as its issue shows it.
+func (f *Filer) Report(ctx context.Context, alert int64) (*report.Document, error) {
+	c, err := f.open(ctx, alert)
+	if err != nil {
+		return nil, err
+	}
+	title, document, err := c.document(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &report.Document{Title: title, Blocks: append(c.filedAs(), document.Blocks...)}, nil
+}
+
+// Evidence is the filer's own part of a report: the issue, the verdict, the cause and the payloads.
+func (f *Filer) Evidence(ctx context.Context, alert int64) ([]report.Block, error) {
+	c, err := f.open(ctx, alert)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(c.filedAs(), c.verdict(), c.cause(), c.payloads()), nil
+}
+
+func (c *openCase) filedAs() []report.Block {
+	if c.filing.Issue == 0 {
+		return nil
+	}
+	return []report.Block{report.Say("Filed as ", c.issueLink(), ".")}
+}
+
+func (c *openCase) issueLink() report.Text {
+	return report.Plainf("issue %d", c.filing.Issue).Link(c.Posts.IssueURL)
+}
+
+// render gives the issue's title, and its body followed by the comments that continue it.
+func (c *openCase) render(ctx context.Context, upload func(name, svg string) string) (title string, parts []string, err error) {
+	title, document, err := c.document(ctx, upload)
+	if err != nil {
+		return "", nil, err
+	}
+	document.Add(report.Rule{}, report.Say("This issue closes itself on recovery. To triage it, comment ",
+		report.Code("@stepwatch accept"), " (the change is intended), ", report.Code("@stepwatch noise"), " or ", report.Code("@stepwatch bisect"), "."))
+	const roomForNote = 200
+	parts = document.MarkdownParts(c.Forge.BodyLimit() - roomForNote)
+	if len(parts) > mostParts {
+		parts = parts[:mostParts]
+		parts[mostParts-1] += markdown(report.Say("The rest is left out: ", report.Code(fmt.Sprint("stepwatch alerts show ", c.alert.Number)), " has all of it."))
+	}
+	for i := range len(parts) - 1 {
+		parts[i] += "The report continues in the comments.\n"
+	}
+	return title, parts, nil
+}
+
+func (c *openCase) document(ctx context.Context, upload func(name, svg string) string) (title string, document *report.Document, err error) {
+	findings, err := lab.AlertFindings(ctx, c.Project, c.alert)
+	if err != nil {
+		return "", nil, err
+	}
+	title = fmt.Sprintf("[Perf] %s at %s", report.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), report.ShortHash(c.alert.Commit.Hash))
+	if len(findings) > 0 {
+		title = findings[0].Title()
+	}
+	if len(findings) > 1 {
+		title += ", and in " + report.Counted(len(findings)-1, "other configuration")
+	}
+	document = &report.Document{}
+	if c.standing() != (standing{State: store.AlertOpen}) {
+		document.Add(report.Paragraph{Text: c.news()})
+	}
+	document.Add(c.verdict()...)
+	document.Add(c.cause()...)
+	options := report.ChangeOptions{Settings: c.Settings, HistoryLink: c.Links.History}
+	for i, finding := range findings {
+		if upload != nil {
+			options.Upload = func(name, svg string) string { return upload(fmt.Sprintf("%d-%s", i+1, name), svg) }
+		}
+		if len(findings) > 1 {
+			document.Add(report.Heading{Level: 1, Text: report.Plain(finding.Title())})
+		}
+		document.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+	}
+	document.Add(c.payloads()...)
+	document.Add(report.DocsLinks(c.Settings)...)
+	return title, document, nil
+}
+
+func strong(words string) report.Text { return report.Plain(words).With(report.StyleStrong) }
+
+func (c *openCase) commitLink(hash string) report.Text { return report.CommitLink(c.Settings, hash) }
+
+// news says where an alert stands, for any standing but its first.
+func (c *openCase) news() report.Text {
+	var by report.Text
+	for _, event := range c.events {
+		if event.Kind == string(c.alert.State) || event.Kind == store.EventReopened && c.alert.State == store.AlertOpen {
+			if by = report.Plain(" " + event.Note); event.Actor != "" {
+				by = report.Join(" So decided by ", report.Code(event.Actor), ".")
+			}
+		}
+	}
+	switch c.alert.State {
+	case store.AlertRecovered:
+		word := map[bench.Verdict]string{bench.Regression: "Recovered", bench.Improvement: "Undone"}[c.alert.Verdict]
+		return report.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy), ": every benchmark is back at its old level.")
+	case store.AlertWithdrawn:
+		return report.Join(strong("Withdrawn:"), " with later runs, the history no longer shows this change.")
+	case store.AlertAccepted:
+		return report.Join(strong("Accepted"), " as intended.", by)
+	case store.AlertNoise:
+		return report.Join(strong("Dismissed"), " as noise.", by)
+	case store.AlertMachine:
+		return report.Join(strong("Put down to the machine."), by)
+	}
+	if c.alert.Relapses > 0 {
+		return report.Join(strong("Relapsed"), " at ", report.CommitWithSubject(c.Settings, c.alert.Commit), ".")
+	}
+	return report.Join(strong("Reopened."), by)
+}
+
+// verdict says whether paired runs have confirmed the alert, and shows them.
+func (c *openCase) verdict() []report.Block {
+	shown := cmp.Or(c.confirmed(), c.newest(func(t *trial) bool { return t.Purpose == confirming }))
+	if shown == nil {
+		return []report.Block{report.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", cmp.Or(c.obstacle, "no paired run has been made"), ".")}
+	}
+	between := report.Join(c.commitLink(shown.Base), " and ", c.commitLink(shown.Head), " on ", report.Code(shown.Machine.String()))
+	var blocks []report.Block
+	switch shown.Verdict {
+	case bench.Inconclusive:
+		blocks = append(blocks, report.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", shown.Doubt, "."))
+	case bench.Unchanged:
+		blocks = append(blocks, report.Say("Paired runs of ", between, " show no change:"))
+	default:
+		blocks = append(blocks, report.Say(strong("Confirmed"), " by paired runs of ", between, ":"))
+	}
+	if shown.Failure != nil && shown.Failure.Output != "" {
+		blocks = append(blocks, report.Details{Summary: report.Plain("What it printed"), Blocks: []report.Block{report.Listing{Content: shown.Failure.Output}}})
+	}
+	if len(shown.Comparisons) > 0 {
+		blocks = append(blocks, report.ComparisonTable(shown.Comparisons))
+	}
+	return blocks
+}
+
+// cause names the guilty commits and functions.
+func (c *openCase) cause() []report.Block {
+	var blocks []report.Block
+	for _, culprit := range c.culprits() {
+		words := report.Join(strong("Culprit:"), " ", report.CommitWithSubject(c.Settings, culprit.Commit))
+		if len(culprit.Candidates) > 0 {
+			words = report.Join(strong("Culprit:"), " one of the ", len(culprit.Candidates), " commits in ",
+				report.DiffLink(c.Settings, culprit.Base, culprit.Commit.Hash), ", of which only the last could be measured")
+		}
+		blocks = append(blocks, report.Say(words, ". It takes ", effect(culprit), "."))
+	}
+	if bisected := c.newest(func(t *trial) bool { return t.Purpose == bisecting }); len(blocks) == 0 && bisected != nil {
+		blocks = append(blocks, report.Say("Bisection found no culprit: ", cmp.Or(bisected.Doubt, "its steps went the other way"), "."))
+	}
+	if profiled := c.newest(func(t *trial) bool { return t.Purpose == profiling }); profiled != nil && profiled.Profile != nil {
+		blocks = append(blocks, report.ProfileSummary(profiled.Profile).Blocks...)
+	}
+	return blocks
+}
+
+// effect is "`Parse` from 310 ns to 1.9 µs (+513%)".
+func effect(culprit measure.Change) report.Text {
+	moved := culprit.Comparison
+	scale := moved.Unit.ScaleFor(moved.Base, moved.Head)
+	words := report.Join(report.Code(moved.Benchmark), " from ", scale.Format(moved.Base), " to ", scale.Format(moved.Head))
+	if moved.Ratio.Known() {
+		words = report.Join(words, " (", report.PercentChange(moved.Ratio), ")")
+	}
+	return words
+}
+
+func (c *openCase) blameNote(culprit measure.Change) report.Block {
+	return report.Say("Paired runs show that ", c.commitLink(culprit.Commit.Hash), " from this pull request takes ", effect(culprit),
+		". The report is in ", c.issueLink(), ".")
+}
+
+// mainlineCommit is the commit by which a culprit reached the branch.
+func mainlineCommit(culprit measure.Change) string { return cmp.Or(culprit.Merge, culprit.Commit.Hash) }
+
+// payloads links to what the last experiment left behind: both builds, the profiles and the assembly.
+func (c *openCase) payloads() []report.Block {
+	var list report.List
+	if c.Links.Alert != nil {
+		list.Items = append(list.Items, report.Plain("This alert on the dashboard").Link(c.Links.Alert(c.alert.Number)))
+	}
+	if last := c.newest(func(t *trial) bool { return len(t.Artifacts) > 0 }); last != nil && c.Links.Artifact != nil {
+		for _, name := range last.Artifacts {
+			list.Items = append(list.Items, report.Code(name).Link(c.Links.Artifact(last.Job, name)))
+		}
+	}
+	if len(list.Items) == 0 {
+		return nil
+	}
+	return []report.Block{report.Heading{Level: 2, Text: report.Plain("Payloads")}, list}
+}
+
+func markdown(blocks ...report.Block) string { return (&report.Document{Blocks: blocks}).Markdown() }
+
+// sameBody allows for forges that trim a body.
+func sameBody(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }

@@ -1,0 +1,254 @@
+package filer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/forge"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+)
+
+const (
+	// claimLasts is how long other filers leave an issue to the one that said it would file it.
+	claimLasts = 10 * time.Minute
+	// mostParts bounds the issue's body and the comments that continue it.
+	mostParts = 10
+)
+
+// worthFiling reports whether an alert has earned people's attention.
+func (c *openCase) worthFiling() bool {
+	return c.alert.State == store.AlertOpen && c.wants(c.alert) && (c.alert.Convincing || c.confirmed() != nil)
+}
+
+// publish brings the forge and the webhook up to date with the alert.
+func (c *openCase) publish(ctx context.Context) error {
+	if c.Forge != nil {
+		if err := c.file(ctx); err != nil {
+			return err
+		}
+	}
+	if c.Forge != nil && c.filing.Issue != 0 {
+		for _, post := range []func(context.Context) error{c.refresh, c.announce, c.blame} {
+			if err := post(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return c.notify(ctx)
+}
+
+func (c *openCase) key() string {
+	return fmt.Sprintf("%s/alert/%d/%s", c.Project.Name, c.alert.Number, c.alert.Key)
+}
+
+func (c *openCase) thread() forge.Thread { return forge.Thread{Number: c.filing.Issue} }
+
+// file makes the alert's issue if it is due, or finds the one that was made just before a crash.
+func (c *openCase) file(ctx context.Context) error {
+	if c.filing.Issue != 0 || !c.worthFiling() && c.Posts.Claimant == "" {
+		return nil
+	}
+	if c.Posts.Claimant != "" {
+		if c.Posts.Claimant != c.Owner && time.Since(c.Posts.ClaimedAt) < claimLasts {
+			return store.ErrOvertaken
+		}
+		if issue, err := forge.FindIssue(ctx, c.Forge, c.key()); err == nil {
+			return c.filed(ctx, issue)
+		} else if !errors.Is(err, forge.ErrNotFound) {
+			return err
+		}
+	}
+	if err := c.acceptIfIntended(ctx); err != nil || !c.worthFiling() {
+		return err
+	}
+	title, parts, err := c.render(ctx, nil)
+	if err != nil {
+		return err
+	}
+	c.Posts.Claimant, c.Posts.ClaimedAt = c.Owner, time.Now().UTC()
+	c.Posts.Announced = c.standing()
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	settings := c.Settings.Alerts.WithDefaults()
+	draft := forge.Draft{Title: title, Body: parts[0], Labels: settings.Labels}
+	if c.alert.Verdict == bench.Improvement {
+		draft.Labels = settings.ImprovementLabels
+	}
+	issue, err := forge.EnsureIssue(ctx, c.Forge, c.key(), draft)
+	if err != nil {
+		return err
+	}
+	return c.filed(ctx, issue)
+}
+
+func (c *openCase) filed(ctx context.Context, issue forge.Issue) error {
+	c.filing.Issue, c.Posts.IssueURL, c.Posts.Claimant, c.Posts.ClaimedAt = issue.Number, issue.URL, "", time.Time{}
+	if c.Rehearsal == nil {
+		if err := c.log(ctx, "filed", "", issue.URL); err != nil {
+			return err
+		}
+	}
+	return c.save(ctx)
+}
+
+// acceptIfIntended accepts a slowdown whose every cause is a pull request that was labelled as accepted.
+func (c *openCase) acceptIfIntended(ctx context.Context) error {
+	var causes []string
+	for _, culprit := range c.culprits() {
+		causes = append(causes, mainlineCommit(culprit))
+	}
+	if commit := c.alert.Commit; len(causes) == 0 && commit.Hash == c.alert.Bad && commit.Parent == c.alert.Good {
+		causes = []string{commit.Hash}
+	}
+	if len(causes) == 0 || c.alert.Verdict != bench.Regression || c.Rehearsal != nil {
+		return nil
+	}
+	label := c.Settings.Alerts.WithDefaults().AcceptLabel
+	for _, cause := range causes {
+		pull, err := c.Forge.PullRequestOf(ctx, cause)
+		if errors.Is(err, forge.ErrNotFound) {
+			return nil
+		}
+		if err != nil || !slices.Contains(pull.Labels, label) {
+			return err
+		}
+	}
+	return c.conclude(ctx, store.AlertAccepted, fmt.Sprintf("Its pull request has the label %q.", label))
+}
+
+// refresh rewrites the issue, and the comments that continue it, if the evidence has changed.
+func (c *openCase) refresh(ctx context.Context) error {
+	shown := fingerprint(c.standing(), c.alert.Lead, c.alert.Span, c.alert.ChangeCount, len(c.Trials))
+	if shown == c.Posts.Shown {
+		return nil
+	}
+	title, parts, err := c.render(ctx, func(name, svg string) string { return c.upload(ctx, name, svg) })
+	if err != nil {
+		return err
+	}
+	issue, err := c.Forge.Issue(ctx, c.filing.Issue)
+	if err != nil {
+		return err
+	}
+	if issue.Title != title || !sameBody(issue.Body, forge.Marked(c.Forge, c.key(), parts[0])) {
+		if err := forge.UpdateIssue(ctx, c.Forge, c.filing.Issue, c.key(), title, parts[0]); err != nil {
+			return err
+		}
+	}
+	c.Posts.Parts = max(c.Posts.Parts, len(parts))
+	for i := 1; i < c.Posts.Parts; i++ {
+		body := "(The report no longer reaches this far.)"
+		if i < len(parts) {
+			body = parts[i]
+		}
+		if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), fmt.Sprintf("%s/part/%d", c.key(), i+1), body); err != nil {
+			return err
+		}
+	}
+	c.Posts.Shown = shown
+	return c.save(ctx)
+}
+
+// upload stores a chart once for each standing of the alert. A forge that takes none gets the chart as text.
+func (c *openCase) upload(ctx context.Context, name, svg string) string {
+	key := fingerprint(c.standing(), c.alert.Span, c.alert.Lead.Key, c.alert.ChangeCount) + "-" + name
+	if c.Posts.Images[key] == "" {
+		address, err := c.Forge.UploadImage(ctx, c.filing.Issue, key, []byte(svg))
+		if err != nil {
+			return ""
+		}
+		if c.Posts.Images == nil {
+			c.Posts.Images = map[string]string{}
+		}
+		c.Posts.Images[key] = address
+	}
+	return c.Posts.Images[key]
+}
+
+// announce says in a comment that the alert's standing has changed, and closes or reopens the issue to match.
+func (c *openCase) announce(ctx context.Context) error {
+	if c.standing() == c.Posts.Announced {
+		return nil
+	}
+	issue, err := c.Forge.Issue(ctx, c.filing.Issue)
+	if err != nil {
+		return err
+	}
+	self, err := c.Forge.Self(ctx)
+	if err != nil {
+		return err
+	}
+	wantOpen, news := c.alert.State == store.AlertOpen, c.news()
+	closedByPerson := !issue.Open && issue.ClosedBy.ID != self.ID
+	if wantOpen && closedByPerson {
+		news = report.Join(news, " This issue stays closed, since a person closed it.")
+	}
+	key := fmt.Sprintf("%s/news/%d", c.key(), c.Posts.Announcements+1)
+	if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, markdown(report.Paragraph{Text: news})); err != nil {
+		return err
+	}
+	if issue.Open != wantOpen && !closedByPerson {
+		if err := c.Forge.SetIssueOpen(ctx, c.filing.Issue, wantOpen); err != nil {
+			return err
+		}
+	}
+	c.Posts.Announced, c.Posts.Announcements = c.standing(), c.Posts.Announcements+1
+	return c.save(ctx)
+}
+
+// blame leaves one comment on the pull request of each culprit.
+func (c *openCase) blame(ctx context.Context) error {
+	for _, culprit := range c.culprits() {
+		commit := mainlineCommit(culprit)
+		if len(culprit.Candidates) > 0 || slices.Contains(c.Posts.Blamed, commit) {
+			continue
+		}
+		pull, err := c.Forge.PullRequestOf(ctx, commit)
+		if err == nil {
+			_, err = forge.UpsertComment(ctx, c.Forge, forge.Thread{Number: pull.Number, Pull: true}, c.key()+"/culprit", markdown(c.blameNote(culprit)))
+		}
+		if err != nil && !errors.Is(err, forge.ErrNotFound) {
+			return err
+		}
+		c.Posts.Blamed = append(c.Posts.Blamed, commit)
+		if err := c.save(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// notify tells the webhook. A webhook cannot be asked what it has had, so
+// the record comes first: a crash may lose a message, but never doubles one.
+func (c *openCase) notify(ctx context.Context) error {
+	before := c.Posts.Notified
+	if c.Notifier == nil || c.Rehearsal != nil || before == c.standing() || before == (standing{}) && !c.worthFiling() {
+		return nil
+	}
+	title, _, err := c.document(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if before != (standing{}) {
+		title += ": " + c.news().String()
+	}
+	link := c.Posts.IssueURL
+	if link == "" && c.Links.Alert != nil {
+		link = c.Links.Alert(c.alert.Number)
+	}
+	c.Posts.Notified = c.standing()
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	if err := c.Notifier.Notify(ctx, title, link); err != nil {
+		c.Posts.Notified = before
+		return errors.Join(err, c.save(ctx))
+	}
+	return nil
+}
