@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"stepwatch/internal/profile/object"
 	"stepwatch/internal/profile/perfdata"
 	"stepwatch/internal/text"
 )
@@ -95,4 +97,17 @@ func readSaved(in io.Reader) (*Profile, error) {
 		return nil, errors.New("a newer stepwatch saved it")
 	}
 	return p, p.Stacks.check()
+}
+
+// IsFile reports whether a name is that of a file to open, as opposed to a program to run or a benchmark.
+func IsFile(name string) bool {
+	file := openRegular("", name)
+	if file == nil {
+		return slices.Contains([]string{".data", ".pprof", ".prof", ".gz", ".jfr", ".folded", ".collapsed"}, filepath.Ext(name))
+	}
+	defer func() { _ = file.Close() }()
+	start := make([]byte, 2)
+	_, _ = file.ReadAt(start, 0)
+	_, notProgram := object.Read(file, name)
+	return notProgram != nil && string(start) != "#!"
 }

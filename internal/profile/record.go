@@ -35,9 +35,10 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Runs repeats a short command.
 	Runs int
-	// Wrap, if set, puts the prepared process in a sandbox. It must keep
-	// ExtraFiles, and leave the folder scratch writable under the same path.
-	Wrap func(cmd *exec.Cmd, scratch string) error
+	// Wrap, if set, puts the prepared process in a sandbox, keeping its ExtraFiles.
+	// Checkout is then a folder that it may write, and the only one that is read afterwards.
+	Wrap     func(*exec.Cmd) error
+	Checkout string
 }
 
 // Record runs a command and profiles it. Cancelling the context stops the
@@ -59,11 +60,8 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 		return nil, err
 	}
 	defer run.close()
-	files := runtimeFiles{scratch: run.scratch, started: time.Now()}
-	if command.Wrap != nil {
-		files.confined = append([]string{run.scratch}, options.SourceRoots...)
-	}
-	samples := newPerfSamples(command.title(), options)
+	files := runtimeFiles{scratch: run.scratch, started: time.Now(), confined: run.confined}
+	samples := newPerfSamples(command.title(), run.options)
 	defer samples.close()
 	samples.live, samples.launched, samples.profile.Event, samples.profile.Notes = true, true, plan.Event, notes
 	cmd := run.prepare(plan.Command(run.scratch, command.Args, command.Runs))
@@ -72,7 +70,7 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 		return nil, err
 	}
 	failure, err := plan.Run(cmd, run.scratch, options.Raw, samples.read)
-	if options.Raw == nil && command.Wrap == nil { // a saved recording needs them
+	if options.Raw == nil { // a saved recording needs them
 		defer files.remove(samples.everyone)
 	}
 	if err != nil {
@@ -163,15 +161,24 @@ type recording struct {
 	stop    context.CancelFunc
 	options Options
 	scratch string
-	output  cappedBuffer
+	// confined is nil, or the only folders in which the command's files are trusted to be.
+	confined []string
+	output   cappedBuffer
 }
 
 func (c Command) start(ctx context.Context, options Options) (*recording, error) {
-	scratch, err := os.MkdirTemp("", "stepwatch-profile-")
+	r := &recording{Command: c, ctx: ctx, stop: func() {}, options: options}
+	parent := os.TempDir()
+	if c.Wrap != nil {
+		parent, r.confined, r.options.SourceRoots = c.Checkout, []string{c.Checkout}, []string{c.Checkout}
+	}
+	scratch, err := os.MkdirTemp(parent, ".stepwatch-profile-")
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{Command: c, ctx: ctx, stop: func() {}, options: options, scratch: scratch}
+	if r.scratch, err = filepath.Abs(scratch); err != nil {
+		return nil, err
+	}
 	if options.Duration > 0 {
 		r.ctx, r.stop = context.WithTimeout(ctx, options.Warmup+options.Duration)
 	}
@@ -195,7 +202,7 @@ func (r *recording) wrap(cmd *exec.Cmd) error {
 	if r.Wrap == nil {
 		return nil
 	}
-	return r.Wrap(cmd, r.scratch)
+	return r.Wrap(cmd)
 }
 
 // conclude adds what is known about the run itself.

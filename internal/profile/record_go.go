@@ -31,8 +31,8 @@ func RecordGoTest(ctx context.Context, command Command, options Options) (*Profi
 		return nil, err
 	}
 	defer run.close()
-	const name = "cpu.pprof"
-	cmd := run.prepare(slices.Concat([]string{program, "-test.cpuprofile=" + filepath.Join(run.scratch, name)}, command.Args[1:]))
+	path := filepath.Join(run.scratch, "cpu.pprof")
+	cmd := run.prepare(slices.Concat([]string{program, "-test.cpuprofile=" + path}, command.Args[1:]))
 	if err := run.wrap(cmd); err != nil {
 		return nil, err
 	}
@@ -41,13 +41,13 @@ func RecordGoTest(ctx context.Context, command Command, options Options) (*Profi
 		return nil, fmt.Errorf("%s failed: %w", command.title(), err)
 	}
 	elapsed := time.Since(started)
-	file := openRegular(run.scratch, name)
+	file := openWithin(run.confined, path)
 	if file == nil {
 		return nil, fmt.Errorf("%s wrote no profile", command.title())
 	}
 	defer func() { _ = file.Close() }()
-	options.Binary = program
-	p, err := readPprof(file, command.title(), options)
+	run.options.Binary = program
+	p, err := readPprof(file, command.title(), run.options)
 	if err != nil {
 		return nil, err
 	}

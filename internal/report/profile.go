@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
 	"stepwatch/internal/profile"
-	"stepwatch/internal/stats"
 )
 
 // profileRows is the length of a profile's tables; the rest is summed in one row.
@@ -49,12 +49,12 @@ func profileOverview(p *profile.Profile) []Block {
 
 func profileScores(scores []bench.Result) Table {
 	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Score", true}, {"Error (99.9%)", true}, {"Samples", true}}}
-	for _, score := range scores {
-		scale, margin := score.Unit.ScaleFor(score.Value), Plain("n/a").With(StyleMuted)
-		if count := len(score.Samples); count > 1 {
-			margin = Plain("± " + scale.Format(stats.StudentCritical(0.001, float64(count-1))*stats.StandardError(score.Samples)))
+	for _, score := range compare.Scores(scores) {
+		scale, margin := score.Unit.ScaleFor(score.Score), Plain("n/a").With(StyleMuted)
+		if score.Error.Known() {
+			margin = Plain("± " + scale.Format(float64(score.Error)))
 		}
-		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Code(score.Metric), Plain(scale.Format(score.Value)), margin, Join(max(len(score.Samples), 1))})
+		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Code(score.Metric), Plain(scale.Format(score.Score)), margin, Join(max(len(score.Samples), 1))})
 	}
 	return table
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/text"
 )
@@ -27,6 +28,16 @@ func ProfileDifference(d *profile.Difference) *Document {
 		document.Add(Listing{Content: sideBySide(code.Rows)})
 	}
 	document.Add(profileNotes(d.Notes)...)
+	return document
+}
+
+// Explained is a comparison followed by the profiles of its benchmarks.
+func Explained(outcome *measure.Outcome, explanations []measure.Explanation) *Document {
+	document := Comparison(outcome)
+	for _, explanation := range explanations {
+		document.Add(Heading{1, Join("Where the time went: ", Code(explanation.Title))})
+		document.Add(ProfileDifference(explanation.Difference).Blocks...)
+	}
 	return document
 }
 

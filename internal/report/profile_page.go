@@ -39,8 +39,8 @@ func WriteProfilePage(w io.Writer, p *profile.Profile) error {
 	return writeProfileFrame(w, "Profile of "+p.Title, body.String())
 }
 
-// WriteDifferencePage writes a difference as one page with a differential flame graph. It loads nothing.
-func WriteDifferencePage(w io.Writer, d *profile.Difference) error {
+// WriteDifferencePage writes a difference as one page with a differential flame graph, and any further blocks. It loads nothing.
+func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...Block) error {
 	var body strings.Builder
 	writeHTML(&body, differenceOverview(d, profileRows))
 	if err := writeFlameGraph(&body, newFlameData(&d.Stacks, d.BaseSelf, d.Unit)); err != nil {
@@ -50,7 +50,7 @@ func WriteDifferencePage(w io.Writer, d *profile.Difference) error {
 		writeHTML(&body, codeHeading(code))
 		writeCodeChangeHTML(&body, code.Rows)
 	}
-	writeHTML(&body, profileNotes(d.Notes))
+	writeHTML(&body, append(profileNotes(d.Notes), further...))
 	return writeProfileFrame(w, "Where the time went: "+d.Title, body.String())
 }
 

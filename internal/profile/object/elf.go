@@ -28,7 +28,7 @@ func (f *File) readELF(image io.ReaderAt, path string) error {
 		return err
 	}
 	f.Arch = map[elf.Machine]string{elf.EM_X86_64: disasm.AMD64, elf.EM_AARCH64: disasm.ARM64}[program.Machine]
-	f.BuildID = buildID(program)
+	f.BuildID, f.hasSymbolTable = buildID(program), program.Section(".symtab") != nil
 	for _, header := range program.Progs {
 		if header.Type == elf.PT_LOAD {
 			f.segments = append(f.segments, segment{header.Vaddr, header.Off, header.Filesz, header})

@@ -25,8 +25,9 @@ type File struct {
 	Arch    string
 	BuildID string
 
-	closers  []io.Closer
-	segments []segment
+	hasSymbolTable bool
+	closers        []io.Closer
+	segments       []segment
 	// Each of these is read when it is first needed.
 	symbols   func() []symbol
 	imports   func() map[uint64]string
@@ -92,6 +93,12 @@ func (f *File) Close() {
 	for _, closer := range f.closers {
 		_ = closer.Close()
 	}
+}
+
+// Describes reports whether the file, or its debug file, has names for its functions and source lines.
+func (f *File) Describes() (names, lines bool) {
+	lines = f.debugInfo() != nil || f.goTable() != nil
+	return lines || f.hasSymbolTable, lines
 }
 
 // Address translates an offset in the file.

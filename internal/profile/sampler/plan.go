@@ -30,6 +30,8 @@ const (
 	InstallPerf = "install it with 'apt install linux-perf' (Ubuntu: linux-tools-generic; Fedora: dnf install perf)"
 	// AllowSampling is the fix for a refusal.
 	AllowSampling = "run 'sudo sysctl kernel.perf_event_paranoid=2'; a container also needs --cap-add PERFMON"
+	// AllowKernel is the fix for samples that stop at the kernel.
+	AllowKernel = "run as root, or 'sudo sysctl kernel.perf_event_paranoid=1'"
 )
 
 // ErrUnavailable says that this machine gives us no samples at all.
@@ -106,7 +108,7 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 		notes = append(notes, "This machine has no hardware counters, so the CPU clock was sampled. A sample tends to land on the instruction after the slow one.")
 	}
 	if !plan.access.Kernel {
-		notes = append(notes, "Time in the kernel is left out. To see it, run as root or after 'sudo sysctl kernel.perf_event_paranoid=1'.")
+		notes = append(notes, "Time in the kernel is left out. To see it, "+AllowKernel+".")
 	}
 	return plan, notes, nil
 }

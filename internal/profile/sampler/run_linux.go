@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -77,7 +78,13 @@ func startPerf(cmd *exec.Cmd, sink *os.File) (wait func() error, err error) {
 // perfComplaint is perf's log, unless that ends as it does after any recording.
 func perfComplaint(scratch string) string {
 	const enough = 2000
-	file, err := os.OpenInRoot(scratch, logName)
+	// A sandboxed program can put a link or a pipe in the log's place.
+	parent, err := os.OpenRoot(filepath.Dir(scratch))
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = parent.Close() }()
+	file, err := parent.OpenFile(filepath.Join(filepath.Base(scratch), logName), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
 	}

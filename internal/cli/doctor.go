@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/profile/doctor"
+	"stepwatch/internal/report"
+)
+
+func init() { register(doctorCommand) }
+
+func doctorCommand(a *app) *cobra.Command {
+	var format, failOn string
+	cmd := &cobra.Command{
+		Use:     "doctor [PROGRAM...]",
+		GroupID: groupMeasure,
+		Short:   "Check that this machine can profile, and look for noise",
+		Long: `Check permission to sample, perf, hardware counters and symbols, and what makes
+timings noisy here. Each finding comes with its fix; nothing is changed.`,
+		Example: `  stepwatch doctor
+  stepwatch doctor build/server   # also whether this program has symbols`,
+		RunE: func(cmd *cobra.Command, programs []string) error {
+			checks := doctor.Examine(cmd.Context(), programs)
+			err := a.print(format, map[string]any{"checks": checks}, func() *report.Document { return report.Doctor(checks) })
+			for _, check := range checks {
+				if err == nil && failOn != "" && (check.Status == doctor.Problem || string(check.Status) == failOn) {
+					err = gateError{fmt.Sprintf("%s: %s", check.Name, check.Finding)}
+				}
+			}
+			return err
+		},
+	}
+	formatFlag(cmd, &format)
+	choiceFlag(cmd, &failOn, "fail-on", "exit with status 1 on a finding this bad", string(doctor.Warning), string(doctor.Problem))
+	return cmd
+}

@@ -1,0 +1,197 @@
+package measure
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
+	"stepwatch/internal/measure/process"
+	"stepwatch/internal/profile"
+	"stepwatch/internal/profile/sampler"
+	"stepwatch/internal/text"
+)
+
+const (
+	// profileTime is how long a side works under the profiler, where that is ours to choose.
+	profileTime = 1500 * time.Millisecond
+	// goProfilerTime is longer, since Go's own profiler takes only 100 samples a second.
+	goProfilerTime = 3 * time.Second
+	maxProfileRuns = 1000
+	// maxExplained bounds the benchmarks that one comparison profiles.
+	maxExplained = 3
+)
+
+// Explanation says where one benchmark's time went between two sides.
+type Explanation struct {
+	Benchmark string `json:"benchmark"`
+	*profile.Difference
+	BaseProfile *profile.Profile `json:"-"`
+	HeadProfile *profile.Profile `json:"-"`
+}
+
+// Explain profiles both sides of a finished comparison; call it from CompareRequest.Inspect. It takes
+// the benchmarks whose time changed most, regressions first, or else the one that came nearest to changing.
+func Explain(ctx context.Context, base, head *Built, outcome *Outcome, options profile.Options) ([]Explanation, error) {
+	var explanations []Explanation
+	for _, timed := range worthExplaining(outcome.Comparisons) {
+		timing := profile.Timing{Base: profile.OperationTime(timed.Unit, timed.Base), Head: profile.OperationTime(timed.Unit, timed.Head)}
+		// The paired ratio is steadier than the two levels' own.
+		if timed.Ratio.Known() && timed.Ratio > 0 {
+			timing.Head = profile.OperationTime(timed.Unit, timed.Base*float64(timed.Ratio))
+		}
+		explanation := Explanation{Benchmark: timed.Benchmark}
+		var err error
+		if explanation.BaseProfile, err = base.profile(ctx, timed.Benchmark, runsFor(timing.Base), options.ForComparison()); err != nil {
+			return explanations, err
+		}
+		if explanation.HeadProfile, err = head.profile(ctx, timed.Benchmark, runsFor(timing.Head), options.ForComparison()); err != nil {
+			return explanations, err
+		}
+		if err := ctx.Err(); err != nil {
+			return explanations, err
+		}
+		explanation.Difference = profile.Compare(explanation.BaseProfile, explanation.HeadProfile, timing)
+		if !timed.Changed() {
+			explanation.Culprit, explanation.Headline = "", "The timed runs show no certain change, so no function is blamed."
+		}
+		explanations = append(explanations, explanation)
+	}
+	return explanations, nil
+}
+
+func runsFor(nanoseconds float64) int {
+	return int(min(math.Ceil(float64(profileTime)/max(nanoseconds, 1)), maxProfileRuns))
+}
+
+func worthExplaining(comparisons []compare.Comparison) []compare.Comparison {
+	rank := func(c compare.Comparison) int {
+		return slices.Index([]bench.Verdict{bench.Improvement, bench.Regression}, c.Verdict)
+	}
+	size := func(c compare.Comparison) float64 { return math.Abs(math.Log(c.Head / c.Base)) }
+	timed := slices.DeleteFunc(slices.Clone(comparisons), func(c compare.Comparison) bool {
+		return c.Metric != bench.MetricTime && c.Metric != bench.MetricThroughput || profile.OperationTime(c.Unit, c.Base) == 0
+	})
+	slices.SortStableFunc(timed, func(a, b compare.Comparison) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(size(b), size(a))) })
+	var chosen []compare.Comparison
+	for _, c := range timed {
+		known := slices.ContainsFunc(chosen, func(other compare.Comparison) bool { return other.Benchmark == c.Benchmark })
+		if len(chosen) == 0 || c.Changed() && !known && len(chosen) < maxExplained {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen
+}
+
+// Profile builds one side and profiles one of its benchmarks, or all of them in
+// one process if the name is empty. A Go benchmark may be named without its package.
+func (e *Engine) Profile(ctx context.Context, workload Workload, side Side, benchmark string, options profile.Options) (p *profile.Profile, err error) {
+	b, err := e.Build(ctx, workload, side)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	if b.nativeGo() && benchmark != "" {
+		if benchmark, err = b.fullGoName(benchmark); err != nil {
+			return nil, err
+		}
+	}
+	return b.profile(ctx, benchmark, 1, options)
+}
+
+func (b *Built) fullGoName(name string) (string, error) {
+	var all, matching []string
+	for _, p := range b.goParts() {
+		all = append(all, p.pkg+"."+p.function)
+		for _, full := range []string{name, p.pkg + "." + name, p.pkg + ".Benchmark" + name} {
+			if p.holds(full) && (p.function != "" || strings.HasPrefix(full, p.pkg+".Benchmark")) {
+				matching = append(matching, full)
+				break
+			}
+		}
+	}
+	switch {
+	case len(matching) == 1:
+		return matching[0], nil
+	case len(matching) > 1:
+		return "", fmt.Errorf("%s may be any of %s; give its full name", name, strings.Join(matching, ", "))
+	case len(all) == 0:
+		return "", fmt.Errorf("%s is not a file or a program, and the suite has no benchmarks", name)
+	}
+	return "", fmt.Errorf("%s is not a file, a program or a benchmark; the nearest benchmark is %s", name, text.Nearest(name, all))
+}
+
+// profile runs one benchmark under the profiler; a timed command is repeated so many times.
+func (b *Built) profile(ctx context.Context, benchmark string, runs int, options profile.Options) (*profile.Profile, error) {
+	defer b.engine.ticking("profiling " + b.Label)()
+	var cases, args []string
+	if b.workload.Command == "" {
+		if runs = 1; benchmark != "" {
+			cases = []string{benchmark}
+		}
+	}
+	if b.nativeGo() {
+		args = []string{"-benchtime=" + goProfileTime(ctx, options).String()}
+	}
+	cmd, err := b.Command(cases, args...)
+	if err != nil {
+		return nil, err
+	}
+	var printed cappedBuffer
+	var tail process.Tail
+	command := profile.Command{Args: append([]string{cmd.Path}, cmd.Args[1:]...), Dir: cmd.Dir, Env: cmd.Env, Stderr: &tail, Runs: runs}
+	if b.workload.Command == "" {
+		command.Stdout = io.MultiWriter(&tail, &printed)
+	}
+	if b.engine.Wrap != nil {
+		command.Wrap, command.Checkout = b.Wrap, cmp.Or(b.Root, b.Dir)
+	}
+	p, err := profile.Record(ctx, command, options)
+	if err == nil && p.Failure != "" {
+		err = errors.New(p.Failure)
+	}
+	if err != nil {
+		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("profiling %s: %v\n%s", b.Label, err, tail.String())))
+	}
+	if p.Title = cmp.Or(b.workload.Command, benchmark, "the suite"); b.workload.Command != "" || ctx.Err() != nil || options.Duration > 0 {
+		return p, nil
+	}
+	return p, b.addScores(p, &printed.kept, benchmark)
+}
+
+func goProfileTime(ctx context.Context, options profile.Options) time.Duration {
+	if sampler.Probe(ctx).Refusal != nil {
+		return goProfilerTime
+	}
+	return options.Warmup + max(profileTime, options.Duration)
+}
+
+// addScores reads the harness's results, which also show whether the right benchmark ran, and only that one.
+func (b *Built) addScores(p *profile.Profile, printed *bytes.Buffer, benchmark string) error {
+	results, err := b.read(printed)
+	if err != nil {
+		return fmt.Errorf("profiling %s in %s: %w", p.Title, b.Label, err)
+	}
+	p.Scores, p.Runs = results, 0
+	var names []string
+	for _, result := range results {
+		if !slices.Contains(names, result.Benchmark) {
+			names = append(names, result.Benchmark)
+		}
+	}
+	if benchmark != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, benchmark) }) {
+		return fmt.Errorf("%s has no benchmark %s; the nearest is %s", b.Label, benchmark, text.Nearest(benchmark, names))
+	}
+	if benchmark != "" && len(names) > 1 {
+		p.Notes = append(p.Notes, fmt.Sprintf("The profile covers %d benchmarks. To have one alone, give its full name, and put {filter} in the suite's run command.", len(names)))
+	}
+	return nil
+}
