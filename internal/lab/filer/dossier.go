@@ -51,6 +51,8 @@ type trial struct {
 	Steps       []measure.Change     `json:"steps,omitempty"`
 	Profile     *profile.Difference  `json:"profile,omitempty"`
 	Artifacts   []string             `json:"artifacts,omitempty"`
+	// Files is the page that holds the artifacts, where no server does.
+	Files string `json:"files,omitempty"`
 }
 
 // posts is the record of what the forge and the webhook have been told.

@@ -40,9 +40,10 @@ type Filer struct {
 // Links give the addresses of a server's pages. Any may be nil.
 type Links struct {
 	Alert    func(number int64) string
-	Job      func(job int64) string
 	Artifact func(job int64, name string) string
 	History  func(bench.Config, bench.Measure) string
+	// Files is the page of a CI job, whose artifacts are the files of the experiments that it ran.
+	Files string
 }
 
 // Step does what can be done now for every alert, oldest first. One alert's failure does not hold up the others.

@@ -177,7 +177,7 @@ func (c *openCase) try(ctx context.Context, why purpose, s subject, spec job.Spe
 	case attempt.Outcome == nil:
 		return measuring, nil
 	}
-	next.Job, next.Base, next.Head = attempt.Job, attempt.Base, attempt.Head
+	next.Job, next.Base, next.Head, next.Files = attempt.Job, attempt.Base, attempt.Head, c.Links.Files
 	next.fill(attempt.Outcome, s.keys)
 	if why == confirming {
 		c.judge(ctx, &next, s)

@@ -203,7 +203,11 @@ func (c *openCase) payloads() []report.Block {
 	if c.Links.Alert != nil {
 		list.Items = append(list.Items, report.Plain("This alert on the dashboard").Link(c.Links.Alert(c.alert.Number)))
 	}
-	if last := c.newest(func(t *trial) bool { return len(t.Artifacts) > 0 }); last != nil && c.Links.Artifact != nil {
+	switch last := c.newest(func(t *trial) bool { return len(t.Artifacts) > 0 }); {
+	case last == nil:
+	case last.Files != "":
+		list.Items = append(list.Items, report.Plain("Builds, profiles and assembly, among the CI job's artifacts").Link(last.Files))
+	case last.Job != 0 && c.Links.Artifact != nil:
 		for _, name := range last.Artifacts {
 			list.Items = append(list.Items, report.Code(name).Link(c.Links.Artifact(last.Job, name)))
 		}

@@ -107,13 +107,15 @@ func (h *Here) Places(context.Context) ([]Place, error) {
 }
 
 // Run carries the experiment out, once for each key.
-func (h *Here) Run(ctx context.Context, key string, spec job.Spec) (_ Attempt, err error) {
+func (h *Here) Run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
 	if attempt, done := h.done[key]; done {
 		return attempt, nil
 	}
-	if spec.Source, err = h.Source(ctx); err != nil {
+	source, err := h.Source(ctx)
+	if err != nil {
 		return Attempt{}, err
 	}
+	spec.Source.URL, spec.Source.Env = source.URL, source.Env
 	outcome, err := h.Executor.Execute(ctx, spec, h.Log)
 	if ctx.Err() != nil {
 		return Attempt{}, ctx.Err()

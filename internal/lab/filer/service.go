@@ -3,6 +3,7 @@ package filer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"sync"
@@ -123,5 +124,8 @@ func (s *Service) Triage(ctx context.Context, project string, issue int, action 
 	if err != nil || number == 0 {
 		return false, err
 	}
-	return true, s.Act(ctx, project, number, action, user.Login)
+	if err := s.Act(ctx, project, number, action, user.Login); !errors.Is(err, store.ErrInvalid) {
+		return true, err
+	}
+	return true, nil // asking again would not help
 }

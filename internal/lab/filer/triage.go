@@ -22,23 +22,21 @@ func Act(ctx context.Context, project *store.Project, number int64, action, acto
 	if err != nil {
 		return err
 	}
-	switch action {
-	case "accept":
-		_, err = project.SetAlertState(ctx, number, store.AlertAccepted, actor, occasion)
-	case "noise":
-		_, err = project.SetAlertState(ctx, number, store.AlertNoise, actor, occasion)
-	case "reopen":
-		_, err = project.SetAlertState(ctx, number, store.AlertOpen, actor, occasion)
-	case string(confirming), string(bisecting):
-		if alert.State == store.AlertMachine {
-			_, err = project.SetAlertState(ctx, number, store.AlertOpen, actor, "")
+	state, decides := map[string]store.AlertState{"accept": store.AlertAccepted, "noise": store.AlertNoise, "reopen": store.AlertOpen}[action]
+	switch {
+	case !slices.Contains(Actions, action):
+		return fmt.Errorf("%w: %q is no action on an alert", store.ErrInvalid, action)
+	case decides && (alert.State != state || occasion == ""):
+		_, err = project.SetAlertState(ctx, number, state, actor, occasion)
+		return err
+	case !decides && alert.State == store.AlertMachine:
+		if _, err := project.SetAlertState(ctx, number, store.AlertOpen, actor, ""); err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
-		}
-	default:
-		err = fmt.Errorf("%w: %q is no action on an alert", store.ErrInvalid, action)
+	case !decides && alert.State != store.AlertOpen && occasion == "":
+		return fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, alert.State)
 	}
+	_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
 	return err
 }
 

@@ -1,0 +1,116 @@
+package cijob
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/forge"
+	"stepwatch/internal/lab/job"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/report"
+)
+
+// Check is a pull request's paired comparison with its merge base. A job without
+// the right to post saves it for one that has, which trusts it no more than a comment.
+type Check struct {
+	PullRequest int              `json:"pull_request"`
+	Head        string           `json:"head"`
+	Machine     job.Machine      `json:"machine"`
+	Comparison  *measure.Outcome `json:"comparison,omitempty"`
+	Failure     *job.Failure     `json:"failure,omitempty"`
+}
+
+// Compare measures a pull request at the commit that started the job.
+func (j *Job) Compare(ctx context.Context, number int, head string) (*Check, error) {
+	pull, err := j.Forge.PullRequest(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := j.spec(job.Compare, pull.Base, cmp.Or(head, pull.Head))
+	if err != nil {
+		return nil, err
+	}
+	spec.MergeBase, spec.Source.Refs = true, []string{pull.Ref}
+	outcome, err := j.execute(ctx, "pull-request", spec)
+	if err != nil {
+		return nil, err
+	}
+	return &Check{number, spec.Head, outcome.Machine, outcome.Comparison, outcome.Failure}, nil
+}
+
+// Judgement is a check as people see it.
+type Judgement struct {
+	Document *report.Document
+	Status   forge.Status
+	// Regressed says that there is a slowdown which no label accepts.
+	Regressed bool
+
+	check    *Check
+	outdated bool
+}
+
+// Judge reads a check in the light of its pull request's labels.
+func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
+	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
+	if err != nil {
+		return nil, err
+	}
+	judgement := &Judgement{Document: &report.Document{}, check: check, outdated: pull.Head != check.Head}
+	judgement.Status = forge.Status{Name: j.checkName(), URL: j.URL, State: forge.Success}
+	document, label := judgement.Document, j.Settings.Alerts.WithDefaults().AcceptLabel
+	document.Add(report.Heading{Level: 1, Text: report.Join("Performance of ", report.CommitLink(j.Settings, check.Head))})
+	if check.Failure != nil || check.Comparison == nil {
+		failure := cmp.Or(check.Failure, &job.Failure{Message: "there is no result"})
+		judgement.Status.State, judgement.Status.Description = forge.Failure, "The benchmarks could not be measured"
+		document.Add(report.Say("The benchmarks could not be measured: ", report.Code(failure.Message)), report.Listing{Content: failure.Output})
+		return judgement, nil
+	}
+	result := &check.Comparison.Result
+	document.Add(report.Paragraph{Text: report.ComparisonHeadline(check.Comparison)})
+	judgement.Status.Description = fmt.Sprintf("%d slower, %d faster, %d unchanged, %d inconclusive", result.Count(bench.Regression),
+		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
+	switch {
+	case result.Count(bench.Regression) == 0:
+	case slices.Contains(pull.Labels, label):
+		judgement.Status.Description += "; accepted by label"
+		document.Add(report.Say("The label ", report.Code(label), " accepts the slowdown."))
+	default:
+		judgement.Regressed, judgement.Status.State = true, forge.Failure
+		document.Add(report.Say("If the slowdown is intended, add the label ", report.Code(label), "."))
+	}
+	document.Add(report.ComparisonBlocks(result)...)
+	document.Add(report.Say("Paired with its merge base on ", report.Code(check.Machine.String()), "."))
+	return judgement, nil
+}
+
+// checkName keeps the checks of a matrix of jobs apart.
+func (j *Job) checkName() string {
+	return strings.Join(strings.Fields("stepwatch "+j.Suite+" "+bench.NewConfig(j.Labels).Title()), " ")
+}
+
+// Post sets the commit's status, and keeps one comment up to date unless the pull request has moved on.
+func (j *Job) Post(ctx context.Context, judgement *Judgement) error {
+	if err := j.Forge.SetStatus(ctx, judgement.check.Head, judgement.Status); err != nil || judgement.outdated {
+		return err
+	}
+	body := judgement.Document.MarkdownParts(j.Forge.BodyLimit())[0]
+	_, err := forge.UpsertComment(ctx, j.Forge, forge.Thread{Number: judgement.check.PullRequest, Pull: true}, "check/"+j.checkName(), body)
+	return err
+}
+
+// Vouch insists that a check which another job saved is about the commit that
+// job ran on, and that this is the head of the pull request that it names.
+func (j *Job) Vouch(ctx context.Context, check *Check, head string) error {
+	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
+	if err != nil {
+		return err
+	}
+	if head == "" || check.Head != head || pull.Head != head {
+		return fmt.Errorf("the saved check is not about commit %q at the head of pull request %d, so it is not posted", head, check.PullRequest)
+	}
+	return nil
+}
