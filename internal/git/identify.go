@@ -21,6 +21,8 @@ type Given struct {
 	PullRequest    int
 	// MainBranch is the project's setting.
 	MainBranch string
+	// Clean says that changes to tracked files have no bearing on the results.
+	Clean bool
 	// ResultFiles may be tracked and changed without making the tree dirty.
 	ResultFiles []string
 }
@@ -89,12 +91,12 @@ func Identify(ctx context.Context, dir string, ci CI, given Given) (Identity, er
 			found.Branch = cmp.Or(repo.BranchOf(ctx, info.Commit.Hash, found.MainBranch, found.Branch), Detached)
 		}
 	}
-	if given.Commit == "" && head != "" {
+	if !given.Clean && head != "" && (given.Commit == "" || info.Commit.Hash == head) {
 		if found.Changed, err = repo.Changed(ctx); err != nil {
 			return Identity{}, err
 		}
 		found.Changed = slices.DeleteFunc(found.Changed, func(name string) bool {
-			return within(filepath.Join(repo.Dir, name), given.ResultFiles)
+			return repo.within(name, given.ResultFiles)
 		})
 		found.Dirty = len(found.Changed) > 0
 	}
@@ -106,12 +108,12 @@ func identity(info bench.RunInfo, ci CI, given Given) Identity {
 	return Identity{RunInfo: info, BaseBranch: ci.BaseBranch, MainBranch: cmp.Or(given.MainBranch, ci.DefaultBranch)}
 }
 
-// within reports whether a file is one of the paths, or lies directly or deeper in one.
-func within(file string, paths []string) bool {
+// within reports whether a file of the repository is one of the paths, or lies in one.
+func (r *Repo) within(name string, paths []string) bool {
 	for _, path := range paths {
 		target, err := os.Stat(path)
-		for at := file; err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
-			if info, err := os.Stat(at); err == nil && os.SameFile(info, target) {
+		for at := filepath.FromSlash(name); err == nil && at != "."; at = filepath.Dir(at) {
+			if info, err := os.Stat(filepath.Join(r.Dir, at)); err == nil && os.SameFile(info, target) {
 				return true
 			}
 		}

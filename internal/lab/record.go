@@ -65,7 +65,7 @@ func (r *Recorded) Regressions() int {
 
 // Record is the one way by which a run enters the history. It stores the run,
 // judges it against the runs before it and, on the main branch, brings
-// summaries and alerts up to date. It is safe to repeat, whatever came of the
+// the alerts up to date. It is safe to repeat, whatever came of the
 // last attempt, and its cost does not grow with the history.
 func Record(ctx context.Context, project *store.Project, run *bench.Run, options RecordOptions) (*Recorded, error) {
 	settings := cmp.Or(options.Settings, &config.Config{})

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"stepwatch/internal/bench"
 )
@@ -21,7 +20,6 @@ type catalog struct {
 	shown []bench.Measure
 	// seriesOf finds a series by today's key.
 	seriesOf map[bench.Key]int
-	index    func() searchIndex
 }
 
 func (v *view) readCatalog(ctx context.Context) (*catalog, error) {
@@ -48,7 +46,6 @@ func newCatalog(measures []bench.Measure, renames []Rename) *catalog {
 		recorded: measures, renames: renames, numbers: make(map[bench.Key]int, len(measures)),
 		current: currentNames(renames), series: make([]int, len(measures)), shown: measures,
 	}
-	c.index = sync.OnceValue(func() searchIndex { return newSearchIndex(c.shown) })
 	for number, measure := range measures {
 		c.numbers[measure.Key], c.series[number] = number, number
 	}

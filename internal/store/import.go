@@ -32,7 +32,7 @@ func (p *Project) Import(ctx context.Context, histories []*bench.History, mainBr
 				if progress != nil {
 					progress(total)
 				}
-				return merger.add(ctx, &RunHeader{RunInfo: info, Imported: true}, points)
+				return merger.add(ctx, &RunHeader{RunInfo: info, Imported: true}, points, true)
 			})
 			if err != nil {
 				return err
@@ -108,7 +108,8 @@ func (w *writer) newMerger(ctx context.Context, total *Imported) (*merger, error
 	return m, err
 }
 
-func (m *merger) add(ctx context.Context, run *RunHeader, points []point) error {
+// add stores a run unless it is known; with byResult, only those of its results that are not.
+func (m *merger) add(ctx context.Context, run *RunHeader, points []point, byResult bool) error {
 	if err := checkInfo(run.RunInfo); err != nil {
 		return err
 	}
@@ -122,8 +123,8 @@ func (m *merger) add(ctx context.Context, run *RunHeader, points []point) error 
 	if slices.ContainsFunc(siblings, func(sibling RunHeader) bool { return slices.Equal(sibling.digest, run.digest) }) {
 		points = nil
 	}
-	for i := 0; i < len(siblings) && len(points) > 0 && run.Imported; i++ {
-		stored, err := m.pointsOf(ctx, siblings[i].id, len(m.known.recorded))
+	for i := 0; i < len(siblings) && len(points) > 0 && byResult; i++ {
+		stored, err := m.pointsOf(ctx, siblings[i], len(m.known.recorded))
 		if err != nil {
 			return err
 		}

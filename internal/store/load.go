@@ -226,12 +226,12 @@ func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples 
 }
 
 // pointsOf reads all of one run, in a project with that many measures.
-func (v *view) pointsOf(ctx context.Context, run int64, measures int) ([]point, error) {
-	var points []point
-	err := v.eachBlock(ctx, []int64{run}, nil, true, func(_ int64, block int, values, samples []byte) error {
+func (v *view) pointsOf(ctx context.Context, run RunHeader, measures int) ([]point, error) {
+	points := make([]point, 0, min(max(run.ResultCount, 0), measures))
+	err := v.eachBlock(ctx, []int64{run.id}, nil, true, func(_ int64, block int, values, samples []byte) error {
 		return unpackBlock(block, values, samples, nil, func(p *point) { points = append(points, *p) })
 	})
-	if len(points) > 0 && points[len(points)-1].measure >= measures {
+	if err == nil && (len(points) != run.ResultCount || len(points) == 0 || points[len(points)-1].measure >= measures) {
 		return nil, v.q.explain(errDamaged)
 	}
 	return points, err

@@ -30,7 +30,6 @@ type projectCache struct {
 	catalog   cache[struct{}, *catalog]
 	lines     cache[struct{}, []Line]
 	timelines cache[lineKey, *Timeline]
-	summaries cache[bench.Config, []summaryRow]
 }
 
 // Project returns a handle on a project. One that has no runs reads as empty.
@@ -42,8 +41,10 @@ func (s *Store) Project(name string) *Project {
 func (p *Project) Store() *Store { return p.store }
 
 // Projects lists the projects that have a history, by name.
-func (s *Store) Projects(ctx context.Context) ([]string, error) {
-	names, err := All(ctx, s, Column[string], "SELECT name FROM projects")
+func (s *Store) Projects(ctx context.Context) ([]string, error) { return projectNames(ctx, s) }
+
+func projectNames(ctx context.Context, q Querier) ([]string, error) {
+	names, err := All(ctx, q, Column[string], "SELECT name FROM projects")
 	slices.Sort(names) // here, since the two databases collate differently
 	return names, err
 }

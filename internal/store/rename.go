@@ -52,7 +52,7 @@ func (p *Project) Rename(ctx context.Context, rename Rename) error {
 		if err := w.checkApart(ctx, rename); err != nil {
 			return err
 		}
-		return w.setRenames(ctx, append(c.renames, rename))
+		return w.addRename(ctx, rename)
 	})
 }
 
@@ -95,18 +95,17 @@ func (p *Project) Unrename(ctx context.Context, rename Rename) error {
 		if at < 0 {
 			return fmt.Errorf("a rename of %q to %q is %w", rename.Old, rename.New, ErrNotFound)
 		}
-		return w.setRenames(ctx, slices.Delete(w.known.renames, at, at+1))
+		kept := slices.Delete(w.known.renames, at, at+1)
+		w.known.renames, w.changed, w.measuresChanged = nil, true, true
+		_, err := w.tx.Exec(ctx, "DELETE FROM renames WHERE project = ?", w.name)
+		for i := 0; i < len(kept) && err == nil; i++ {
+			err = w.addRename(ctx, kept[i])
+		}
+		return err
 	})
 }
 
-func (w *writer) setRenames(ctx context.Context, renames []Rename) error {
-	if _, err := w.tx.Exec(ctx, "DELETE FROM renames WHERE project = ?", w.name); err != nil {
-		return err
-	}
-	var rows []any
-	for number, rename := range renames {
-		rows = append(rows, w.name, number, rename.Old, rename.New)
-	}
-	w.known.renames, w.changed, w.measuresChanged = renames, true, true
-	return w.tx.insertRows(ctx, "renames (project, number, old_name, new_name)", 4, rows)
+func (w *writer) addRename(ctx context.Context, rename Rename) error {
+	w.known.renames, w.changed, w.measuresChanged = append(w.known.renames, rename), true, true
+	return w.tx.insertRows(ctx, "renames (project, number, old_name, new_name)", 4, []any{w.name, len(w.known.renames), rename.Old, rename.New})
 }

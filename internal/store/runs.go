@@ -146,7 +146,7 @@ func (p *Project) Run(ctx context.Context, number int64) (*RunHeader, []bench.Re
 	if err != nil {
 		return nil, nil, err
 	}
-	points, err := v.pointsOf(ctx, runs[0].id, len(c.recorded))
+	points, err := v.pointsOf(ctx, runs[0], len(c.recorded))
 	results := make([]bench.Result, len(points))
 	for i, p := range points {
 		results[i] = bench.Result{Measure: c.shown[p.measure], Value: p.value, Samples: p.samples, ProcessSizes: p.processes}

@@ -70,12 +70,11 @@ CREATE TABLE sample_blocks (
     PRIMARY KEY (run, block)
 );
 
--- Derived: the state of each series of the main branch, as of a revision of the project.
-CREATE TABLE summaries (
+-- The revision of the project that each configuration's alerts rest on.
+CREATE TABLE assessments (
     project  TEXT NOT NULL REFERENCES projects,
     config   TEXT NOT NULL,
     revision BIGINT NOT NULL,
-    data     BYTEA NOT NULL,
     PRIMARY KEY (project, config)
 );
 
