@@ -15,7 +15,7 @@ import (
 
 // pagePolicy lets a page load its own styles, scripts and images, and nothing else.
 const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
-	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Site says where a server can be reached.
 type Site struct {
@@ -93,6 +93,9 @@ func (s Site) foreignOrigin(r *http.Request) bool {
 
 // Refuse answers with an RFC 9457 problem, the form that all the API's errors have.
 func Refuse(w http.ResponseWriter, status int, detail string) {
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(map[string]any{"title": http.StatusText(status), "status": status, "detail": detail})

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/config"
+	"stepwatch/internal/git"
+	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/store"
+	"stepwatch/internal/text"
+	"stepwatch/internal/web"
+	"stepwatch/internal/web/source"
+)
+
+func init() { register(newServeCommand) }
+
+// serving is a server that is about to start.
+type serving struct {
+	options *web.Options
+	// settings are those of the server's own file, and url is its public address without a final slash.
+	settings *config.Config
+	url      string
+	// workDir is --work-dir, which may be empty.
+	workDir string
+}
+
+// serveStep adds something to a server.
+type serveStep func(context.Context, *app, *serving) error
+
+var serveExtensions []func(*cobra.Command) serveStep
+
+// extendServe lets another file add flags to serve, and a step that uses them. Steps run in the order of their files' names.
+func extendServe(extension func(*cobra.Command) serveStep) {
+	serveExtensions = append(serveExtensions, extension)
+}
+
+type serveFlags struct {
+	listen, url, logFormat, logLevel string
+	noWorker                         bool
+	web                              web.Options
+	queue                            queue.Options
+	database                         *database
+	worker                           *workerOptions
+	steps                            []serveStep
+}
+
+func newServeCommand(a *app) *cobra.Command {
+	f := &serveFlags{logFormat: "text", logLevel: "info"}
+	cmd := &cobra.Command{
+		Use:     "serve",
+		GroupID: groupLab,
+		Short:   "Run the dashboard, the API, the job queue and a worker",
+		Long: `Serve is the whole lab in one process. On its default address only this machine
+can reach it, and reading needs no token. Every write needs one, and so does
+every read once others can reach the server, unless --public-read is given.`,
+		Example: `  stepwatch serve
+  stepwatch serve --url https://perf.example.org --public-read
+  stepwatch serve --db postgres://lab@db.internal/lab --listen :8470 --no-worker`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			return a.serve(ctx, f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8470", "the `address` to listen on")
+	flags.StringVar(&f.url, "url", "", "the `address` that users reach the server at, as behind a proxy")
+	flags.BoolVar(&f.web.PublicRead, "public-read", false, "let anyone who can reach the server read every project")
+	flags.IntVar(&f.web.RateLimit, "rate-limit", web.DefaultRateLimit, "the most `requests` a second from one client")
+	flags.BoolVar(&f.noWorker, "no-worker", false, "measure nothing on this machine")
+	flags.DurationVar(&f.queue.Retention, "artifact-retention", queue.DefaultRetention, "how long a job's artifacts and log are kept")
+	flags.DurationVar(&f.queue.Patience, "worker-patience", queue.DefaultPatience, "how long a worker may be silent before its job goes to another")
+	choiceFlag(cmd, &f.logFormat, "log-format", "the form of the log", "text", "json")
+	choiceFlag(cmd, &f.logLevel, "log-level", "the least that is logged", "debug", "info", "warn", "error")
+	f.database, f.worker = databaseFlags(cmd), workerFlags(cmd)
+	for _, extension := range serveExtensions {
+		f.steps = append(f.steps, extension(cmd))
+	}
+	return cmd
+}
+
+// serverGCPercent trades a little time for memory: the heap is mostly histories, which hold no pointers.
+const serverGCPercent = 40
+
+func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
+	if err := f.check(); err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(serverGCPercent)
+	}
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("%w\nChoose another address with --listen, such as 127.0.0.1:9000", err)
+	}
+	defer listener.Close()
+	db, err := f.database.open(ctx, settings, store.Create)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	options := &f.web
+	options.Logger, options.Options, options.CommandFlags = f.logger(a), sourceOptions(ctx, db, f.database, settings), f.commandFlags(db)
+	if options.Queue, err = f.openQueue(ctx, db); err != nil {
+		return err
+	}
+	s := &serving{options, settings, strings.TrimSuffix(cmp.Or(options.URL, web.ListenerURL(listener)).String(), "/"), f.worker.dir}
+	for _, step := range f.steps {
+		if err := step(ctx, a, s); err != nil {
+			return err
+		}
+	}
+	if err := options.Queue.Start(ctx); err != nil {
+		return err
+	}
+	server := web.New(listener, *options)
+	options.Logger.Info("serving", "url", s.url, "database", db.Name(), "reads_need_token", !server.ReadsAreOpen())
+	defer options.Logger.Info("stopped")
+	return errors.Join(server.Run(ctx), options.Queue.Close())
+}
+
+func (f *serveFlags) check() (err error) {
+	if f.web.RateLimit < 1 || f.queue.Retention <= 0 || f.queue.Patience <= 0 {
+		return errors.New("--rate-limit, --artifact-retention and --worker-patience must be above 0")
+	}
+	if f.url == "" {
+		return nil
+	}
+	address, err := url.Parse(strings.TrimRight(f.url, "/"))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.String() != address.Scheme+"://"+address.Host {
+		return errors.New("--url must be like https://perf.example.org, with no path")
+	}
+	f.web.URL = address
+	return nil
+}
+
+func (f *serveFlags) logger(a *app) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(f.logLevel)) // the flag takes only slog's names
+	if f.logFormat == formatJSON {
+		return slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
+}
+
+func (f *serveFlags) openQueue(ctx context.Context, db *store.Store) (_ *queue.Queue, err error) {
+	options := f.queue
+	options.Logger, options.CacheDir, options.Targets = f.web.Logger, f.worker.dir, f.worker.targets
+	options.Settings = func(project string) *config.Config { return f.web.Settings(project) } // which a step may yet replace
+	if !f.noWorker {
+		if options.Executor, err = f.worker.executor(db.Name()); err != nil {
+			return nil, err
+		}
+	}
+	return queue.Open(ctx, db, options)
+}
+
+// commandFlags repeats the flags that name the database, without its password.
+func (f *serveFlags) commandFlags(db *store.Store) (flags string) {
+	if f.database.location != "" {
+		flags = " --db " + text.QuotePOSIX(db.Name())
+	}
+	if f.database.project != "" {
+		flags += " --project " + text.QuotePOSIX(f.database.project)
+	}
+	return flags
+}
+
+// sourceOptions give the settings and the checkout at hand to the project that any other command would pick.
+func sourceOptions(ctx context.Context, db *store.Store, flags *database, settings *config.Config) source.Options {
+	options := source.Options{Store: db, Home: store.DefaultProject}
+	if project, err := db.FindProject(ctx, flags.projectName(settings), true); err == nil {
+		options.Home = project.Name
+	}
+	options.Repo, _ = git.Open(ctx, projectRoot(settings)) // a server needs none
+	options.Settings = func(project string) *config.Config {
+		if project == options.Home {
+			return settings
+		}
+		return nil
+	}
+	return options
+}

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"context"
+
+	"stepwatch/internal/store"
+)
+
+func (s *service) mountAlerts() {
+	route(s, store.ScopeRead, "list-alerts", "GET /alerts", "List alerts, newest first", s.alerts)
+	route(s, store.ScopeRead, "get-alert", "GET /alerts/{number}", "Get an alert with its changes and its log", s.alert)
+	route(s, store.ScopeAdmin, "act-on-alert", "POST /alerts/{number}/{action}", "Confirm, bisect or triage an alert", s.actOnAlert)
+}
+
+type alertsInput struct {
+	InProject
+	Paging
+	State string `query:"state" enum:"open,recovered,withdrawn,accepted,noise,machine"`
+}
+
+func (s *service) alerts(ctx context.Context, in *alertsInput) (none page[store.Alert], _ error) {
+	project, err := s.source.Project(ctx, in.Project)
+	if err != nil {
+		return none, err
+	}
+	filter := store.AlertFilter{Before: in.Cursor, Limit: in.Limit + 1}
+	if in.State != "" {
+		filter.States = []store.AlertState{store.AlertState(in.State)}
+	}
+	alerts, err := project.Alerts(ctx, filter)
+	return numbered(alerts, in.Paging, func(alert store.Alert) int64 { return alert.Number }), err
+}
+
+// OnAlert picks an alert.
+type OnAlert struct {
+	InProject
+	Number int64 `path:"number"`
+}
+
+type alertDetail struct {
+	store.Alert
+	Events []store.AlertEvent `json:"events"`
+}
+
+func (s *service) alert(ctx context.Context, in *OnAlert) (*alertDetail, error) {
+	project, err := s.source.Project(ctx, in.Project)
+	if err != nil {
+		return nil, err
+	}
+	alert, err := project.Alert(ctx, in.Number)
+	if err != nil {
+		return nil, err
+	}
+	events, err := project.AlertEvents(ctx, in.Number)
+	return &alertDetail{*alert, events}, err
+}
+
+type actionInput struct {
+	OnAlert
+	Action string `path:"action" enum:"confirm,bisect,accept,noise,reopen"`
+}
+
+func (s *service) actOnAlert(ctx context.Context, in *actionInput) (*alertDetail, error) {
+	project, err := s.source.Project(ctx, in.Project)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.source.Act(ctx, project, in.Number, in.Action); err != nil {
+		return nil, err
+	}
+	return s.alert(ctx, &in.OnAlert)
+}

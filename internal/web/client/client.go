@@ -1,0 +1,161 @@
+// Package client uploads runs to a server.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/git"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/text"
+)
+
+// TokenVariable names the environment variable that holds the token.
+const TokenVariable = "STEPWATCH_TOKEN"
+
+// UploadType is the media type of an Upload.
+const UploadType = "application/vnd.stepwatch.run+json"
+
+// Upload is a run that has already been read, with what lab.RecordOptions can say of it.
+type Upload struct {
+	Run        bench.Run `json:"run"`
+	MainBranch string    `json:"main_branch,omitempty"`
+	BaseBranch string    `json:"base_branch,omitempty"`
+	BaseCommit string    `json:"base_commit,omitempty"`
+	// Releases are the newest tags at or before the run's commit.
+	Releases []git.Tag `json:"releases,omitempty"`
+}
+
+const (
+	// DefaultPatience outlasts the restart of a server.
+	DefaultPatience = 2 * time.Minute
+	firstPause      = 250 * time.Millisecond
+	longestPause    = 15 * time.Second
+	attemptTimeout  = 5 * time.Minute
+	maxReplyBytes   = 256 << 20
+)
+
+// Client talks to one server.
+type Client struct {
+	// Patience is how long after the first failure it goes on trying.
+	Patience time.Duration
+	// Retrying, if set, is told of each failure that will be tried again.
+	Retrying func(err error, pause time.Duration)
+
+	server *url.URL
+	token  string
+	http   *http.Client
+}
+
+// New checks a server's address, and that there is a token.
+func New(server, token string) (*Client, error) {
+	address, err := url.Parse(strings.TrimSpace(server))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("the server's address must be like https://perf.example.org")
+	}
+	if token = strings.TrimSpace(token); token == "" {
+		return nil, fmt.Errorf("uploading needs a token in %s; make one on the server with 'stepwatch token create'", TokenVariable)
+	}
+	if text.Line(token) != token {
+		return nil, fmt.Errorf("%s must hold the token alone, on one line", TokenVariable)
+	}
+	// A redirect would turn the upload into a GET, or take the token elsewhere.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{Patience: DefaultPatience, server: address, token: token, http: &http.Client{Timeout: attemptTimeout, CheckRedirect: stay}}, nil
+}
+
+// Record uploads a run; the empty project is the token's own. A retry cannot double the run,
+// since the server knows results that it already has, and judges them as it did the first time.
+func (c *Client) Record(ctx context.Context, project string, upload *Upload) (*lab.Recorded, error) {
+	var body bytes.Buffer
+	packer := gzip.NewWriter(&body)
+	if err := errors.Join(json.NewEncoder(packer).Encode(upload), packer.Close()); err != nil {
+		return nil, err
+	}
+	address := c.server.JoinPath("api/v1/runs")
+	address.RawQuery = url.Values{"project": {project}}.Encode()
+	var deadline time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		recorded, err := c.post(ctx, address.String(), body.Bytes())
+		deadline = cmp.Or(deadline, time.Now().Add(c.Patience))
+		passing, mayPass := errors.AsType[passingError](err)
+		if err == nil {
+			return recorded, nil
+		}
+		// Jitter keeps the jobs of one CI run from coming back all at once.
+		wait := max(passing.after, pause/2) + rand.N(pause/2)
+		if !mayPass || ctx.Err() != nil || time.Now().Add(wait).After(deadline) {
+			return nil, fmt.Errorf("uploading to %s: %w", c.server.Redacted(), err)
+		}
+		if c.Retrying != nil {
+			c.Retrying(err, wait)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+}
+
+// passingError is a failure that another try may cure.
+type passingError struct {
+	error
+	after time.Duration
+}
+
+func (c *Client) post(ctx context.Context, address string, body []byte) (*lab.Recorded, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {UploadType}, "Content-Encoding": {"gzip"}}
+	response, err := c.http.Do(request)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+		return nil, errors.Unwrap(err)
+	}
+	if err != nil {
+		return nil, passingError{error: errors.Unwrap(err)}
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	if err != nil {
+		return nil, passingError{error: err}
+	}
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
+		return nil, refusal(response, reply)
+	}
+	var recorded lab.Recorded
+	if json.Unmarshal(reply, &recorded) != nil || recorded.Run.Number == 0 {
+		return nil, errors.New("the answer is not that of a stepwatch server")
+	}
+	return &recorded, nil
+}
+
+func refusal(response *http.Response, reply []byte) error {
+	var problem struct{ Detail string }
+	err := errors.New(response.Status)
+	if json.Unmarshal(reply, &problem) == nil && problem.Detail != "" {
+		err = fmt.Errorf("%s: %s", response.Status, problem.Detail)
+	} else if target := response.Header.Get("Location"); target != "" {
+		err = fmt.Errorf("%s: it points to %s; give the server's final address", response.Status, target)
+	}
+	if status := response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // a date, or nothing, leaves the usual pause
+		return passingError{err, time.Duration(seconds) * time.Second}
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package pages
+
+import (
+	"html/template"
+	"net/url"
+
+	"stepwatch/internal/detect"
+	"stepwatch/internal/report"
+	"stepwatch/internal/web/view"
+)
+
+type benchmarksPage struct {
+	Words string
+	// Kept is the part of the address that the form must not lose.
+	Kept    url.Values
+	Filters []filter
+	Rows    []seriesRow
+	Pager   pager
+	// Index is the script that a static site searches in.
+	Index string
+}
+
+type filter struct {
+	Name, Label, Chosen string
+	Choices             []choice
+}
+
+type seriesRow struct {
+	Name                name
+	Sparkline           template.HTML
+	Latest, Noise, When string
+	Flags               []view.State
+	Move                *move
+}
+
+var (
+	stateChoices = []choice{
+		{Name: "Any state"}, {Value: string(view.Regressed), Name: "Last regressed"}, {Value: string(view.Improved), Name: "Last improved"},
+		{Value: string(view.Noisy), Name: "Noisy"}, {Value: string(view.Bimodal), Name: "Bimodal"}, {Value: string(view.Stopped), Name: "Stopped"},
+	}
+	orderChoices = []choice{
+		{Name: "By name"}, {Value: string(view.ByRecent), Name: "Newest change"},
+		{Value: string(view.ByChange), Name: "Largest change"}, {Value: string(view.ByNoise), Name: "Noisiest"},
+	}
+)
+
+func (v *visit) benchmarks() (err error) {
+	if err := v.openHistory(); err != nil {
+		return err
+	}
+	v.offerSamePage()
+	words, metric, state, order := v.query.Get("q"), v.query.Get("metric"), v.query.Get("show"), v.query.Get("sort")
+	body := &benchmarksPage{Words: words, Kept: url.Values{}}
+	if len(v.snapshot.Metrics) > 1 {
+		metrics := []choice{{Name: "All metrics"}}
+		for _, metric := range v.snapshot.Metrics {
+			metrics = append(metrics, choice{Value: metric, Name: metric})
+		}
+		body.Filters = append(body.Filters, filter{"metric", "Metric", metric, metrics})
+	}
+	body.Filters = append(body.Filters, filter{"show", "State", state, stateChoices}, filter{"sort", "Order", order, orderChoices})
+	if v.site != nil {
+		if body.Index, err = v.searchIndex(); err != nil {
+			return err
+		}
+	} else {
+		for scope := v.scope(v.line); len(scope) > 0; scope = scope[2:] {
+			body.Kept.Set(scope[0], scope[1])
+		}
+	}
+	found := v.snapshot.Search(view.Query{Words: words, Metric: metric, State: view.State(state), Order: view.Order(order)})
+	found, body.Pager = paginate(v, found, "q", words, "metric", metric, "show", state, "sort", order)
+	for _, series := range found {
+		body.Rows = append(body.Rows, v.seriesRow(series))
+	}
+	return v.show("benchmarks", "Benchmarks", body)
+}
+
+func (v *visit) seriesRow(index int) seriesRow {
+	series := &v.snapshot.Series[index]
+	row := seriesRow{
+		Name: v.nameOf(series.Measure), Sparkline: sparkline(series, len(series.Values)),
+		Latest: series.Unit.Format(series.Values[len(series.Values)-1]), Noise: noiseWords(&v.snapshot.Found.Series[index]),
+	}
+	for _, state := range v.snapshot.States(index) {
+		if state != view.Regressed && state != view.Improved {
+			row.Flags = append(row.Flags, state)
+		}
+	}
+	if last := v.snapshot.LastChange(index); last != nil {
+		row.Move, row.When = new(newMove(last.Verdict, last.Ratio, last.Before)), runLabel(v.snapshot.Runs[last.Run])
+	}
+	return row
+}
+
+func noiseWords(summary *detect.Summary) string {
+	switch {
+	case summary.Exact:
+		return "exact"
+	case !summary.Noise.Known():
+		return "unknown"
+	}
+	return "±" + report.Percent(float64(summary.Noise))
+}

@@ -1,0 +1,136 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+	"stepwatch/internal/report"
+	"stepwatch/internal/web/source"
+	"stepwatch/internal/web/view"
+)
+
+// mostReportRows keeps the page of a change in thousands of series quick to make and to read.
+const mostReportRows = 200
+
+type listPage struct {
+	Intro, Nothing string
+	Tabs           []option
+	Rows           []findingRow
+	Pager          pager
+}
+
+// findingRow is an alert, or a group of changes, in a list.
+type findingRow struct {
+	Move                      move
+	URL, Title, Detail, State string
+	Sparkline                 template.HTML
+}
+
+type findingPage struct {
+	State, Detail string
+	Links         []option
+	Reports       []template.HTML
+	Actions       []choice
+	// Locked says that the visitor may not act.
+	Locked, Live bool
+	Jobs         []jobRow
+}
+
+func (v *visit) findings() []report.Finding {
+	return report.Findings([]*report.Detection{v.detection()})
+}
+
+func (v *visit) changes() error {
+	if err := v.openHistory(); err != nil {
+		return err
+	}
+	v.offerSamePage()
+	body := &listPage{Intro: "Every step in the history, grouped by likely cause, newest first.", Nothing: "No change has been found in this history."}
+	findings, pager := paginate(v, v.findings())
+	body.Rows, body.Pager = v.findingRows(findings), pager
+	return v.show("alerts", "Changes", body)
+}
+
+func largerFirst(a, b *detect.Change) int { return cmp.Compare(view.Size(b.Ratio), view.Size(a.Ratio)) }
+
+func (v *visit) findingRows(findings []report.Finding) []findingRow {
+	var rows []findingRow
+	for _, finding := range findings {
+		largest := slices.MinFunc(finding.Changes, largerFirst)
+		series := &v.snapshot.Series[largest.Series]
+		row := findingRow{
+			Move: newMove(largest.Verdict, largest.Ratio, largest.Before), URL: v.commitLink(finding.Group.Run),
+			Title: andOthers(series.Measure, len(finding.Changes)), Detail: runWords(v.snapshot.Runs[finding.Group.Run]),
+			Sparkline: sparkline(series, series.Search(largest.Run)),
+		}
+		switch {
+		case finding.Group.SuiteWide:
+			row.State = "whole suite"
+		case !slices.ContainsFunc(finding.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }):
+			row.State = "undone"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func andOthers(lead bench.Measure, count int) string {
+	if count > 1 {
+		return fmt.Sprintf("%s and %d more", newName(lead, "").Label(), count-1)
+	}
+	return newName(lead, "").Label()
+}
+
+func (v *visit) commitLink(run int) string {
+	return v.link("/commit", "at", v.snapshot.Runs[run].Commit.Hash)
+}
+
+// commit shows what changed at one commit.
+func (v *visit) commit() error {
+	if err := v.openHistory(); err != nil {
+		return err
+	}
+	run, ok := v.snapshot.RunOf(v.query.Get("at"))
+	if !ok {
+		return source.Missing("a run of the commit %q", v.query.Get("at"))
+	}
+	commit := v.snapshot.Runs[run].Commit
+	body := &findingPage{Detail: joined(runWords(v.snapshot.Runs[run]), v.page.Scope)}
+	title := "Commit " + report.ShortHash(commit.Hash)
+	for _, finding := range v.findings() {
+		if finding.Group.Run == run {
+			if len(body.Reports) == 0 {
+				title = finding.Tally() + " at " + report.ShortHash(commit.Hash)
+			}
+			omitted := max(0, len(finding.Changes)-mostReportRows)
+			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]
+			body.Reports = append(body.Reports, v.findingReport(finding, omitted))
+		}
+	}
+	var links menu
+	if run > 0 {
+		links.add("Compare with the run before", v.served("/compare", "base", v.snapshot.Runs[run-1].Commit.Hash, "head", commit.Hash), false)
+	}
+	links.add("View commit", report.CommitLink(v.settings, commit.Hash)[0].URL, false)
+	body.Links = links.Options
+	return v.show("finding", title, body)
+}
+
+func (v *visit) findingReport(finding report.Finding, omitted int) template.HTML {
+	line, err := source.Line(v.lines, v.line.Branch, &finding.History.Config)
+	if err != nil {
+		line = v.line
+	}
+	options := report.ChangeOptions{Settings: v.settings, HistoryLink: func(_ bench.Config, measure bench.Measure) string {
+		return v.linkOn(line, "/benchmark", KeyPairs(measure.Key)...)
+	}}
+	blocks := finding.Summary(options)
+	if omitted > 0 {
+		blocks = append(blocks, report.Say(report.Counted(omitted, "more change"), " did not fit on this page. ", report.Code("stepwatch detect"), " lists them all."))
+	}
+	return fragment(slices.Concat(blocks, finding.Charts(options), finding.Repro(options), report.DocsLinks(v.settings))...)
+}

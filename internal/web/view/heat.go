@@ -1,0 +1,103 @@
+package view
+
+import (
+	"math"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
+)
+
+const (
+	heatRows = 32
+	heatRuns = 120
+	// heatBaseRuns is how many results make the level that a row is measured against.
+	heatBaseRuns = 10
+)
+
+// Heat shows the series that moved most against the newest runs.
+type Heat struct {
+	// First is the run of the first column, and Columns counts them.
+	First, Columns int
+	Rows           []HeatRow
+}
+
+// HeatRow is one series of a Heat.
+type HeatRow struct {
+	Series int
+	Cells  []HeatCell
+}
+
+// HeatCell is one result against the level at the start of its row.
+type HeatCell struct {
+	Column int
+	Ratio  bench.Optional
+	// Shade goes from -3, far better, to 3, far worse.
+	Shade int
+}
+
+// Heat is the snapshot's heat map.
+func (s *Snapshot) Heat() Heat { return s.heat() }
+
+func (s *Snapshot) mapHeat() Heat {
+	heat := Heat{First: max(0, len(s.Runs)-heatRuns), Columns: min(len(s.Runs), heatRuns)}
+	moved, when := make([]float64, len(s.Series)), make([]float64, len(s.Series))
+	for _, change := range s.Found.Changes {
+		// What moved one benchmark says more of it than what moved the whole suite.
+		size := Size(change.Ratio)
+		if s.Found.Groups[change.Group].SuiteWide {
+			size /= 4
+		}
+		if change.Run > heat.First && size > moved[change.Series] {
+			moved[change.Series], when[change.Series] = size, float64(len(s.Runs)-change.Run)
+		}
+	}
+	var chosen []int
+	for _, series := range descending(s.orders[ByName], moved) {
+		if len(chosen) < heatRows && s.Series[series].Search(heat.First) < len(s.Series[series].At) {
+			chosen = append(chosen, series)
+		}
+	}
+	// In the order of their largest steps, benchmarks with one cause form one block.
+	for _, series := range descending(chosen, when) {
+		heat.Rows = append(heat.Rows, s.heatRow(series, heat.First))
+	}
+	return heat
+}
+
+func (s *Snapshot) heatRow(index, first int) HeatRow {
+	series, summary := &s.Series[index], &s.Found.Series[index]
+	start := series.Search(first)
+	end := min(len(series.At), start+heatBaseRuns)
+	for _, level := range summary.Levels {
+		if at := series.Search(level.From); at > start {
+			end = min(end, at)
+		}
+	}
+	base := stats.Median(series.Values[start:end])
+	row := HeatRow{Series: index}
+	for i := start; i < len(series.At); i++ {
+		cell := HeatCell{Column: int(series.At[i]) - first, Ratio: 1}
+		if value := series.Values[i]; value != base {
+			cell.Ratio = bench.Optional(value / base)
+			cell.Shade = shade(Size(cell.Ratio), summary.Threshold, float64(summary.Noise))
+			if series.Better.Judge(base, value) == bench.Improvement {
+				cell.Shade = -cell.Shade
+			}
+		}
+		row.Cells = append(row.Cells, cell)
+	}
+	return row
+}
+
+// shade leaves uncoloured what is within the threshold, or within twice the noise.
+func shade(size, threshold, noise float64) int {
+	switch {
+	case size < math.Log1p(threshold) || size < 2*noise:
+		return 0
+	case size < math.Log(1.1):
+		return 1
+	case size < math.Log(1.3):
+		return 2
+	}
+	return 3
+}

@@ -1,0 +1,65 @@
+package view
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+)
+
+// keptNets bounds how many starting points a snapshot remembers the answer for.
+const keptNets = 16
+
+// NetChange is how a suite has moved since some run.
+type NetChange struct {
+	// Cost is the geometric mean of the ratios, each turned so that above 1 is worse.
+	Cost bench.Optional
+	// Compared counts the series with results on both sides.
+	Compared, Worse, Better int
+	// Moved are the series that got worse or better, the largest move first.
+	Moved []detect.Net
+}
+
+// Since is the net change from a run to the newest one.
+func (s *Snapshot) Since(run int) *NetChange {
+	s.netMutex.Lock()
+	defer s.netMutex.Unlock()
+	if s.nets[run] == nil {
+		if len(s.nets) >= keptNets {
+			clear(s.nets)
+		}
+		s.nets[run] = s.sumUp(detect.Since(s.History, s.Found, run))
+	}
+	return s.nets[run]
+}
+
+func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
+	change := &NetChange{}
+	logSum, logCount := 0.0, 0.0
+	for _, net := range nets {
+		if s.Found.Series[net.Series].Stale {
+			continue
+		}
+		change.Compared++
+		if cost := math.Log(float64(net.Ratio)); bench.Optional(cost).Known() {
+			if s.Series[net.Series].Better == bench.Higher {
+				cost = -cost
+			}
+			logSum, logCount = logSum+cost, logCount+1
+		}
+		switch net.Verdict {
+		case bench.Regression:
+			change.Worse++
+		case bench.Improvement:
+			change.Better++
+		default:
+			continue
+		}
+		change.Moved = append(change.Moved, net)
+	}
+	change.Cost = bench.Optional(math.Exp(logSum / logCount))
+	slices.SortStableFunc(change.Moved, func(a, b detect.Net) int { return cmp.Compare(Size(b.Ratio), Size(a.Ratio)) })
+	return change
+}

@@ -1,0 +1,119 @@
+// Package view holds histories in memory with what was found in them, in the
+// shapes that pages and the API ask for. It knows nothing of HTTP or SQL.
+package view
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
+)
+
+// Snapshot is a settled history and its changes at one moment. It is never altered.
+type Snapshot struct {
+	*bench.History
+	Found *detect.Result
+	// Metrics are the names of its metrics, sorted.
+	Metrics []string
+
+	runs     map[string]int
+	series   map[bench.Key]int
+	lowered  []string
+	orders   map[Order][]int
+	points   int
+	heat     func() Heat
+	netMutex sync.Mutex
+	nets     map[int]*NetChange
+}
+
+// NewSnapshot detects the changes in a settled history, and indexes it.
+func NewSnapshot(history *bench.History, options detect.Options) *Snapshot {
+	s := &Snapshot{
+		History: history, Found: detect.Detect(history, options),
+		runs: make(map[string]int, len(history.Runs)), series: make(map[bench.Key]int, len(history.Series)),
+		nets: map[int]*NetChange{},
+	}
+	for i, run := range history.Runs {
+		s.runs[run.Commit.Hash] = i
+	}
+	for i := range history.Series {
+		series := &history.Series[i]
+		s.series[series.Key] = i
+		s.lowered = append(s.lowered, SearchText(series.Key))
+		s.Metrics = append(s.Metrics, series.Metric)
+		s.points += len(series.At)
+	}
+	slices.Sort(s.Metrics)
+	s.Metrics = slices.Compact(s.Metrics)
+	s.sortSeries()
+	s.heat = sync.OnceValue(s.mapHeat)
+	return s
+}
+
+// leastAbbreviation keeps a short label such as "12" from being taken for the start of "1234".
+const leastAbbreviation = 6
+
+// RunOf finds the run of a commit, given whole or as a prefix that no other has.
+func (s *Snapshot) RunOf(commit string) (int, bool) {
+	if run, ok := s.runs[commit]; ok || len(commit) < leastAbbreviation {
+		return run, ok
+	}
+	found, matches := 0, 0
+	for run := range s.Runs {
+		if strings.HasPrefix(s.Runs[run].Commit.Hash, strings.ToLower(commit)) {
+			found, matches = run, matches+1
+		}
+	}
+	return found, matches == 1
+}
+
+// SeriesOf finds a series by its key.
+func (s *Snapshot) SeriesOf(key bench.Key) (int, bool) {
+	index, ok := s.series[key]
+	return index, ok
+}
+
+// Named lists the series of one benchmark, by metric.
+func (s *Snapshot) Named(benchmark string) []int {
+	byName := s.orders[ByName]
+	first, _ := slices.BinarySearchFunc(byName, benchmark, func(series int, name string) int {
+		return cmp.Compare(s.Series[series].Benchmark, name)
+	})
+	end := first
+	for end < len(byName) && s.Series[byName[end]].Benchmark == benchmark {
+		end++
+	}
+	return byName[first:end:end]
+}
+
+// LastChange is a series' newest change, or nil.
+func (s *Snapshot) LastChange(series int) *detect.Change {
+	changes := s.Found.Series[series].Changes
+	if len(changes) == 0 {
+		return nil
+	}
+	return &s.Found.Changes[changes[len(changes)-1]]
+}
+
+// GroupsAt lists the groups of changes that begin at a run.
+func (s *Snapshot) GroupsAt(run int) []int {
+	var groups []int
+	for i := range s.Found.Groups {
+		if s.Found.Groups[i].Run == run {
+			groups = append(groups, i)
+		}
+	}
+	return groups
+}
+
+// Size is how far a ratio is from no change, alike in both directions. A move from or across zero is the largest.
+func Size(ratio bench.Optional) float64 {
+	if !ratio.Known() || ratio <= 0 {
+		return math.MaxFloat64
+	}
+	return math.Abs(math.Log(float64(ratio)))
+}
