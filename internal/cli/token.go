@@ -68,7 +68,7 @@ admin (which also triages alerts, and starts and cancels jobs).`,
 	cmd.MarkFlagsMutuallyExclusive("project", "all-projects")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withTokens(cmd.Context(), database, store.Create, func(db *store.Store, name string) error {
-			token.Scope, token.Name = store.Scope(scope), cmp.Or(token.Name, scope+" token")
+			token.Scope, token.Name = store.TokenScope(scope), cmp.Or(token.Name, scope+" token")
 			if days > 0 {
 				token.Expires = time.Now().AddDate(0, 0, int(days))
 			}

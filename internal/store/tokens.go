@@ -8,20 +8,20 @@ import (
 	"time"
 )
 
-// Scope is how much a token allows. Each includes those before it.
-type Scope string
+// TokenScope is how much a token allows. Each includes those before it.
+type TokenScope string
 
 // The scopes. Write adds runs; admin also triages alerts, and starts and cancels jobs.
 const (
-	ScopeRead  Scope = "read"
-	ScopeWrite Scope = "write"
-	ScopeAdmin Scope = "admin"
+	ScopeRead  TokenScope = "read"
+	ScopeWrite TokenScope = "write"
+	ScopeAdmin TokenScope = "admin"
 )
 
-var scopes = []Scope{ScopeRead, ScopeWrite, ScopeAdmin}
+var scopes = []TokenScope{ScopeRead, ScopeWrite, ScopeAdmin}
 
 // Covers reports whether the scope includes another.
-func (s Scope) Covers(other Scope) bool {
+func (s TokenScope) Covers(other TokenScope) bool {
 	needed := slices.Index(scopes, other)
 	return needed >= 0 && slices.Index(scopes, s) >= needed
 }
@@ -31,11 +31,11 @@ type Token struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Project is empty for a token of every project.
-	Project string    `json:"project"`
-	Scope   Scope     `json:"scope"`
-	Created time.Time `json:"created"`
-	Expires time.Time `json:"expires,omitzero"`
-	Revoked time.Time `json:"revoked,omitzero"`
+	Project string     `json:"project"`
+	Scope   TokenScope `json:"scope"`
+	Created time.Time  `json:"created"`
+	Expires time.Time  `json:"expires,omitzero"`
+	Revoked time.Time  `json:"revoked,omitzero"`
 
 	hash string
 }

@@ -62,7 +62,7 @@ func schemaName(t reflect.Type, hint string) string {
 type reply[T any] struct{ Body T }
 
 // route adds an operation that answers with one JSON document.
-func route[In, Out any](s *service, scope store.Scope, id, pattern, summary string, handle func(context.Context, *In) (Out, error)) {
+func route[In, Out any](s *service, scope store.TokenScope, id, pattern, summary string, handle func(context.Context, *In) (Out, error)) {
 	huma.Register(s.API, s.operation(scope, id, pattern, summary), func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := handle(ctx, in)
 		return &reply[Out]{out}, s.problem(ctx, err)
@@ -70,7 +70,7 @@ func route[In, Out any](s *service, scope store.Scope, id, pattern, summary stri
 }
 
 // operation turns away an asker who lacks the scope in every project, before anything of the request is read.
-func (s *service) operation(scope store.Scope, id, pattern, summary string) huma.Operation {
+func (s *service) operation(scope store.TokenScope, id, pattern, summary string) huma.Operation {
 	method, route, _ := strings.Cut(pattern, " ")
 	admit := func(ctx huma.Context, next func(huma.Context)) {
 		who := auth.From(ctx.Context())

@@ -32,13 +32,13 @@ type Identity struct {
 	Name string
 	// Project is the one project that Scope holds for, or empty for all.
 	Project string
-	Scope   store.Scope
+	Scope   store.TokenScope
 	// ReadsAll says that this server lets the asker read without signing in.
 	ReadsAll bool
 }
 
 // May reports whether the identity has a scope in a project.
-func (i Identity) May(scope store.Scope, project string) bool {
+func (i Identity) May(scope store.TokenScope, project string) bool {
 	return i.ReadsAll && scope == store.ScopeRead || i.Scope.Covers(scope) && (i.Project == "" || i.Project == project)
 }
 

@@ -57,7 +57,7 @@ func (o *OIDC) Check() error {
 }
 
 // scopeOf is asked at each request, so that removing a rule ends what it granted.
-func (o *OIDC) scopeOf(rule string) store.Scope {
+func (o *OIDC) scopeOf(rule string) store.TokenScope {
 	switch {
 	case slices.Contains(o.Admins, rule):
 		return store.ScopeAdmin

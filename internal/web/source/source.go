@@ -169,7 +169,7 @@ func Missing(format string, args ...any) error {
 }
 
 // Require fails unless the asker has a scope in a project.
-func Require(ctx context.Context, scope store.Scope, project string) error {
+func Require(ctx context.Context, scope store.TokenScope, project string) error {
 	switch who := auth.From(ctx); {
 	case who.May(scope, project):
 		return nil
