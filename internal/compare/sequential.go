@@ -9,9 +9,11 @@ import (
 
 const (
 	// minPairs is the fewest pairs that can end an experiment early.
-	minPairs = 5
+	minPairs = 6
 	// suspicionAlpha is how significant a secondary metric's change must look to keep an experiment going.
 	suspicionAlpha = 0.01
+	// signAlpha bounds the chance of a false change where the noise is nothing like normal.
+	signAlpha = 0.02
 	// lookSpacing makes a long experiment look again only when it has grown by this fraction.
 	lookSpacing = 25
 )
@@ -25,6 +27,8 @@ type Sequential struct {
 	byKey    map[bench.Key]*track
 	cases    map[string]bool
 	boundary stats.Boundary
+	// typicalNoise is by metric, and worked out at the end.
+	typicalNoise map[string]float64
 }
 
 // track is one series.
@@ -122,7 +126,7 @@ func (s *Sequential) look(t *track, last bool) {
 	}
 	verdict := bench.Inconclusive
 	if pairs >= 3 {
-		verdict = rule.judge(e, margin, s.differs(e) && s.signsAgree(e, pairs, last))
+		verdict = rule.judge(e, margin, s.differs(e) && (s.signsAgree(e) || last && s.unanimous(t, e)))
 	}
 	t.looked = pairs
 	t.suspect = verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
@@ -147,14 +151,35 @@ func (s *Sequential) differs(e estimate) bool {
 
 // signsAgree is a second test, which rests only on the random order within
 // pairs. It catches what fools a t test: a few pairs of a benchmark with two
-// modes, or of a coarse counter, that happen to fall the same way. If the
-// experiment ends before this test could ever pass, all pairs must agree instead.
-func (s *Sequential) signsAgree(e estimate, pairs int, last bool) bool {
-	agreeing, opposing := e.above, e.below
-	if e.Centre < 0 {
-		agreeing, opposing = opposing, agreeing
+// modes, or of a coarse counter, that happen to fall the same way.
+func (s *Sequential) signsAgree(e estimate) bool {
+	return (e.above > e.below) == (e.Centre > 0) && stats.SignEvidence(e.above, e.below) >= float64(len(s.cases))/signAlpha
+}
+
+// unanimous stands in for signsAgree when the budget allowed too few pairs for it. All
+// pairs must agree, and the change must stand out from the noise that the other cases show.
+func (s *Sequential) unanimous(t *track, e estimate) bool {
+	if max(e.above, e.below) < len(t.base) {
+		return false
 	}
-	return last && agreeing == pairs || stats.SignTail(agreeing, opposing) <= falseChangeAlpha/float64(len(s.cases))
+	if s.typicalNoise == nil {
+		s.typicalNoise = map[string]float64{}
+	}
+	noise, known := s.typicalNoise[t.Metric]
+	if !known {
+		var spreads []float64
+		for _, other := range s.tracks {
+			if other.Metric == t.Metric && len(other.base) > 1 && positive(other.base) && positive(other.head) {
+				spreads = append(spreads, estimatePaired(other.base, other.head).Error*math.Sqrt(float64(len(other.base))))
+			}
+		}
+		noise = stats.Median(spreads)
+		s.typicalNoise[t.Metric] = noise
+	}
+	if e.logarithmic && noise > 0 {
+		e.Error = max(e.Error, noise/math.Sqrt(float64(len(t.base))))
+	}
+	return s.differs(e)
 }
 
 // Finish gives the verdicts when no more pairs will come.

@@ -27,8 +27,7 @@ type rule struct {
 // correction for the number of comparisons.
 //
 // A change must be estimated beyond the threshold, and be surely beyond half
-// of it. Between the two either verdict is acceptable, so that every
-// experiment can end, and a small steady bias is never called a change.
+// of it, so that a small steady bias is never called one.
 func (r rule) judge(e estimate, margin float64, differ bool) bench.Verdict {
 	low, high := e.size(e.Centre-margin), e.size(e.Centre+margin)
 	switch {

@@ -74,6 +74,7 @@ type experiment struct {
 // station is a part of the workload, and what the experiment has learnt of it.
 type station struct {
 	part
+	order compare.Order
 	// cases are those that it has produced.
 	cases map[string]bool
 	// unfiltered is set once the harness's filter has lost a case.
@@ -211,9 +212,8 @@ func countFound(wanted []bench.Measure, results []bench.Result) int {
 	return found
 }
 
-// pair tosses a coin for the order. Whatever the machine does then favours neither side.
 func (x *experiment) pair(ctx context.Context, s *station, cases []bench.Measure) (pair [2][]bench.Result, err error) {
-	first := rand.IntN(2)
+	first := s.order.First(rand.IntN(2))
 	for _, side := range []int{first, 1 - first} {
 		if pair[side], err = x.sample(ctx, x.sides[side], order{s.part, cases, x.rounds}); err != nil {
 			return pair, err

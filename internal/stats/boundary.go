@@ -1,10 +1,6 @@
 package stats
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/mathext"
-)
+import "math"
 
 // effectMixture is the prior on the effect in standard deviations, as normal
 // variances with weights. Most weight makes the boundary tight from about 8 to
@@ -56,11 +52,17 @@ func mixtureEvidence(t, degrees float64) float64 {
 	return sum
 }
 
-// SignTail is the chance, on either side, that fair coins split at least as unevenly as this.
-// It is 1 unless more agree than oppose.
-func SignTail(agreeing, opposing int) float64 {
-	if agreeing <= opposing {
-		return 1
+// SignEvidence is how much likelier a split of signs is under a biased coin than
+// under a fair one. With a fair coin it ever reaches 1/alpha with probability at most alpha.
+func SignEvidence(above, below int) float64 {
+	evidence := 0.0
+	for _, part := range biasMixture {
+		for _, p := range []float64{part.bias, 1 - part.bias} {
+			evidence += part.weight / 2 * math.Exp(float64(above)*math.Log(2*p)+float64(below)*math.Log(2-2*p))
+		}
 	}
-	return 2 * mathext.RegIncBeta(float64(agreeing), float64(opposing+1), 0.5)
+	return evidence
 }
+
+// biasMixture is the prior on how often a pair shows the true sign.
+var biasMixture = [...]struct{ bias, weight float64 }{{0.999, 0.3}, {0.9, 0.35}, {0.75, 0.2}, {0.62, 0.1}, {0.54, 0.05}}

@@ -11,9 +11,10 @@ const (
 	huberBend = 1.5
 	// huberMinimum is the fewest values among which an outlier can be told.
 	huberMinimum = 5
-	// These turn the median and the mean absolute deviation into a normal distribution's standard deviation.
-	medianDeviationScale = 1.4826
-	meanDeviationScale   = 1.2533
+	// meanDeviationScale turns a mean absolute deviation into a normal distribution's standard deviation.
+	meanDeviationScale = 1.2533
+	// majorityMargin, over the root of the count, is how far past the median the spread is read.
+	majorityMargin = 0.9
 )
 
 // Location is a centre with its standard error. Degrees of freedom are 0 for a single value.
@@ -36,12 +37,13 @@ func Huber(values []float64) Location {
 		sorted[i] = math.Abs(value - centre)
 	}
 	slices.Sort(sorted)
-	spread := medianDeviationScale * Quantile(sorted, 0.5)
+	// The median deviation would call one of two equal modes outliers whenever chance gave the other a majority.
+	quantile := 0.5 + majorityMargin/math.Sqrt(count)
+	spread := Quantile(sorted, quantile) / (math.Sqrt2 * math.Erfinv(quantile))
 	if spread == 0 { // most values are tied
 		spread = meanDeviationScale * Mean(sorted)
 	}
-	// The deviation of a small sample runs low.
-	bend := huberBend * spread * count / (count - 1)
+	bend := huberBend * spread
 
 	var squares, inside float64
 	for range 20 {
