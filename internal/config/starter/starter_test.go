@@ -1,0 +1,58 @@
+package starter
+
+import (
+	"errors"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"stepwatch/internal/config"
+	"stepwatch/internal/format"
+)
+
+func TestEachKindGivesSettingsThatLoad(t *testing.T) {
+	for _, kind := range Kinds() {
+		suites, err := Find(os.DirFS("testdata/"+kind), "")
+		if err != nil || len(suites) != 1 {
+			t.Fatalf("%s: %+v, %v", kind, suites, err)
+		}
+		settings, err := config.Parse(kind, []byte(File(suites)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, suite, err := settings.Suite("")
+		if _, filters := format.RerunOf(suite.Harness, nil); err != nil || !filters || !reflect.DeepEqual(suite, suites[0].Suite) || len(settings.Variants) != 1 {
+			t.Errorf("%s: %+v, %v", kind, settings, err)
+		}
+	}
+}
+
+func TestLayouts(t *testing.T) {
+	for want, files := range map[string][]string{
+		"-am -pl bench ":     {"pom.xml", "<module>bench</module>", "bench/pom.xml", "jmh-core"},
+		"--bench parse --no": {"Cargo.toml", "[workspace]", "a/Cargo.toml", "# criterion\n[[bench]]\nname = 'parse'\nharness = false"},
+		"-DWITH_BENCH=ON":    {"CMakeLists.txt", "project(p)\noption(WITH_BENCH x OFF)\nADD_EXECUTABLE(${PROJECT_NAME} a.cpp)\ntarget_link_libraries(${PROJECT_NAME} benchmark)"},
+		"perf/bench_io.py":   {"perf/bench_io.py", "def test_read(tmp_path,\n benchmark): pass"},
+		"--silent bench":     {"package.json", "\ufeff" + `{"scripts": {"bench": "node b.js"}}`},
+		"-f net9.0":          {"My Bench/My Bench.csproj", "<TargetFrameworks>net8.0;net9.0</TargetFrameworks> BenchmarkDotNet"},
+	} {
+		project := fstest.MapFS{}
+		for i := 0; i < len(files); i += 2 {
+			project[files[i]] = &fstest.MapFile{Data: []byte(files[i+1])}
+		}
+		suites, err := Find(project, "")
+		file := File(suites)
+		if _, invalid := config.Parse(want, []byte(file)); err != nil || invalid != nil || !strings.Contains(file, want) {
+			t.Errorf("%q is missing (%v, %v):\n%s", want, err, invalid, file)
+		}
+	}
+}
+
+func TestOtherPeoplesCodeDoesNotCount(t *testing.T) {
+	project := fstest.MapFS{"go.mod": {}, "vendor/x/x_test.go": {Data: []byte("func BenchmarkX")}}
+	if _, err := Find(project, ""); !errors.Is(err, ErrNothing) {
+		t.Error(err)
+	}
+}
