@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -67,9 +66,6 @@ func (w *window) judgeRun(commit bench.Commit, values map[bench.Key]float64, bef
 			kept = append(kept, change)
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b store.AlertChange) int {
-		return cmp.Compare(stepSize(b.Before, b.After), stepSize(a.Before, a.After))
-	})
 	return kept, judged
 }
 

@@ -199,6 +199,9 @@ func (r recording) judge(ctx context.Context, w *window, covered map[bench.Key]b
 			r.Changes = append(r.Changes, RecordedChange{AlertChange: change})
 		}
 	}
+	slices.SortStableFunc(r.Changes, func(a, b RecordedChange) int { // regressions first, then by size
+		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(stepSize(b.Before, b.After), stepSize(a.Before, a.After)))
+	})
 	r.Renames = append(r.Renames, suggestRenames(w.history, values, before)...)
 	if r.Commits > 0 {
 		return nil

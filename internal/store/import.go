@@ -136,7 +136,11 @@ func (m *merger) add(ctx context.Context, run *RunHeader, points []point, byResu
 		return nil
 	}
 	m.total.Runs, m.total.Results = m.total.Runs+1, m.total.Results+len(points)
-	return m.insert(ctx, run, points)
+	if err := m.insert(ctx, run, points); err != nil || !byResult {
+		return err
+	}
+	m.stored[run.Commit.Hash] = append(m.stored[run.Commit.Hash], *run) // the files of one import may overlap
+	return nil
 }
 
 func withoutStored(points, stored []point) []point {

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/store"
+)
+
+func init() { register(newExportCommand, newBackupCommand) }
+
+func newExportCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "export [FILE]",
+		GroupID: groupHistory,
+		Short:   "Write the whole lab as text that import restores exactly",
+		Long: `Export writes every project's runs, renames, alerts and jobs, and the hashes of the
+server's tokens, as lines of JSON: to FILE, or else to standard output. It is how
+a lab moves between SQLite and PostgreSQL. With --project it writes only that one.`,
+		Example: `  stepwatch export lab.jsonl
+  stepwatch export --history-only | gzip > history.jsonl.gz`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	source, force := databaseFlags(cmd), forceFlag(cmd)
+	historyOnly := cmd.Flags().Bool("history-only", false, "write only runs and renames: no alerts, jobs or tokens")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		return a.withStore(ctx, source, func(db *store.Store) error {
+			scope := store.Scope{Project: source.project, HistoryOnly: *historyOnly}
+			if scope.Project != "" {
+				if _, err := db.FindProject(ctx, scope.Project, false); err != nil {
+					return err
+				}
+			}
+			if len(args) == 0 || args[0] == "-" {
+				return db.Export(ctx, a.stdout, scope)
+			}
+			if err := mayWrite(args[0], *force); err != nil {
+				return err
+			}
+			return db.ExportFile(ctx, args[0], scope)
+		})
+	}
+	return cmd
+}
+
+func newBackupCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "backup FILE",
+		GroupID: groupLab,
+		Short:   "Copy the database to a file, while it is in use",
+		Long: `Backup writes the database as of one moment to a SQLite file, from SQLite or from
+PostgreSQL. The file is a working database: name it with --db, or put it in the
+place of a lost one.`,
+		Example: `  stepwatch backup lab-monday.db
+  stepwatch export --db lab-monday.db | stepwatch import - --db postgres://lab@localhost/lab`,
+		Args: cobra.ExactArgs(1),
+	}
+	source, force := databaseFlags(cmd), forceFlag(cmd)
+	cobra.CheckErr(cmd.Flags().MarkHidden("project"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if source.project != "" {
+			return errors.New("a backup has every project; 'stepwatch export --project' writes one")
+		}
+		if err := mayWrite(args[0], *force); err != nil {
+			return err
+		}
+		ctx, stop := interruptible(cmd)
+		defer stop()
+		return a.withStore(ctx, source, func(db *store.Store) error {
+			if err := db.Backup(ctx, args[0]); err != nil {
+				return err
+			}
+			a.note("Copied %s to %s.", db.Name(), args[0])
+			return nil
+		})
+	}
+	return cmd
+}
+
+func (a *app) withStore(ctx context.Context, source *database, read func(*store.Store) error) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	db, err := source.open(ctx, settings, store.Read)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return read(db)
+}
+
+func forceFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("force", false, "replace FILE if it exists")
+}
+
+func mayWrite(path string, force bool) error {
+	if _, err := os.Lstat(path); force || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return fmt.Errorf("%s exists; choose another name, or pass --force to replace it", path)
+}
