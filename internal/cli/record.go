@@ -20,6 +20,7 @@ import (
 	"stepwatch/internal/lab"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/web/client"
 )
 
 func init() { register(newRecordCommand) }
@@ -38,6 +39,8 @@ func recordFlags(cmd *cobra.Command) *recordOptions {
 	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 if this run shows a", string(bench.Regression))
 	cmd.Flags().Var(o.context, "context", "a fact to keep with the run, such as toolchain=gcc-14; it does not split the history")
 	cmd.Flags().BoolVar(&o.allowNoHistory, "allow-no-history", false, "let --fail-on pass, with a warning, while there is no history to judge by")
+	cmd.Flags().StringVar(&o.server, "server", "", "upload to the stepwatch server at this `URL`, with the token in $"+client.TokenVariable)
+	cmd.MarkFlagsMutuallyExclusive("server", "db")
 	return o
 }
 
@@ -54,7 +57,8 @@ history, but stays out of it. Recording the same results again adds nothing, and
 a fresh run of the same commit adds samples to that commit.`,
 		Example: `  go test -bench=. -count=5 | stepwatch record
   stepwatch record jmh-result.json --label jdk=21 --fail-on regression
-  stepwatch record old.json --commit v1.2`,
+  stepwatch record old.json --commit v1.2
+  stepwatch record results.json --server https://perf.example.org`,
 	}
 	o := recordFlags(cmd)
 	var input format.Options
@@ -136,7 +140,7 @@ func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Con
 	if len(identity.Changed) > 0 {
 		a.warn("uncommitted changes keep this run out of the history: %s\nCommit them, or pass --allow-dirty if they have no bearing on the results.", firstFew(identity.Changed))
 	}
-	recorded, err := o.store(ctx, run, lab.RecordOptions{
+	recorded, err := o.store(ctx, a, run, lab.RecordOptions{
 		Settings: settings, MainBranch: identity.MainBranch, BaseBranch: identity.BaseBranch, BaseCommit: identity.BaseCommit,
 	})
 	if err != nil {
@@ -148,13 +152,34 @@ func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Con
 	return o.gate(a, recorded)
 }
 
-func (o *recordOptions) store(ctx context.Context, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+func (o *recordOptions) store(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+	if o.server != "" {
+		return o.upload(ctx, a, run, options)
+	}
 	project, err := o.database.openProject(ctx, options.Settings, store.Create)
 	if err != nil {
 		return nil, err
 	}
 	defer project.Store().Close()
 	return lab.Record(ctx, project, run, options)
+}
+
+func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+	server, err := client.New(o.server, os.Getenv(client.TokenVariable))
+	if err != nil {
+		return nil, err
+	}
+	server.Retrying = func(err error, pause time.Duration) {
+		a.warn("%v; trying again in %v", err, pause.Round(100*time.Millisecond))
+	}
+	upload := &client.Upload{
+		Run: *run, MainBranch: cmp.Or(options.Settings.Project.Branch, options.MainBranch), BaseBranch: options.BaseBranch, BaseCommit: options.BaseCommit,
+	}
+	if repo, err := git.Open(ctx, "."); err == nil && !run.Aside() {
+		const newestTags = 5
+		upload.Releases, _ = repo.Tags(ctx, run.Commit.Hash, newestTags) // a commit given by hand may not be in the clone
+	}
+	return server.Record(ctx, o.database.projectName(options.Settings), upload)
 }
 
 func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {

@@ -32,8 +32,9 @@ type tracked struct {
 	// elsewhere has the changes in other configurations.
 	elsewhere []store.AlertChange
 	// groups are the detector's groups that its members are in.
-	groups   map[int]bool
-	relapsed bool
+	groups     map[int]bool
+	relapsed   bool
+	mergedInto int64
 }
 
 // member is a stored change and where it stands in the window.
@@ -69,10 +70,17 @@ func (r *reconciler) run(ctx context.Context, alerts *store.AlertTx) ([]AlertNew
 	for _, alert := range r.alerts {
 		r.follow(alert)
 	}
+	for _, alert := range slices.Backward(r.alerts) {
+		r.merge(alert)
+	}
 	for group := range r.found.Groups {
 		r.raise(group, bench.Regression)
 		r.raise(group, bench.Improvement)
 	}
+	return r.save(ctx, alerts)
+}
+
+func (r *reconciler) save(ctx context.Context, alerts *store.AlertTx) ([]AlertNews, error) {
 	news := []AlertNews{}
 	for _, alert := range r.alerts {
 		if len(alert.members) == 0 {
@@ -113,6 +121,8 @@ func (r *reconciler) load(ctx context.Context, alerts *store.AlertTx) error {
 		t.past, _ = r.asMembers(alert.Past)
 		r.alerts = append(r.alerts, t)
 	}
+	last := map[store.AlertState]int{store.AlertWithdrawn: 1} // these get only what no other claims
+	slices.SortStableFunc(r.alerts, func(a, b *tracked) int { return last[a.State] - last[b.State] })
 	return nil
 }
 

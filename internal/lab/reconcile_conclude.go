@@ -130,6 +130,8 @@ func (r *reconciler) eventOf(alert *tracked) *store.AlertEvent {
 		}
 	case alert.State == store.AlertRecovered:
 		event.Kind, event.Commit, event.Note = store.EventRecovered, alert.FixedBy.Hash, "back at the old level"
+	case alert.mergedInto != 0:
+		event.Kind, event.Note = store.EventWithdrawn, fmt.Sprintf("it has the same cause as alert %d", alert.mergedInto)
 	case alert.State == store.AlertWithdrawn:
 		event.Kind, event.Note = store.EventWithdrawn, "the history no longer shows the change"
 	default:

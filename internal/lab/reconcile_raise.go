@@ -25,7 +25,7 @@ func (r *reconciler) raise(group int, verdict bench.Verdict) {
 	if len(fresh) == 0 {
 		return
 	}
-	alert := r.sameCause(group, verdict)
+	alert := r.sameCause(group, verdict, nil)
 	if alert == nil {
 		alert = r.relapseOf(fresh)
 	}
@@ -64,16 +64,36 @@ func (r *reconciler) isNews(c *detect.Change) bool {
 	return true
 }
 
-func (r *reconciler) sameCause(group int, verdict bench.Verdict) *tracked {
+// merge hands a young alert over to another, once sharper estimates show that they have one cause.
+func (r *reconciler) merge(alert *tracked) {
+	if alert.State != store.AlertOpen || alert.was.Convincing || len(alert.elsewhere) > 0 || len(alert.groups) != 1 {
+		return
+	}
+	for group := range alert.groups {
+		if other := r.sameCause(group, alert.Verdict, alert); other != nil && other.State == store.AlertOpen {
+			var moved []*member
+			for _, m := range alert.members {
+				if twin := *m; !m.gone {
+					moved, m.gone = append(moved, &twin), true
+				}
+			}
+			other.adopt(moved)
+			other.groups[group], alert.mergedInto, alert.State, alert.groups = true, other.Number, store.AlertWithdrawn, map[int]bool{}
+		}
+	}
+}
+
+// sameCause finds the alert that a group's changes belong to, other than one.
+func (r *reconciler) sameCause(group int, verdict bench.Verdict, except *tracked) *tracked {
 	cause := &r.found.Groups[group]
 	var elsewhere *tracked
 	for _, alert := range r.alerts {
 		switch {
-		case alert.Verdict != verdict:
+		case alert.Verdict != verdict || alert == except:
 		case alert.groups[group]:
 			return alert
 		case len(alert.groups) > 0:
-		case len(alert.members) == 0 && (alert.State == store.AlertNoise || alert.State == store.AlertMachine || alert.State == store.AlertWithdrawn):
+		case alert.State == store.AlertWithdrawn || len(alert.members) == 0 && alert.dismissed():
 			// What was dismissed on one configuration is not dismissed on another.
 		case r.timeline.Locate(alert.Commit) >= 0:
 			if base, head := r.bounds(alert.Span, r.locate(alert.Commit)); base < cause.Head && cause.Base < head {

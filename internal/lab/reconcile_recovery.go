@@ -50,25 +50,31 @@ func (r *reconciler) follow(alert *tracked) {
 	r.split(alert)
 }
 
-// findFix looks for the first later change that takes a member back, and claims it unless it is news of its own.
+// findFix looks for the first later change that takes a member back. It claims
+// that, and any step on the way there, unless they are news of their own.
 func (r *reconciler) findFix(alert *tracked, m *member) bool {
-	summary := &r.found.Series[m.series]
-	if fixed := r.locate(m.FixedBy); alert.State == store.AlertWithdrawn && m.found == nil || m.FixedBy.Hash != "" && fixed < r.firstSure() && r.start > 0 {
-		return m.FixedBy.Hash != ""
+	if alert.State == store.AlertWithdrawn && m.found == nil {
+		return false
 	}
+	if m.FixedBy.Hash != "" && r.start > 0 && r.locate(m.FixedBy) < r.firstSure() {
+		return true
+	}
+	summary := &r.found.Series[m.series]
 	for _, index := range summary.Changes {
 		c := &r.found.Changes[index]
-		slight := math.Abs(c.After-m.Before) < summary.Threshold*math.Abs(m.Before)
-		back := m.share(c.After) <= leftOver || slight && m.share(c.After) < 2*leftOver || m.found != nil && m.found.UndoneBy == index
-		if c.Run <= m.run || c.Verdict == m.Verdict || !back {
+		if c.Run <= m.run || c.Verdict == m.Verdict {
 			continue
 		}
-		m.FixedBy = r.commit(c.Run)
-		overshoots := m.share(c.After) < -2*leftOver && !slight
-		dismissed := alert.State == store.AlertNoise || alert.State == store.AlertMachine
-		// Losing an improvement is a regression like any other.
-		r.claimed[index] = r.claimed[index] || !overshoots && (m.Verdict == bench.Regression || dismissed)
-		return true
+		left, slight := m.share(c.After), math.Abs(c.After-m.Before) < summary.Threshold*math.Abs(m.Before)
+		overshoots := left < -2*leftOver && !slight
+		// Losing an improvement is a regression like any other, unless the improvement was never real.
+		if !overshoots && (m.Verdict == bench.Regression || alert.dismissed()) {
+			r.claimed[index] = true
+		}
+		if left <= leftOver || slight && left < 2*leftOver || m.found != nil && m.found.UndoneBy == index {
+			m.FixedBy = r.commit(c.Run)
+			return true
+		}
 	}
 	return false
 }
@@ -134,6 +140,10 @@ func (r *reconciler) split(alert *tracked) {
 			alert.groups[m.found.Group] = true
 		}
 	}
+}
+
+func (t *tracked) dismissed() bool {
+	return t.State == store.AlertNoise || t.State == store.AlertMachine
 }
 
 func (t *tracked) isLead(change store.AlertChange) bool {
