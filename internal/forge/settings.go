@@ -50,6 +50,12 @@ func secretName(project, name string) string {
 // TokenName is the variable that holds the token of this project alone.
 func (s Secrets) TokenName() string { return secretName(s.Project, tokenSecret) }
 
+// HasToken reports whether a token is given, even in a file that cannot be read.
+func (s Secrets) HasToken() bool {
+	token, err := s.read(tokenSecret)
+	return token != "" || err != nil
+}
+
 func (s Secrets) getenv(name string) string {
 	if s.Getenv == nil {
 		return os.Getenv(name)

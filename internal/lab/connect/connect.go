@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stepwatch/internal/config"
@@ -31,13 +32,11 @@ type Project struct {
 	Own *config.Config
 
 	mirror *git.Repo
+	latest atomic.Pointer[config.Config]
 	// mutex makes fetches take turns, and guards defaultBranch.
 	mutex         sync.Mutex
 	defaultBranch string
 }
-
-// ErrNoToken says that a project names a forge, but has no secret for it.
-var ErrNoToken = errors.New("there is no token")
 
 // Open connects a project without using the network yet. Its clone is kept below cacheDir.
 func Open(own *config.Config, secrets forge.Secrets, cacheDir string) (*Project, error) {
@@ -46,9 +45,10 @@ func Open(own *config.Config, secrets forge.Secrets, cacheDir string) (*Project,
 		return nil, err
 	}
 	if options.Token == "" && options.AppID == 0 {
-		return nil, fmt.Errorf("%w for %s: set %s", ErrNoToken, options.URL(), secrets.TokenName())
+		return nil, fmt.Errorf("there is no token for %s: set %s", options.URL(), secrets.TokenName())
 	}
 	project := &Project{Name: secrets.Project, Options: options, Own: own}
+	project.latest.Store(own)
 	if project.Forge, err = forge.Open(options); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,11 @@ func (p *Project) Settings(ctx context.Context) (*config.Config, error) {
 	if _, err := p.Mirror(ctx); err != nil {
 		return nil, err
 	}
-	return p.SettingsOn(ctx, p.Branch())
+	settings, err := p.SettingsOn(ctx, p.Branch())
+	if err == nil {
+		p.latest.Store(settings)
+	}
+	return settings, err
 }
 
 // ErrSettings marks a mistake in the repository's stepwatch.toml, which trying again will not mend.
@@ -119,7 +123,7 @@ var ErrSettings = errors.New("the settings cannot be used")
 func (p *Project) SettingsOn(ctx context.Context, branch string) (*config.Config, error) {
 	commit, err := p.mirror.Resolve(ctx, "refs/heads/"+branch)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the branch %s: %w", branch, err)
 	}
 	dir := p.Own.Forge.Dir
 	settingsFile, moduleFile := path.Join(dir, config.FileName), path.Join(dir, "go.mod")

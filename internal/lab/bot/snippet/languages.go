@@ -31,7 +31,7 @@ func builtIns() []builtIn {
 		{
 			name: "java", signs: []string{"@Benchmark"}, wrap: wrapJava,
 			suite: config.Suite{
-				Harness: "jmh", Fetch: fetch, Build: build, Run: "java @" + Dir + "/classpath org.openjdk.jmh.Main -rf json -rff {output} {filter}",
+				Harness: "jmh", Fetch: fetch, Build: build, Run: "java -Djmh.ignoreLock=true @" + Dir + "/classpath org.openjdk.jmh.Main -rf json -rff {output} {filter}",
 				Args: strings.Fields("-f 1 -wi 4 -w 500ms -i 3 -r 300ms -foe true"),
 			},
 		},
@@ -129,7 +129,7 @@ func wrapJava(code string) (string, string) {
 	start += afterLast(`\A(\s*import\s[\w\s.*]+;)+`, code[start:])
 	head := code[:start] + " import org.openjdk.jmh.annotations.*; import org.openjdk.jmh.infra.Blackhole; import java.util.*; import java.util.concurrent.TimeUnit; "
 	class := matches(`(?m)^[ \t]*(?:@\w+(?:\([^)]*\))?\s+)*public\s+(?:final\s+)?class\s+(\w+)`, code[start:])
-	if class != nil && matches(`(?m)\A[^{]*@Benchmark\b|^@Benchmark\b.*\n\S`, code[start:]) == nil {
+	if class != nil && strings.Index(code, class[0][0]) < afterLast(`(?s)\A.*?@Benchmark\b`, code) {
 		return class[0][1] + ".java", head + code[start:] + "\n"
 	}
 	return "Snippet.java", head + "@State(Scope.Thread) @BenchmarkMode(Mode.AverageTime) @OutputTimeUnit(TimeUnit.NANOSECONDS) public class Snippet { " + code[start:] + "\n}\n"
