@@ -159,7 +159,9 @@ func TestAPrivateRepositoryReachesAWorkerWithoutCredentials(t *testing.T) {
 	}))
 	defer server.Close()
 	spec.Source = Source{URL: server.URL + "/.git"}
-	executor := sandboxed(t)
+	testenv.Program(t, "cp")
+	executor := &Executor{Dir: t.TempDir(), Unconfined: true}
+	spec.Trusted = true
 	if _, err := executor.Execute(t.Context(), spec, nil); err == nil {
 		t.Fatal("the repository is not private")
 	}

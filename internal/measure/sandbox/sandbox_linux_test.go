@@ -76,6 +76,20 @@ func TestShowsToolchainsAndHidesTheRestOfHome(t *testing.T) {
 	}
 }
 
+func TestInstalledToolchainsStart(t *testing.T) {
+	box := open(t, Options{})
+	for _, script := range []string{"go list fmt", "cargo --version", "mvn --version", "cmake --version", "python3 -c 'import json'", "node --version"} {
+		program, _, _ := strings.Cut(script, " ")
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			testenv.Program(t, program)
+			if output, err := shell(t.Context(), t, box, Access{}, script); err != nil {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
+
 func TestEnvironmentIsClean(t *testing.T) {
 	t.Setenv("STEPWATCH_DB", "private")
 	t.Setenv("HTTPS_PROXY", "http://user:private@127.0.0.1:1")
