@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func (s *sheet) addASVCases(name, suffix, stated string, result, parameters, sam
 		values, repeats, axes = []node{result}, []node{samples}, nil
 	}
 	for i, value := range values {
-		id := caseID{class: name[:max(0, strings.LastIndexByte(name, '.'))], name: withParameters(name, asvCombination(axes, i)) + suffix}
+		id := caseID{class: asvClass(name), name: withParameters(name, asvCombination(axes, i)) + suffix}
 		var own []float64
 		if i < len(repeats) {
 			own = repeats[i].numbers()
@@ -122,6 +123,35 @@ func asvUnit(name, stated string) (string, quantity.Unit) {
 	}
 	return "", inSeconds
 }
+
+var asvLine = pattern(`%\] ··(?: Benchmarking (\S+)|· (\S+) +(?:([\d.e+-]+)(?:±[\d.e+-]+)?(\S*)|(failed|ok|\d+/\d+ failed)))$`)
+
+// readASVText reads the rounded figures that asv run prints for benchmarks without parameters.
+func readASVText(s *sheet, content string) {
+	environment := ""
+	for number, line := range lines(content) {
+		match := asvLine().FindStringSubmatch(line)
+		switch {
+		case match == nil:
+		case match[1] != "":
+			environment = match[1]
+		case match[5] == "failed":
+			s.failed(number, match[2], "")
+		case match[5] != "" || strings.HasPrefix(match[2], "..."):
+			s.warn(number, "left out %.300s, which the console does not show whole; read asv's result file instead", match[2])
+		default:
+			metric, unit := asvUnit(match[2], "")
+			if unit.Base == bench.Nanoseconds {
+				unit = quantity.ParseUnit(cmp.Or(match[4], "s"))
+			} else {
+				unit.Factor = cmp.Or(quantity.Prefix(match[4]), 1)
+			}
+			s.add(caseID{asvClass(match[2]), match[2], environment}, metric, unit, ungrouped(match[3]))
+		}
+	}
+}
+
+func asvClass(name string) string { return name[:max(0, strings.LastIndexByte(name, '.'))] }
 
 // asvRun describes a result file's run. The machine's name, Python and the requirements are its configuration.
 func asvRun(n node) (timelineKey, bench.RunInfo) {

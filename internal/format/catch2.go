@@ -1,9 +1,6 @@
 package format
 
 import (
-	"encoding/xml"
-	"errors"
-	"io"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -27,6 +24,8 @@ type catch2Console struct {
 	nameWidth int // 0 outside a table
 	analysed  bool
 	fragments []string
+	mean      string
+	rowWidth  int
 	// interrupted is set once the benchmark has printed something, which ends its name.
 	interrupted bool
 	state       int
@@ -52,6 +51,7 @@ func readCatch2Text(s *sheet, content string) {
 	for number, line := range lines(content) {
 		switch {
 		case strings.HasPrefix(line, "=========="):
+			r.startCase()
 			r.nameWidth, r.path, r.seen = 0, nil, namesakes{}
 		case strings.HasPrefix(line, "----------"):
 			r.rule(strings.HasSuffix(previous, "high std dev") || strings.HasPrefix(previous, "benchmark name  "))
@@ -67,10 +67,12 @@ func readCatch2Text(s *sheet, content string) {
 		}
 		previous = line
 	}
+	r.startCase()
 }
 
 // rule handles a line of dashes, which ends a table's header or stands above or below a heading.
 func (r *catch2Console) rule(endsHeader bool) {
+	r.startCase()
 	if !endsHeader {
 		if r.nameWidth == 0 && len(r.heading) > 0 && r.heading[0] != "" && r.heading[len(r.heading)-1] != "" {
 			r.path = catch2Path(r.heading)
@@ -78,10 +80,15 @@ func (r *catch2Console) rule(endsHeader bool) {
 		r.nameWidth = 0
 	}
 	r.heading = nil
-	r.startCase()
 }
 
-func (r *catch2Console) startCase() { r.fragments, r.interrupted, r.state = nil, false, catch2Naming }
+// startCase adds the case before, if it got as far as its mean.
+func (r *catch2Console) startCase() {
+	if number, unit := cutField(r.mean); number != "" {
+		r.add(r.seen.distinct(r.id()), bench.MetricTime, namedUnit("", unit), ungrouped(number))
+	}
+	r.fragments, r.mean, r.interrupted, r.state = nil, "", false, catch2Naming
+}
 
 // catch2Path reads a test case's name, which may wrap, and its sections, which are indented.
 func catch2Path(heading []string) []string {
@@ -122,26 +129,34 @@ func (r *catch2Console) readRow(number int, line string) {
 		return
 	}
 	if r.state != catch2Naming {
-		if figures := catch2Figures().FindStringSubmatch(line); figures != nil && r.state == catch2AwaitingMean {
-			r.addMean(figures[1])
-			r.state = catch2AwaitingDeviation
-		} else if figures != nil || line == "" && r.state == catch2AwaitingDeviation {
-			r.startCase()
-		}
+		r.readFigures(line)
 		return
 	}
 	counts := catch2Counts().FindStringSubmatch(line)
 	switch {
 	case counts != nil:
 		r.addFragment(counts[1])
-		if r.state = catch2AwaitingMean; !r.analysed {
-			r.addMean(counts[2])
+		if r.state, r.rowWidth = catch2AwaitingMean, len(line); !r.analysed {
+			r.mean = counts[2]
 			r.startCase()
 		}
 	case line == "" && !r.interrupted:
 		r.startCase()
 	default:
 		r.addFragment(line)
+	}
+}
+
+// readFigures takes the line of the mean or of the deviation, beside which the name may go on.
+func (r *catch2Console) readFigures(line string) {
+	at := catch2Figures().FindStringSubmatchIndex(line)
+	if at != nil && len(line) == r.rowWidth {
+		r.addFragment(line[:at[0]])
+	}
+	if at != nil && r.state == catch2AwaitingMean {
+		r.mean, r.state = line[at[2]:at[3]], catch2AwaitingDeviation
+	} else if r.state == catch2AwaitingDeviation && (at != nil || line == "") {
+		r.startCase()
 	}
 }
 
@@ -158,73 +173,3 @@ func (r *catch2Console) addFragment(line string) {
 }
 
 func (r *catch2Console) id() caseID { return catch2Case(r.path, unwrap(r.fragments, r.nameWidth-2)) }
-
-func (r *catch2Console) addMean(mean string) {
-	number, unit := cutField(mean)
-	r.add(r.seen.distinct(r.id()), bench.MetricTime, namedUnit("", unit), ungrouped(number))
-}
-
-func readCatch2XML(s *sheet, content string) {
-	start := strings.Index(content, "<Catch")
-	if start < 0 {
-		return
-	}
-	end := len(content)
-	if last := strings.LastIndex(content, "</Catch"); last > start {
-		end = lineAfter(content, last)
-	}
-	decoder := xml.NewDecoder(strings.NewReader(content[start:end]))
-	decoder.Strict = false // the benchmarks' own output may stand between the elements
-	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	if err := readCatch2Elements(s, decoder); err != io.EOF {
-		line, _ := decoder.InputPos()
-		var syntax *xml.SyntaxError
-		if errors.As(err, &syntax) {
-			err = errors.New(syntax.Msg)
-		}
-		s.refuse(line+strings.Count(content[:start], "\n"), "malformed XML: %v", err)
-	}
-}
-
-func readCatch2Elements(s *sheet, decoder *xml.Decoder) error {
-	var path []string // a name for each open element, empty unless it is a test case or a section
-	var id caseID
-	seen := namesakes{}
-	for len(path) <= MaxNesting {
-		token, err := decoder.Token()
-		if err != nil {
-			return err
-		}
-		if _, ends := token.(xml.EndElement); ends {
-			path = path[:len(path)-1]
-		}
-		element, starts := token.(xml.StartElement)
-		if !starts {
-			continue
-		}
-		name := ""
-		switch element.Name.Local {
-		case "Catch", "Catch2TestRun":
-			seen = namesakes{}
-		case "TestCase", "Section":
-			name = attribute(element, "name")
-		case "BenchmarkResults":
-			id = seen.distinct(catch2Case(strings.Split(joinNames("\n", path...), "\n"), attribute(element, "name")))
-		case "mean":
-			s.add(id, bench.MetricTime, inNanoseconds, ungrouped(attribute(element, "value")))
-		case "failed":
-			s.failed(0, id.name, attribute(element, "message"))
-		}
-		path = append(path, name)
-	}
-	return errors.New("nested deeper than the limit")
-}
-
-func attribute(element xml.StartElement, name string) string {
-	for _, a := range element.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
-	}
-	return ""
-}

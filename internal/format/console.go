@@ -95,7 +95,7 @@ var (
 		pattern(`^#\d+ \d+\.\d+(?: |$)`),
 		pattern(`^\d+:(?: |$)`),
 		pattern(`^[\w@/.-]+[: ][\w:-]*(?:bench|perf|test)[\w:-]*:(?: |$)`),
-		pattern(`^(?:>|//|remote:)(?: |$)`),
+		pattern(`^(?:(?:>|remote:| \*)(?: |$)|// ?)`),
 	}
 	bracketPrefix = pattern(`^\[[^\]]+\](?: |$)`)
 )

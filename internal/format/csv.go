@@ -1,13 +1,11 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/format/quantity"
 )
 
@@ -24,6 +22,7 @@ type csvReader struct {
 	identity  []int
 	runColumn int
 	kinds     map[string]*rowKind
+	spellings map[spellingKey]string
 	last      *rowKind
 	key       []byte
 }
@@ -44,7 +43,7 @@ type target struct {
 
 func (s *sheet) readCSV(stream io.Reader, layout *csvLayout) error {
 	s.begin(formatCSV, "")
-	r := &csvReader{sheet: s, csvLayout: layout, kinds: map[string]*rowKind{}, last: &rowKind{}, runColumn: layout.column[roleCommit]}
+	r := &csvReader{sheet: s, csvLayout: layout, kinds: map[string]*rowKind{}, spellings: map[spellingKey]string{}, last: &rowKind{}, runColumn: layout.column[roleCommit]}
 	r.records = newRecordReader(stream, layout.separator, layout.newline)
 	if r.runColumn < 0 && (s.wantHistory || !layout.has(roleBenchmark)) {
 		r.runColumn = layout.column[roleTime]
@@ -56,6 +55,9 @@ func (s *sheet) readCSV(stream io.Reader, layout *csvLayout) error {
 		if role <= rolePullRequest && role != roleValue {
 			r.identity = append(r.identity, i)
 		}
+	}
+	for _, title := range layout.ignored {
+		s.warn(layout.headerLine, "left out the column %.60q, which looks like a measurement; give each metric its own rows, with a metric column", title)
 	}
 	if err := r.readRows(); err != nil {
 		return s.errorAt(r.records.line, "%w", err)
@@ -138,6 +140,10 @@ func (r *csvReader) readRow(cells []string) error {
 			continue
 		}
 		if kind == nil {
+			if r.isSummary(cells) {
+				r.warn(r.records.line, "left out the row %q, which sums up the others", cells[0])
+				return nil
+			}
 			if kind, err = r.kindOf(cells); err != nil {
 				return err
 			}
@@ -163,113 +169,10 @@ func (r *csvReader) readRow(cells []string) error {
 	return nil
 }
 
-func (r *csvReader) kindOf(cells []string) (*rowKind, error) {
-	kind := r.last.next
-	for i := 0; kind != nil && i < len(r.identity); i++ {
-		if kind.cells[i] != cells[r.identity[i]] {
-			kind = nil
-		}
+// isSummary recognises a spreadsheet's row of totals, which has no commit or no unit.
+func (r *csvReader) isSummary(cells []string) bool {
+	if (r.column[roleCommit] <= 0 || cells[r.column[roleCommit]] != "") && (r.column[roleUnit] <= 0 || cells[r.column[roleUnit]] != "") {
+		return false
 	}
-	if kind == nil {
-		r.key = r.key[:0]
-		for _, at := range r.identity {
-			r.key = append(append(r.key, cells[at]...), 0)
-		}
-		if kind = r.kinds[string(r.key)]; kind == nil {
-			if len(r.kinds)*len(r.values) >= MaxSeries {
-				return nil, fmt.Errorf("more than the limit of %d series; does a column differ in every row?", MaxSeries)
-			}
-			kind = r.newKind(cells)
-			r.kinds[string(r.key)] = kind
-		}
-	}
-	r.last.next, r.last = kind, kind
-	return kind, nil
-}
-
-func (r *csvReader) newKind(cells []string) *rowKind {
-	kind := &rowKind{targets: make([]target, len(r.values))}
-	labels := map[string]string{}
-	for _, at := range r.identity {
-		kind.cells = append(kind.cells, strings.Clone(cells[at]))
-		if r.roles[at] == roleLabel {
-			labels[labelName(r.titles[at])] = cells[at]
-		}
-	}
-	pullRequest, _ := strconv.Atoi(strings.TrimPrefix(r.cell(cells, rolePullRequest), "#")) // anything else is no pull request
-	kind.timeline = r.timelines.get(timelineKey{bench.NewConfig(labels), kept(r.cell(cells, roleBranch)), pullRequest})
-	return kind
-}
-
-// kept copies a cell out of the reader's buffer.
-func kept(cell string) string { return strings.Clone(strings.ToValidUTF8(cell, "\ufffd")) }
-
-func (r *csvReader) runOf(t *timeline, cells []string) (int32, error) {
-	commit := ""
-	if r.runColumn >= 0 {
-		if commit = cells[r.runColumn]; commit == "" {
-			return 0, fmt.Errorf("the row has a value, but its %.60q cell is empty", r.titles[r.runColumn])
-		}
-	}
-	run, found := t.find(commit)
-	if !found {
-		info := bench.RunInfo{Commit: bench.Commit{Hash: strings.Clone(commit), Parent: kept(r.cell(cells, roleParent)), Subject: kept(r.cell(cells, roleSubject))}}
-		for at, role := range r.roles {
-			if role == roleContext && cells[at] != "" {
-				if info.Context == nil {
-					info.Context = bench.Context{}
-				}
-				info.Context[labelName(r.titles[at])] = kept(cells[at])
-			}
-		}
-		run = t.addRun(info)
-	}
-	if r.runColumn >= 0 && r.has(roleTime) && t.dates[run].text == "" {
-		t.dates[run] = writtenDate{strings.Clone(r.cell(cells, roleTime)), r.records.line}
-	}
-	return run, nil
-}
-
-func (r *csvReader) targetFor(t *timeline, cells []string, column valueColumn, inCell string) (target, error) {
-	name, metric := kept(r.cell(cells, roleBenchmark)), kept(r.cell(cells, roleMetric))
-	switch {
-	case r.has(roleBenchmark) && r.wide:
-		metric = joinNames(" ", metric, column.name)
-	case r.wide:
-		name = column.name
-	case !r.has(roleBenchmark):
-		name, metric = metric, ""
-	}
-	if name == "" {
-		return target{}, fmt.Errorf("the row has a value, but names no benchmark")
-	}
-	unit := namedUnit(cmp.Or(metric, column.name), kept(cmp.Or(inCell, r.cell(cells, roleUnit), column.unit)))
-	if inCell != "" && !unit.Known() && inCell != "%" && inCell != r.cell(cells, roleUnit) {
-		return target{}, fmt.Errorf("column %.60q: %.40q is not a number", r.titles[column.index], cells[column.index])
-	}
-	if word := r.cell(cells, roleBetter); word != "" {
-		var ok bool
-		if unit.Better, ok = parseDirection(word); !ok {
-			return target{}, fmt.Errorf("direction %.40q is neither lower nor higher", word)
-		}
-	}
-	return target{unit: unit, inCell: inCell, series: t.seriesFor(bench.Measure{
-		Key:    bench.Key{Benchmark: name, Metric: cmp.Or(metric, unit.Metric), Unit: unit.Base},
-		Better: unit.Better, Class: kept(r.cell(cells, roleClass)), Harness: kept(r.cell(cells, roleHarness)),
-	})}, nil
-}
-
-func parseDirection(word string) (bench.Direction, bool) {
-	switch strings.TrimSuffix(plainTitle(word), "isbetter") {
-	case "lower", "low", "smaller", "less", "down", "min":
-		return bench.Lower, true
-	case "higher", "high", "bigger", "larger", "more", "up", "max":
-		return bench.Higher, true
-	case "1": // Otava's 1 and -1
-		if strings.HasPrefix(word, "-") {
-			return bench.Lower, true
-		}
-		return bench.Higher, true
-	}
-	return bench.Lower, false
+	return slices.Contains([]string{"total", "totals", "grandtotal", "sum", "average", "mean", "geomean"}, plainTitle(cells[0]))
 }

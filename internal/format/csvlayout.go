@@ -49,7 +49,7 @@ var roleTitles = [roles]string{
 	roleTime:        "time committime commitdate timestamp datetime date",
 	roleContext:     "host hostname cpu cpumodel kernel toolchain",
 	roleIgnored: "id index row run runid runnumber buildid buildnumber iteration iterations sample samples repeat repetition trial pair " +
-		"author committer url link note notes comment comments description stddev stdev stderr sd error range min max low high unnamed0",
+		"author committer url link note notes remark remarks comment comments description stddev stdev stderr sd sem error range variance min max low high cilow cihigh lowerbound upperbound unnamed0",
 }
 
 func plainTitle(title string) string {
@@ -72,6 +72,8 @@ type csvLayout struct {
 	values []valueColumn
 	// wide is set if there is a column for each benchmark or metric, as Otava has it.
 	wide bool
+	// ignored lists the titles that were left out for what is under them.
+	ignored []string
 }
 
 type valueColumn struct {
@@ -82,8 +84,9 @@ type valueColumn struct {
 // maxTitleLines is how far down a header may stand.
 const maxTitleLines = 50
 
-// findLayout looks for a header with benchmark and value columns or, if wide is set, with columns of numbers.
-func findLayout(head string, wide bool) *csvLayout {
+// findLayout looks for a header. Unless loose is set it must be beyond doubt, since
+// other formats have not been tried yet; otherwise it may just head columns of numbers.
+func findLayout(head string, loose bool) *csvLayout {
 	newline := byte('\n')
 	if !strings.Contains(head, "\n") {
 		newline = '\r'
@@ -99,7 +102,12 @@ func findLayout(head string, wide bool) *csvLayout {
 			}
 			layout := newLayout(cellsOf(row, separator))
 			layout.separator, layout.newline, layout.headerLine = separator, newline, i+1
-			if !wide && layout.isLong() || wide && layout.findValueColumns(rows[i+1:min(len(rows), 4*maxTitleLines-1)]) {
+			below := rows[i+1 : min(len(rows), 4*maxTitleLines-1)]
+			if layout.isLong() && (loose || separator != '|' && (layout.has(roleUnit) || layout.has(roleCommit))) {
+				layout.ignoreMeasurements(below)
+				return layout
+			}
+			if loose && layout.findValueColumns(below) {
 				return layout
 			}
 		}
@@ -112,8 +120,8 @@ func newLayout(titles []string) *csvLayout {
 	plain := make([]string, len(titles))
 	for i, title := range titles {
 		name, unit := quantity.CutUnit(title)
-		if plain[i] = plainTitle(title); unit != "" && plainTitle(name) == "value" {
-			plain[i] = "value"
+		if plain[i] = plainTitle(title); unit != "" && (plainTitle(name) == "value" || slices.Contains(strings.Fields(roleTitles[roleIgnored]), plainTitle(name))) {
+			plain[i] = plainTitle(name)
 		} else if plain[i] == "" {
 			layout.roles[i] = roleIgnored
 		}
@@ -136,12 +144,33 @@ func newLayout(titles []string) *csvLayout {
 func (l *csvLayout) has(r role) bool { return l.column[r] >= 0 }
 
 func (l *csvLayout) isLong() bool {
-	if !l.has(roleValue) || !l.has(roleBenchmark) && (!l.has(roleMetric) || !l.has(roleCommit)) || isJMHHeader(l.titles) {
+	if !l.has(roleValue) || !l.has(roleBenchmark) && (!l.has(roleMetric) || !l.has(roleCommit)) || isJMHHeader(l.titles) || isDotNetHeader(l.titles) {
 		return false
 	}
 	_, unit := quantity.CutUnit(l.titles[l.column[roleValue]])
 	l.values = []valueColumn{{index: l.column[roleValue], unit: unit}}
 	return true
+}
+
+// ignoreMeasurements finds columns of fractions that differ from row to row, which cannot describe a configuration.
+func (l *csvLayout) ignoreMeasurements(rows []string) {
+	fractions := make([]map[string]bool, len(l.titles))
+	for _, row := range rows {
+		for i, cell := range cellsOf(row, l.separator) {
+			if i < len(l.titles) && l.roles[i] == roleLabel && !allDigits(cell) && finite(ungrouped(cell)) {
+				if fractions[i] == nil {
+					fractions[i] = map[string]bool{}
+				}
+				fractions[i][cell] = true
+			}
+		}
+	}
+	const mostVersions = 8 // of something like Python, whose versions look like fractions
+	for i, distinct := range fractions {
+		if len(distinct) > max(mostVersions, len(rows)/4) {
+			l.roles[i], l.ignored = roleIgnored, append(l.ignored, l.titles[i])
+		}
+	}
 }
 
 // findValueColumns takes the columns that hold mostly numbers in the first rows.

@@ -30,7 +30,7 @@ func customEntries(n node) []node {
 	}
 	var entries []node
 	for entry := range n.items() {
-		if len(entries) == 0 && !isCustomEntry(entry) {
+		if len(entries) == 0 && !isCustomEntry(entry) && (!entry.has("unit") || !entry.has("value") && !entry.has("name")) {
 			break
 		}
 		entries = append(entries, entry)

@@ -13,7 +13,8 @@ func isDotNetJSON(n node) bool {
 }
 
 func readDotNetJSON(s *sheet, n node) {
-	s.note(bench.ContextCPU, n.text("HostEnvironmentInfo", "ProcessorName"))
+	cpu := n.get("HostEnvironmentInfo", "ProcessorName")
+	s.note(bench.ContextCPU, cmp.Or(cpu.text("Value"), cpu.Str))
 	s.note(bench.ContextToolchain, n.text("HostEnvironmentInfo", "RuntimeVersion"))
 	seen := namesakes{}
 	for b := range n.get("Benchmarks").items() {

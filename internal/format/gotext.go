@@ -78,6 +78,15 @@ func (r *goReader) readLine(number int, line, following string) bool {
 		r.interrupted(number, first, rest)
 		return false
 	}
+	if strings.Contains(rest, " ns/op") {
+		// Text that was printed with no line end, or a log's prefix, may stand before the name.
+		if at := strings.LastIndex(line, "Benchmark"); at > 0 {
+			if name, figures := cutField(line[at:]); isGoBenchmark(name) && r.parseFigures(figures) {
+				r.record(name, following)
+				return true
+			}
+		}
+	}
 	if r.waiting != "" && r.parseTrailingFigures(line) {
 		r.record(r.waiting, following)
 		return true
@@ -107,7 +116,7 @@ func (r *goReader) interrupted(number int, name, rest string) {
 	case allDigits(iterations) && r.scope != (goScope{}) && !strings.Contains(more, ":") && name != "Benchmark":
 		r.warn(number, "the result of %.300s is cut short or damaged, and was left out", name)
 		r.waiting = name
-	case name != "Benchmark":
+	case name != "Benchmark" && (r.waiting == "" || strings.Contains(rest, "\t")): // not a log line that starts with the name
 		r.waiting = name
 	}
 }

@@ -14,7 +14,10 @@ const (
 	metricSystemTime = "system_time"
 )
 
-func isHyperfineJSON(n node) bool { return n.get("results").item(0).has("command") }
+func isHyperfineJSON(n node) bool {
+	first := n.get("results").item(0)
+	return first.has("command") || first.has("times") && first.has("user")
+}
 
 func readHyperfineJSON(s *sheet, n node) {
 	seen := namesakes{}
@@ -27,6 +30,10 @@ func readHyperfineJSON(s *sheet, n node) {
 		id := seen.distinct(caseID{name: result.text("command"), job: jobOf(parameters...)})
 		if slices.ContainsFunc(result.get("exit_codes").numbers(), func(code float64) bool { return code != 0 }) {
 			s.warn(0, "%.300s exited with an error in some runs, whose times are included", id.name)
+		}
+		if !finite(result.number("mean")) {
+			s.failed(0, id.name, "")
+			continue
 		}
 		s.add(id, bench.MetricTime, inSeconds, result.number("mean"), result.get("times").numbers())
 		s.add(id, metricUserTime, inSeconds, result.number("user"))

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -27,14 +28,15 @@ func readHyperfoilText(s *sheet, content string) {
 		if words := strings.Fields(line); len(words) > 3 && words[0] == "PHASE" && words[1] == "METRIC" {
 			titles = words
 		}
-		if titles == nil || recent || !strings.Contains(line, "req/s") {
+		if titles == nil || recent {
 			continue
 		}
+		// A row starts with its phase, which is blank if it is the one above, and its metric.
 		cells := wideGap().Split(strings.TrimSpace(line), len(titles)+1)
-		if len(cells) > 1 && strings.HasSuffix(cells[1], "req/s") {
+		if strings.HasPrefix(line, " ") && len(cells) > 1 && !startsWithDigit(cells[0]) && startsWithDigit(cells[1]) {
 			cells = append([]string{phase}, cells...)
 		}
-		if len(cells) > 2 && strings.HasSuffix(cells[2], "req/s") {
+		if mean := slices.Index(titles, "MEAN"); mean > 2 && mean < len(cells) && finite(goDuration(cells[mean])) && startsWithDigit(cells[2]) && !allDigits(cells[0]) {
 			phase = cells[0]
 			readHyperfoilRow(s, titles, cells)
 		}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -65,3 +66,30 @@ func iaiFigure(tool, title string, value float64) figure {
 	}
 	return figure{tool + metric, unit, value}
 }
+
+func isIaiJSON(n node) bool { return n.has("module_path") && n.has("profiles") }
+
+// readIaiJSON reads version 6 of the summary. Of a pair of figures, the left one is new.
+func readIaiJSON(s *sheet, n node) {
+	id := libtestCase(n.text("module_path"), "")
+	id.name = joinNames(" ", id.name, joinNames(":", n.text("id"), n.text("details")))
+	titles := map[string]string{"L1hits": "L1 Hits", "LLhits": "LL Hits", "RamHits": "RAM Hits", "TotalRW": "Total read+write"}
+	for i, profile := range slices.Collect(n.get("profiles").items()) {
+		tool := ""
+		if i > 0 {
+			tool = strings.ToLower(profile.text("tool")) + "_"
+		}
+		for _, metrics := range profile.get("summaries", "total", "summary").fields() {
+			for name, metric := range metrics.fields() {
+				value := metric.get("metrics", "Left")
+				if !value.Exists() {
+					value = metric.get("metrics", "Both").item(0)
+				}
+				f := iaiFigure(tool, cmp.Or(titles[name], iaiWordStart().ReplaceAllString(name, "$1 $2")), value.either("Int", "Float").number())
+				s.add(id, f.metric, f.unit, f.value)
+			}
+		}
+	}
+}
+
+var iaiWordStart = pattern(`([a-z\d])([A-Z][a-z])`)

@@ -39,8 +39,6 @@ func (s *sheet) addJMH(c jmhCase, secondary, given string, score float64, forks 
 		metric = bench.MetricAllocBytes
 	case strings.HasPrefix(secondary, "gc."):
 		unit.Better = bench.Lower
-	case given == "#/op":
-		unit.Better = bench.Lower
 	}
 	if c.mode == "ss" {
 		metric = "single_shot_" + metric
@@ -106,12 +104,15 @@ func readJMHResult(s *sheet, result node) {
 	for name, metric := range result.get("secondaryMetrics").fields() {
 		_, secondary := cutJMHName(c.method + ":" + name)
 		forks := jmhForks(metric)
-		if unit := metric.text("scoreUnit"); unit == "counts" || unit == "ms" || unit == "#" {
-			forks = nil // the score is the sum of the iterations, so they are no repeats of it
+		if isJMHTotal(metric.text("scoreUnit")) {
+			forks = nil
 		}
 		s.addJMH(c, secondary, metric.text("scoreUnit"), metric.number("score"), forks...)
 	}
 }
+
+// isJMHTotal recognises the units of scores that are the sum of their iterations, which are then no repeats.
+func isJMHTotal(unit string) bool { return unit == "counts" || unit == "ms" || unit == "#" }
 
 // jmhForks gives each iteration's score; in sample mode, the mean of its histogram.
 func jmhForks(metric node) [][]float64 {

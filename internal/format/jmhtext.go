@@ -1,9 +1,7 @@
 package format
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -43,7 +41,7 @@ type jmhColumn struct {
 var (
 	jmhHeader    = pattern(`^\s*Benchmark\s.*\bMode\s+(?:Thr\s+)?(?:(?:Cnt|Samples)\s+)?(?:Score|Mean)\s.*Units$`)
 	jmhParameter = pattern(`\((\S+)\)`)
-	jmhRow       = pattern(`^\s*(\S+)\s(.*?)\b(thrpt|avgt|sample|ss)\s+(?:\d+\s+){0,2}?((?:[^\s\d]+ )?[^\s±]+)\s+(?:(?:[^\s\d]+\s*)?(?:\d*[.,]\d+|NaN)\s+)?(\S+)$`)
+	jmhRow       = pattern(`^\s*(\S+)\s(.*\s)?(thrpt|avgt|sample|ss)\s+(\S.*)\s(\S+)$`)
 	jmhIteration = pattern(`(?:^|\s)((?:[^\s\d]+ )?\d[^\s]*) (?:\S*\(99.9%\) \S+ )?(ops/\w+|\w+/op)$`)
 	jmhSecondary = pattern(`^ {10,}(\S+): +(\d[\d.,]*) \S+/\S+$`)
 	jmhPair      = pattern(`(?:^\(|, )([\w$]+) = `)
@@ -90,6 +88,9 @@ func (r *jmhLog) readSetting(number int, line string) {
 		word, _ := cutField(value)
 		r.mode = map[string]string{"Throughput,": "thrpt", "Average": "avgt", "Sampling": "sample", "Single": "ss"}[word]
 	case "Benchmark":
+		if r.mode == "" {
+			break // a heading in other text
+		}
 		job := jobOf(append([]string{"threads=" + r.threads, r.vm}, strings.Fields(r.options)...)...)
 		r.blocks = append(r.blocks, &jmhBlock{jmhCase: jmhCase{value, r.mode, nil, job}, line: number, forks: map[string][][]float64{}})
 		r.inTable = false
@@ -149,101 +150,4 @@ func (b *jmhBlock) record(secondary string, value float64) {
 	}
 	forks[b.fork] = append(forks[b.fork], value)
 	b.forks[secondary] = forks
-}
-
-func (r *jmhLog) startTable(header string) {
-	r.inTable, r.columns = true, nil
-	for _, at := range jmhParameter().FindAllStringSubmatchIndex(header, maxColumns) {
-		r.columns = append(r.columns, jmhColumn{header[at[2]:at[3]], len([]rune(header[:at[1]]))})
-	}
-	clear(r.claimed)
-	clear(r.unclaimed)
-	for i := len(r.blocks) - 1; i >= 0 && !r.blocks[i].tabled; i-- {
-		block := r.blocks[i]
-		block.tabled = true
-		r.unclaimed[block.matchKey()] = append(r.unclaimed[block.matchKey()], block)
-	}
-}
-
-// matchKey is what a block and its row have in common, however the table shortened the package.
-func (c jmhCase) matchKey() string {
-	parts := strings.Split(c.method, ".")
-	c.method = strings.Join(parts[max(0, len(parts)-2):], ".")
-	return c.mode + " " + strings.Join(strings.Fields(c.id().name), "")
-}
-
-func (r *jmhLog) readRow(number int, line string) {
-	match := jmhRow().FindStringSubmatchIndex(line)
-	if match == nil {
-		return
-	}
-	part := func(i int) string { return line[match[2*i]:match[2*i+1]] }
-	method, secondary := cutJMHName(part(1))
-	c := jmhCase{method: method, mode: part(3)}
-	for i, value := range r.parameterCells(line[:match[5]], match[3]) {
-		if value != "N/A" {
-			c.parameters = append(c.parameters, r.columns[i].name+"="+value)
-		}
-	}
-	var forks [][]float64
-	if block := r.claim(c); block != nil {
-		c, forks = block.jmhCase, block.forks[jmhSecondaryName(secondary)]
-	}
-	score := jmhNumber(part(4))
-	if math.IsNaN(score) && secondary == "" {
-		r.warn(number, "%.300s has no score that can be read", c.id().name)
-	}
-	r.addJMH(c, secondary, part(5), score, forks...)
-}
-
-// parameterCells cuts by the columns' right edges where a value has spaces.
-func (r *jmhLog) parameterCells(line string, from int) []string {
-	cells := strings.Fields(line[from:])
-	if len(cells) == len(r.columns) {
-		return cells
-	}
-	cells = nil
-	runes, start := []rune(line), len([]rune(line[:from]))
-	for _, column := range r.columns {
-		end := min(max(column.end, start), len(runes))
-		cells, start = append(cells, strings.TrimSpace(string(runes[start:end]))), end
-	}
-	return cells
-}
-
-// claim finds the block of a row. Namesakes in several packages come in the same order in both.
-func (r *jmhLog) claim(c jmhCase) *jmhBlock {
-	key := c.matchKey()
-	if block, ok := r.claimed[c.method+key]; ok {
-		return block
-	}
-	blocks := r.unclaimed[key]
-	for i := len(blocks) - 1; i >= max(0, len(blocks)-100); i-- {
-		if block := blocks[i]; shortens(c.method, block.method) {
-			block.matched, r.claimed[c.method+key], r.unclaimed[key] = true, block, slices.Delete(blocks, i, i+1)
-			return block
-		}
-	}
-	return nil
-}
-
-// shortens reports whether short is full with its packages dropped or cut to initials.
-func shortens(short, full string) bool {
-	shortParts, fullParts := strings.Split(short, "."), strings.Split(full, ".")
-	dropped := len(fullParts) - len(shortParts)
-	return dropped >= 0 && slices.EqualFunc(fullParts[dropped:], shortParts, strings.HasPrefix)
-}
-
-// jmhNumber also reads "≈ 10⁻⁴" and "≈ 0", which stand for scores too small for the table.
-func jmhNumber(s string) float64 {
-	s = s[strings.LastIndexByte(s, ' ')+1:]
-	exponent, tiny := strings.CutPrefix(s, "10⁻")
-	if !tiny {
-		return ungrouped(s)
-	}
-	power, err := strconv.Atoi(strings.Map(func(r rune) rune { return '0' + rune(slices.Index([]rune("⁰¹²³⁴⁵⁶⁷⁸⁹"), r)) }, exponent))
-	if err != nil {
-		return math.NaN()
-	}
-	return math.Pow10(-power)
 }

@@ -34,6 +34,7 @@ func (s *sheet) readDocuments(content string) (string, *jsonFault) {
 	var rest strings.Builder
 	var first *jsonFault
 	copied, line, counted := 0, 1, 0
+	indent := len(content) - len(strings.TrimLeft(strings.TrimPrefix(content, dataJSPrefix), " =\t\n"))
 	for start := nextDocument(content, 0); start >= 0; {
 		line, counted = line+strings.Count(content[counted:start], "\n"), start
 		text, length, fault := scanJSON(content[start:])
@@ -45,7 +46,7 @@ func (s *sheet) readDocuments(content string) (string, *jsonFault) {
 			rest.WriteString(content[copied:start])
 			rest.WriteString(strings.Repeat("\n", strings.Count(content[start:start+length], "\n")))
 			copied = start + length
-		} else if fault = s.weigh(fault, line, content[start:start+length], strings.TrimSpace(content[:start]) == ""); fault != nil && first == nil {
+		} else if fault = s.weigh(fault, line, content[start:start+length], start <= indent); fault != nil && first == nil {
 			first = fault
 		}
 		start = nextDocument(content, start+max(length, 1))

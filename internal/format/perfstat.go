@@ -9,10 +9,11 @@ import (
 )
 
 var (
-	perfHeading = pattern(`Performance counter stats for (?:'(.*)'|(.*?))(?: \(\d+ runs\))?:$`)
-	perfCounter = pattern(`^\s*(\d(?:[\d.,'’\x{a0}\x{202f}]| \d{3})*)\s+(?:(msec|ns|us|Joules|MiB|[kMG]?B|Bytes)\s+)?([A-Za-z][^\s#]*)( \(msec\))?\s*(?:$|[#(\[])`)
-	perfTime    = pattern(`^\s*(\d[\d.,]*)(?: \+- [\d.,]+)? seconds (time elapsed|user|sys)`)
-	perfRecord  = pattern(`^(\d+(?:[.,]\d+)?|<not \w+>)[,;\t|](\w*)[,;\t|]([A-Za-z][^,;\t|/]*(?:/[^/]*/\w*)?)[,;\t|](?:[\d.,]+%[,;\t|])?\d+[,;\t|]\d+[.,]\d\d(?:$|[,;\t|])`)
+	perfHeading   = pattern(`Performance counter stats for (?:'(.*)'|(.*?))(?: \(\d+ runs\))?:$`)
+	perfCounter   = pattern(`^\s*(\d(?:[\d.,'’\x{a0}\x{202f}]| \d{3})*)\s+(?:(msec|ns|us|Joules|MiB|[kMG]?B|Bytes)\s+)?([A-Za-z][^\s#]*)( \(msec\))?\s*(?:$|[#(\[])`)
+	perfUncounted = pattern(`<(not counted|not supported)>\s+(?:msec )?(\S+)`)
+	perfTime      = pattern(`^\s*(\d[\d.,]*)(?: \+- [\d.,]+)? seconds (time elapsed|user|sys)`)
+	perfRecord    = pattern(`^(\d+(?:[.,]\d+)?|<not \w+>)[,;\t|](\w*)[,;\t|]([A-Za-z][^,;\t|/]*(?:/[^/]*/\w*)?)[,;\t|](?:[\d.,]+%[,;\t|])?\d+[,;\t|]\d+[.,]\d\d(?:$|[,;\t|])`)
 )
 
 // perfUnnamed stands for the command in the formats that do not name it.
@@ -23,26 +24,24 @@ type perfCount struct{ number, unit, event string }
 func readPerfText(s *sheet, content string) {
 	var id caseID
 	var counts []perfCount
+	counting := false
 	for number, line := range lines(content) {
 		if heading := perfHeading().FindStringSubmatch(line); heading != nil {
 			s.addPerfCounts(id, counts, quantity.Point)
-			id, counts = caseID{name: heading[1] + heading[2]}, nil
-		} else if id.name == "" {
-			continue
-		} else if time := perfTime().FindStringSubmatch(line); time != nil {
+			id, counts, counting = caseID{name: cmp.Or(heading[1]+heading[2], perfUnnamed.name)}, nil, true
+		} else if time := perfTime().FindStringSubmatch(line); time != nil && id.name != "" {
 			// The time comes last and always has a fraction, so it shows how the locale writes numbers.
 			s.addPerfCounts(id, counts, quantity.Notation(time[1][max(0, strings.LastIndexAny(time[1], ".,"))]))
 			metric := map[string]string{"time elapsed": bench.MetricTime, "user": metricUserTime, "sys": metricSystemTime}[time[2]]
 			s.add(id, metric, inSeconds, ungrouped(time[1]))
-			counts = nil
-		} else if counter := perfCounter().FindStringSubmatch(line); counter != nil {
+			counts, counting = nil, false
+		} else if counter := perfCounter().FindStringSubmatch(line); counter != nil && counting {
 			counts = append(counts, perfCount{counter[1], counter[2] + strings.Trim(counter[4], " ()"), counter[3]})
-		} else if _, event, ok := strings.Cut(line, "<not "); ok {
-			cause, event, _ := strings.Cut(event, ">")
-			event, _ = cutField(event)
-			s.warn(number, "%.100s was not %.20s", event, cause)
+		} else if uncounted := perfUncounted().FindStringSubmatch(line); uncounted != nil && counting {
+			s.warn(number, "%.100s was %s", uncounted[2], uncounted[1])
 		}
 	}
+	s.addPerfCounts(id, counts, quantity.Point)
 }
 
 func (s *sheet) addPerfCounts(id caseID, counts []perfCount, notation quantity.Notation) {

@@ -42,9 +42,10 @@ func textFormats() []textFormat {
 		{"criterion-text", harnessCriterion, []string{"time: "}, readCriterionText},
 		{"criterion-csv", harnessCriterion, []string{"iteration_count"}, readCriterionCSV},
 		{"libtest", harnessLibtest, []string{"bench: "}, readLibtest},
-		{"iai-callgrind", harnessIai, []string{"Instructions: ", "Total bytes: ", " Ir: "}, readIai},
+		{"iai-callgrind", harnessIai, []string{"Instructions: ", "|N/A", "(No change)", "x]"}, readIai},
 		{"pytest-benchmark-text", harnessPytest, []string{"Name (time in "}, readPytestText},
 		{"pyperf-text", "pyperf", []string{"Mean +- std dev: "}, readPyperfText},
+		{"asv-text", harnessASV, []string{"%] ··· "}, readASVText},
 		{"benchmarkjs", "benchmarkjs", []string{" ops/sec"}, readBenchmarkJS},
 		{"vitest-text", harnessVitest, []string{"p995"}, readVitestText},
 		{"hyperfine-text", "hyperfine", []string{"Time (mean ", "Time (abs "}, readHyperfineText},
@@ -54,7 +55,7 @@ func textFormats() []textFormat {
 		{"wrk", "wrk", []string{"Requests/sec:"}, readWrk},
 		{"vegeta-text", "vegeta", []string{"[total, rate"}, readVegetaText},
 		{"k6-text", "k6", []string{": avg="}, readK6Text},
-		{"hyperfoil-text", "hyperfoil", []string{"THROUGHPUT"}, readHyperfoilText},
+		{"hyperfoil-text", "hyperfoil", []string{"PHASE  "}, readHyperfoilText},
 	}
 }
 
@@ -69,6 +70,7 @@ func jsonFormats() []jsonFormat {
 		{"criterion-estimates", harnessCriterion, isCriterionEstimates, each(readCriterionEstimates)},
 		{"criterion-sample", harnessCriterion, isCriterionSample, each(readCriterionSample)},
 		{"libtest-json", harnessLibtest, isLibtestEvent, each(readLibtestEvent)},
+		{"iai-callgrind-json", harnessIai, isIaiJSON, each(readIaiJSON)},
 		{"pytest-benchmark", harnessPytest, isPytestJSON, each(readPytestJSON)},
 		{"pyperf", "pyperf", isPyperfJSON, each(readPyperfJSON)},
 		{formatASV, harnessASV, isASVResult, each(readASVFile)},

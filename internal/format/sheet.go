@@ -70,7 +70,11 @@ func (s *sheet) noteFormat() {
 // each process. An empty metric is the unit's own. A missing value adds nothing;
 // a case that was already added gains repeats.
 func (s *sheet) add(id caseID, metric string, unit quantity.Unit, value float64, processes ...[]float64) {
-	if value = unit.Scale(value); !finite(value) || id.name == "" {
+	if value = unit.Scale(value); !finite(value) {
+		return
+	}
+	if id.name = strings.TrimSpace(id.name); id.name == "" {
+		s.warn(0, "left out a result that names no benchmark")
 		return
 	}
 	if metric == "" {
