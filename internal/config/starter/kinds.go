@@ -122,12 +122,13 @@ func findDotnet(p *project) []Suite {
 		}
 		suites = append(suites, Suite{
 			Name: strings.TrimSuffix(path.Base(name), path.Ext(name)), Title: "BenchmarkDotNet",
-			Advice: "The program must pass its arguments on: BenchmarkSwitcher.FromAssembly(...).Run(args).",
+			Advice: "The program must pass its arguments on: BenchmarkSwitcher.FromAssembly(...).Run(args).\n" +
+				"Without --filter it would ask which to run, and it takes only one, so every run has all cases.",
 			Suite: config.Suite{
 				Harness: "benchmarkdotnet", Fetch: "dotnet restore " + word(name),
 				Build: "dotnet build " + word(name) + " -c Release --no-restore --disable-build-servers" + framework,
 				Run: "dotnet run --project " + word(name) + " -c Release --no-build" + framework +
-					" -- --job short --inProcess --exporters json --artifacts BenchmarkDotNet.Artifacts {filter}",
+					` -- --filter "*" --job short --inProcess --exporters json --artifacts BenchmarkDotNet.Artifacts`,
 				Output: "BenchmarkDotNet.Artifacts/results/*.json",
 			},
 			VariantName: "nopgo", Variant: withEnv("DOTNET_TieredPGO", "0"),
