@@ -94,6 +94,7 @@ var (
 		pattern(`^(?:[\w.-]+|\[[^\]]+\]) +\|(?: |$)`),
 		pattern(`^#\d+ \d+\.\d+(?: |$)`),
 		pattern(`^\d+:(?: |$)`),
+		pattern(`^\[pod/[^\]]+\](?: |$)`),
 		pattern(`^[\w@/.-]+[: ][\w:-]*(?:bench|perf|test)[\w:-]*:(?: |$)`),
 		pattern(`^(?:(?:>|remote:| \*)(?: |$)|// ?)`),
 	}
@@ -114,8 +115,9 @@ func withoutPrefixes(content string) string {
 			content = cutFromLines(content, func(line string) int { return len(prefix().FindString(line)) })
 		}
 	}
-	// A tag in brackets may start a name, so it goes only if even the blank lines or every line has the same one.
-	if tag := bracketPrefix().FindString(content[:min(len(content), 200)]); tag != "" {
+	// Any other tag in brackets may start a name, so it goes only if every line has the same one.
+	first, _, _ := strings.Cut(content[:min(len(content), 200)], "\n")
+	if tag := bracketPrefix().FindString(first); tag != "" {
 		tag = strings.TrimSpace(tag)
 		if count := strings.Count(content, "\n"+tag); count > 1 && count >= strings.Count(content, "\n")-1 {
 			content = cutFromLines(content, func(line string) int { return len(bracketPrefix().FindString(line)) })

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,11 +42,11 @@ func (m *goMetric) processes() [][]float64 {
 	return processes
 }
 
-// goUnit names a metric after its unit, unless that is one that the testing package itself reports.
+// goUnit names a metric after its unit, unless that is one of the usual ones.
 func goUnit(given string) (string, quantity.Unit) {
 	unit := quantity.ParseUnit(given)
 	switch {
-	case given == "MB/s", strings.HasSuffix(given, "/op") && unit.Known() && given != "bytes/op" && unit.Metric != quantity.MetricCount:
+	case slices.Contains([]string{"ns/op", "sec/op", "MB/s", "B/op", "allocs/op", "instructions/op"}, given):
 		return unit.Metric, unit
 	case !unit.Known():
 		if _, stated := quantity.CutUnit(given); stated != "" {
