@@ -70,9 +70,7 @@ func Identify(ctx context.Context, dir string, ci CI, given Given) (Identity, er
 		return Identity{}, err
 	}
 	if ci.PullRequest == 0 && info.Commit.Hash != ci.Commit && inClone {
-		if _, err := repo.Resolve(ctx, ci.Commit); err == nil {
-			ci.Branch = "" // the job checked out something else, so its branch says nothing
-		}
+		ci.Branch = "" // the job checked out something else, so its branch says nothing
 	}
 	found := identity(info, ci, given)
 	if given.Commit == "" && head != "" && head != info.Commit.Hash {

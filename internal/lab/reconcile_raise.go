@@ -114,13 +114,14 @@ func (r *reconciler) relapseOf(fresh []*member) *tracked {
 		if alert.was.State != store.AlertRecovered || alert.relapsed || alert.Verdict != fresh[0].Verdict {
 			continue
 		}
-		again := 0
+		again, lead := 0, false
 		for _, m := range alert.members {
-			if now := after[m.series]; now != nil && now.run > r.locate(m.FixedBy) && m.share(now.After) > 0.5 && m.share(now.After) < 2 {
-				again++
+			// The first estimate of a level rests on a run or two, so the bounds are wide.
+			if now := after[m.series]; now != nil && now.run > r.locate(m.FixedBy) && m.share(now.After) > 0.4 && m.share(now.After) < 2.5 {
+				again, lead = again+1, lead || alert.isLead(m.AlertChange)
 			}
 		}
-		if 2*again > max(len(fresh), len(alert.members)) {
+		if 2*again > len(fresh) && (lead || 2*again >= len(alert.members)) {
 			for _, m := range alert.members {
 				alert.Past = append(alert.Past, m.AlertChange)
 			}

@@ -1,0 +1,160 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/testenv/database"
+)
+
+// fillLab puts one of everything into a database.
+func fillLab(t *testing.T, s *Store) {
+	t.Helper()
+	p, ctx := s.Project("shop"), t.Context()
+	repeated, pull := runOf("b<a", "new <\"name\">\n", 2), runOf("p<b<a", "other", 9)
+	repeated.Results[0].Samples, repeated.Results[0].ProcessSizes = []float64{0.1, 1e-300, 5.9}, []int{2, 1}
+	repeated.Context, pull.PullRequest = bench.Context{"cpu": "Épyc"}, 3
+	addAll(t, p, runOf("a", "old", 1, "other", -4), repeated, pull, runOf("c<b", "other", 0))
+	addAll(t, s.Project("second"), runOf("z", "x", 1))
+	noError(t, p.SetHidden(ctx, true, 4))
+	noError(t, p.Rename(ctx, Rename{"old", repeated.Results[0].Benchmark}))
+	noError(t, p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
+		change := AlertChange{Measure: timeOf("other"), Ratio: bench.None(), RevealedBy: "b"}
+		return alerts.Save(ctx, &Alert{State: AlertOpen, Changes: []AlertChange{change}}, &AlertEvent{Kind: EventOpened})
+	}))
+	must(p.SetAlertState(ctx, 1, AlertAccepted, "maintainer", "worth it"))(t)
+	for _, project := range []string{"shop", "second"} {
+		must(s.Exec(ctx, "INSERT INTO jobs (project, target, spec, created) VALUES (?, 'arm64', ?, 1)", project, []byte{0, 255}))(t)
+	}
+	must(s.Exec(ctx, "INSERT INTO job_artifacts (job_id, name, data) VALUES (1, 'empty', ?), (2, 'log', ?)", []byte{}, []byte("text")))(t)
+}
+
+func exported(t *testing.T, s *Store, scope Scope) string {
+	t.Helper()
+	var out bytes.Buffer
+	noError(t, s.Export(t.Context(), &out, scope))
+	return out.String()
+}
+
+func restore(t *testing.T, s *Store, export string, scope Scope) (*Restored, error) {
+	return s.Restore(t.Context(), "lab.jsonl", strings.NewReader(export), scope, nil)
+}
+
+func TestExportMovesALabWholeBetweenDatabases(t *testing.T) {
+	first := openAt(t, database.SQLite(t))
+	fillLab(t, first)
+	original, from := exported(t, first, Scope{}), first
+	for _, location := range []string{database.Postgres(t), database.SQLite(t)} {
+		to := openAt(t, location)
+		must(restore(t, to, exported(t, from, Scope{}), Scope{}))(t)
+		again := must(restore(t, to, original, Scope{}))(t)
+		same(t, []any{again.Imported, len(again.Rows), len(again.LeftOut)}, []any{Imported{Known: 5}, 0, 0})
+		same(t, exported(t, to, Scope{}), original)
+		same(t, shown(t, to.Project("shop"), "", Selection{}), shown(t, first.Project("shop"), "", Selection{}))
+		same(t, must(to.Project("shop").Alert(t.Context(), 1))(t).State, AlertAccepted)
+		same(t, must(to.Project("second").Add(t.Context(), runOf("z", "x", 1), AddOptions{}))(t).Duplicate, true)
+		must(to.Exec(t.Context(), "INSERT INTO jobs (project, target, spec, created) VALUES ('later', '', ?, 2)", []byte{1}))(t)
+		same(t, must(to.Exec(t.Context(), "DELETE FROM jobs WHERE project = 'later' AND id = 3"))(t), int64(1))
+		from = to
+	}
+}
+
+func TestExportOfOneProjectHasNothingOfAnother(t *testing.T) {
+	onBoth(t, func(t *testing.T, p *Project) {
+		fillLab(t, p.Store())
+		part, target := exported(t, p.Store(), Scope{Project: "second"}), openAt(t, database.SQLite(t))
+		same(t, []bool{strings.Contains(part, "shop"), strings.Contains(part, `"empty"`), strings.Contains(part, `"log"`)}, []bool{false, false, true})
+		must(restore(t, target, exported(t, p.Store(), Scope{}), Scope{Project: "second"}))(t)
+		same(t, exported(t, target, Scope{}), part)
+	})
+}
+
+func TestRestoreIntoAnExistingProjectKeepsItsAlerts(t *testing.T) {
+	source, target := openAt(t, database.SQLite(t)), openAt(t, database.SQLite(t))
+	fillLab(t, source)
+	addAll(t, target.Project("shop"), runOf("a", "other", -4, "old", 1))
+	restored := must(restore(t, target, exported(t, source, Scope{}), Scope{Project: "shop"}))(t)
+	same(t, []int{restored.Runs, restored.Known, restored.LeftOut["alerts"], len(restored.Rows)}, []int{3, 1, 1, 0})
+	same(t, must(target.Project("shop").Timeline(t.Context(), linux, ""))(t).Imported, []bool{false, true})
+}
+
+func TestDamagedExportRestoresNothing(t *testing.T) {
+	source := openAt(t, database.SQLite(t))
+	fillLab(t, source)
+	whole := exported(t, source, Scope{})
+	lines := strings.SplitAfter(whole, "\n")
+	firstRun := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, `{"run"`) })
+	onBoth(t, func(t *testing.T, p *Project) {
+		for want, export := range map[string]string{
+			"cut off or damaged":    whole[:len(whole)-10],
+			"last line is missing":  strings.Join(lines[:len(lines)-2], ""),
+			"should have 5 runs":    strings.Replace(whole, lines[firstRun], "", 1),
+			"lab.jsonl:1: a newer":  strings.Replace(whole, `_export":1`, `_export":2`, 1),
+			"starts with one line":  whole + whole,
+			"has measure 7":         strings.Replace(whole, `"measures":[0,`, `"measures":[7,`, 1),
+			"differ in length":      strings.Replace(whole, `"values":[1,`, `"values":[`, 1),
+			`table "runs" is unkno`: strings.Replace(whole, `"table":"alerts"`, `"table":"runs"`, 1),
+			"columns of alerts":     strings.Replace(whole, `"state":`, `"state) --":`, 1),
+		} {
+			if _, err := restore(t, p.Store(), export, Scope{}); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %q", err, want)
+			}
+		}
+		same(t, must(p.Store().Projects(t.Context()))(t), []string{})
+		// As PowerShell's > saves it.
+		saved := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(whole, "\n", "\r\n")))(t)
+		same(t, IsExport([]byte(saved[:101])), true)
+		must(restore(t, p.Store(), saved, Scope{}))(t)
+		same(t, exported(t, p.Store(), Scope{}), whole)
+	})
+}
+
+func TestBackupIsAWorkingDatabase(t *testing.T) {
+	onBoth(t, func(t *testing.T, p *Project) {
+		fillLab(t, p.Store())
+		path := filepath.Join(t.TempDir(), "it's a backup?.db")
+		noError(t, p.Store().Backup(t.Context(), path))
+		same(t, len(must(os.ReadDir(filepath.Dir(path)))(t)), 1)
+		backup := openAt(t, path)
+		same(t, exported(t, backup, Scope{}), exported(t, p.Store(), Scope{}))
+		if err := backup.ExportFile(t.Context(), path, Scope{}); err == nil || !strings.Contains(err.Error(), "the database itself") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestImportAddsOnlyWhatIsNew(t *testing.T) {
+	history := func(commits int, names ...string) []*bench.History {
+		h := &bench.History{Config: linux}
+		for _, name := range names {
+			h.Series = append(h.Series, bench.Series{Measure: timeOf(name)})
+		}
+		for at := range commits {
+			h.Runs = append(h.Runs, bench.RunInfo{Commit: bench.Commit{Hash: string(rune('A' + at))}, Config: linux})
+			for i := range h.Series {
+				s := &h.Series[i]
+				s.At, s.Values, s.Errors = append(s.At, int32(at)), append(s.Values, float64(at+i)), append(s.Errors, 0.5)
+			}
+		}
+		return []*bench.History{h}
+	}
+	onBoth(t, func(t *testing.T, p *Project) {
+		add := func(histories []*bench.History) Imported { return must(p.Import(t.Context(), histories, "", nil))(t) }
+		same(t, add(append(history(20, "x"), history(20, "x")...)), Imported{Runs: 20, Results: 20, Known: 20})
+		same(t, add(history(21, "x", "y")), Imported{Runs: 21, Results: 22})
+		same(t, add(history(21, "x", "y")), Imported{Known: 21})
+		broken := history(40, "x", "y")
+		broken[0].Runs[39].Commit.Hash = ""
+		_, err := p.Import(t.Context(), broken, "", nil)
+		same(t, errors.Is(err, ErrInvalid), true)
+		same(t, must(p.History(t.Context(), linux, "", Selection{}))(t).Series, history(21, "x", "y")[0].Series)
+	})
+}
