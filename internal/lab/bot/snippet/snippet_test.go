@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/git"
 	"stepwatch/internal/lab/bot/snippet"
-	"stepwatch/internal/lab/job"
+	"stepwatch/internal/measure"
 	"stepwatch/internal/testenv"
 )
 
@@ -65,17 +67,11 @@ var projects = map[string]struct {
 	},
 }
 
-func execute(t *testing.T, repo *testenv.Repo, commit string, wrapped *snippet.Wrapped, args []string) *job.Outcome {
-	t.Helper()
-	// Outside the sandbox, the toolchains' caches are warm.
-	outcome, err := (&job.Executor{Dir: t.TempDir(), Unconfined: true}).Execute(t.Context(), job.Spec{
-		Project: "demo", Kind: job.Run, Source: job.Source{URL: repo.Dir}, Head: commit,
-		Suite: wrapped.Suite, Files: wrapped.Files, Args: args, Trusted: true,
-	}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return outcome
+// execute works outside the sandbox, where the toolchains' caches are warm.
+func execute(t *testing.T, repo *testenv.Repo, commit string, wrapped *snippet.Wrapped, args []string) (*measure.Measurement, error) {
+	engine := &measure.Engine{Repo: &git.Repo{Dir: repo.Dir}, CacheDir: t.TempDir()}
+	workload := measure.Workload{Suite: wrapped.Suite, Files: wrapped.Files, Args: args}
+	return engine.Measure(t.Context(), measure.MeasureRequest{Workload: workload, Side: measure.Side{Revision: commit}, Processes: 1, Budget: 5 * time.Minute})
 }
 
 func TestSnippetsMeasureEachSide(t *testing.T) {
@@ -103,25 +99,28 @@ func TestSnippetsMeasureEachSide(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			base := timeOfWork(t, execute(t, repo, commit("200"), wrapped, project.args))
-			if head := timeOfWork(t, execute(t, repo, commit("200000"), wrapped, project.args)); head < 5*base {
+			timeWith := func(rounds string) float64 {
+				measured, err := execute(t, repo, commit(rounds), wrapped, project.args)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return timeOfWork(t, measured.Results)
+			}
+			if base, head := timeWith("200"), timeWith("200000"); head < 5*base {
 				t.Errorf("the base takes %v ns and the head %v", base, head)
 			}
 		})
 	}
 }
 
-func timeOfWork(t *testing.T, outcome *job.Outcome) float64 {
+func timeOfWork(t *testing.T, results []bench.Result) float64 {
 	t.Helper()
-	if outcome.Failure != nil {
-		t.Fatalf("%s\n%s", outcome.Failure.Message, outcome.Failure.Output)
-	}
-	for _, result := range outcome.Run.Results {
+	for _, result := range results {
 		if strings.Contains(result.Benchmark, "Work") && result.Unit == bench.Nanoseconds {
 			return result.Value
 		}
 	}
-	t.Fatalf("no time for Work among %+v", outcome.Run.Results)
+	t.Fatalf("no time for Work among %+v", results)
 	return 0
 }
 
@@ -133,9 +132,9 @@ func TestACompileErrorNamesTheSnippetsOwnLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome := execute(t, repo, repo.Commit("Start"), wrapped, nil)
-	if outcome.Failure == nil || !strings.Contains(outcome.Failure.Output, "snippet_test.go:2:2: undefined: nowhere") {
-		t.Errorf("failure: %+v", outcome.Failure)
+	_, err = execute(t, repo, repo.Commit("Start"), wrapped, nil)
+	if err == nil || !strings.Contains(err.Error(), "snippet_test.go:2:2: undefined: nowhere") {
+		t.Errorf("failure: %v", err)
 	}
 }
 

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"stepwatch/internal/forge"
+	"stepwatch/internal/measure/sandbox"
+	"stepwatch/internal/testenv"
+	"stepwatch/internal/testenv/forgetest"
+)
+
+func checkComment(t *testing.T, dir, comment string, args ...string) outcome {
+	t.Helper()
+	cmd := command(t, dir, append([]string{"bot", "check"}, args...)...)
+	cmd.Stdin = strings.NewReader(comment)
+	return finish(t, cmd)
+}
+
+func TestBotCheck(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for comment, want := range map[string]string{
+		"@stepwatch": "map[args:[] commits:[] events:[] pr:<nil> profiler:false snippet: targets:[intel] variants:[]]",
+		"\ufeff@stepwatch -arm64 -amd -perf_events cycles -commit a vs b -pr 7 -mono --disasm\r\n```\r\ncode\r\n```\r\n": "map[args:[--disasm] commits:[a b] events:[cycles] pr:7 profiler:true snippet:code targets:[arm64 amd] variants:[mono]]",
+	} {
+		if got := fmt.Sprint(decode[map[string]any](t, checkComment(t, dir, comment, "--format", "json"))); got != want {
+			t.Errorf("%q:\n got %s\nwant %s", comment, got, want)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, "stepwatch.toml"), []byte("[bot]\ntargets = ['graviton']\n[variant.nolto]\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	mentions(t, checkComment(t, dir, "@stepwatch -help").stdout, "-graviton", "-nolto")
+	got := checkComment(t, dir, "@stepwatch -gravitron", "--format", "json")
+	if mentions(t, got.stderr, "did you mean -graviton?"); got.status != 2 || got.stdout != "" {
+		t.Errorf("a mistyped option gives %+v", got)
+	}
+}
+
+// botServer is a real server whose project is connected to a site.
+type botServer struct {
+	t            *testing.T
+	site         *forgetest.Site
+	dir, address string
+	process      *exec.Cmd
+}
+
+func newBotServer(t *testing.T, site *forgetest.Site) *botServer {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	s := &botServer{t: t, site: site, dir: t.TempDir(), address: listener.Addr().String()}
+	t.Cleanup(func() {
+		if log, _ := os.ReadFile(filepath.Join(s.dir, "log")); t.Failed() {
+			t.Logf("the server's log:\n%s", log)
+		}
+	})
+	return s
+}
+
+func (s *botServer) start(poll string) {
+	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
+	if err == nil {
+		defer log.Close()
+		err = os.WriteFile(filepath.Join(s.dir, "demo.toml"), []byte(strings.Replace(s.site.Settings("demo"), "300ms", poll, 1)), 0o644)
+	}
+	cmd := command(s.t, s.dir, "serve", "--db", "lab.db", "--listen", s.address, "--work-dir", "work", "--connect", "demo.toml", "--target", "arm64")
+	cmd.Env, cmd.Stderr, s.process = append(cmd.Env, s.site.Env()...), log, cmd
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { killLabProcess(cmd) })
+	forgetest.Await(s.t, "the server", func() bool { return s.get("http://"+s.address+"/healthz") != "" })
+}
+
+func (s *botServer) get(address string) string {
+	response, err := http.Get(address)
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return ""
+	}
+	return string(body)
+}
+
+// finished waits until a thread has so many finished replies, and insists that it has no others.
+func (s *botServer) finished(thread forge.Thread, count int) (last string) {
+	s.t.Helper()
+	forgetest.Await(s.t, "the bot's result", func() bool {
+		replies := s.site.Replies(thread)
+		if len(replies) > count {
+			s.t.Fatalf("%d replies, want %d: %+v", len(replies), count, replies)
+		}
+		if len(replies) == count {
+			last = replies[count-1].Body
+		}
+		return strings.Contains(last, "@maintainer")
+	})
+	return last
+}
+
+const botWorkSource = "unsigned work(unsigned n) { for (unsigned i = 0; i < %d; i++) n = n * 31 ^ i; return n; }\n"
+
+const botSnippet = "```cpp\n" + `unsigned work(unsigned);
+void Work(benchmark::State& state) {
+  for (auto _ : state) benchmark::DoNotOptimize(%s);
+}
+` + "```"
+
+func TestTheBotOnARealGitea(t *testing.T) {
+	t.Parallel()
+	if err := sandbox.Available(); err != nil {
+		testenv.Lacks(t, err.Error())
+	}
+	if exec.Command("sh", "-c", "echo '#include <benchmark/benchmark.h>' | c++ -E -x c++ -").Run() != nil {
+		testenv.Lacks(t, "Google Benchmark is not installed")
+	}
+	site := forgetest.Gitea(t)
+	site.Repo.Write("work.cc", fmt.Sprintf(botWorkSource, 100_000))
+	site.Repo.Commit("Start")
+	site.Push("main")
+	site.Repo.Git("checkout", "--quiet", "-b", "faster")
+	site.Repo.Write("work.cc", fmt.Sprintf(botWorkSource, 100))
+	head := site.Repo.Commit("Loop less")
+	pull := site.OpenPull("faster", "Loop less")
+
+	// Only the webhook can bring the first comments. The server dies once the forge has its first post.
+	server := newBotServer(t, site)
+	server.start("1h")
+	site.AddHook("http://" + server.address + "/hooks/demo")
+	first, killed := server.process, make(chan struct{})
+	site.LoseNextAnswer(func() { killLabProcess(first); close(killed) })
+	site.Say(site.Stranger, pull, "@stepwatch -arm64\n"+fmt.Sprintf(botSnippet, "0"))
+	site.Say(site.Maintainer, pull, "@stepwatch -arm64 --benchmark_min_time=0.01\n"+fmt.Sprintf(botSnippet, "work(1)"))
+	forgetest.Await(t, "the acknowledgement", func() bool { return len(site.Replies(pull)) > 0 })
+	<-killed
+
+	server.start("1h")
+	result := server.finished(pull, 1)
+	mentions(t, result, "# arm64\n", "`Work`", "improvement", "/commit/"+head, "/jobs/1)")
+	archive := regexp.MustCompile(`http://[^)]*artifacts\.zip`).FindString(result)
+	if !strings.HasPrefix(server.get(archive), "PK") {
+		t.Errorf("%q is no zip file", archive)
+	}
+
+	// Only polling can find a comment that was made while the server was down.
+	killLabProcess(server.process)
+	site.Say(site.Maintainer, pull, "@stepwatch\n"+fmt.Sprintf(botSnippet, "nowhere()"))
+	server.start("100ms")
+	mentions(t, server.finished(pull, 2), "snippet.cc:3:", "nowhere", "/jobs/2)")
+}
