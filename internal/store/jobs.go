@@ -54,7 +54,7 @@ func (j *Jobs) now() string {
 }
 
 // Add stores a job, with its packed commits if any, and returns its number.
-// If its key is taken it returns the number of that job.
+// If its key is taken it returns the number of that job. One that has failed already gets no ticket.
 func (j *Jobs) Add(ctx context.Context, job Job, source []byte, issue IssueTicket) (id int64, err error) {
 	key := sql.NullString{String: Text(job.Key), Valid: job.Key != ""}
 	err = j.store.Write(ctx, func(tx *Tx) error {
@@ -63,6 +63,10 @@ func (j *Jobs) Add(ctx context.Context, job Job, source []byte, issue IssueTicke
 		if errors.Is(err, ErrNotFound) {
 			return tx.QueryRow(ctx, `SELECT id FROM jobs WHERE project = $1 AND key = $2`, job.Project, key).Scan(&id)
 		} else if err != nil {
+			return err
+		}
+		if job.State == JobFailed {
+			_, err := tx.Exec(ctx, `UPDATE jobs SET state = 'failed', note = $2, finished = created WHERE id = $1`, id, jobNote(job.Note))
 			return err
 		}
 		if source != nil {

@@ -141,7 +141,7 @@ func (x *execution) run(ctx context.Context) error {
 		return fmt.Errorf("untrusted code is refused on a machine with no sandbox: %w", missing)
 	}
 	repo, err := x.checkOut(ctx)
-	if errors.Is(err, errGone) {
+	if errors.Is(err, ErrUnobtainable) {
 		return err
 	} else if err != nil {
 		return passing{err}
@@ -151,11 +151,12 @@ func (x *execution) run(ctx context.Context) error {
 		return x.experiment(ctx)
 	}
 
-	temp := filepath.Join(x.dir, "tmp-"+rand.Text())
+	x.dropStaleTemps()
+	temp := filepath.Join(x.dir, tempPrefix+rand.Text())
 	defer func() { _ = os.RemoveAll(temp) }() // what is left does no harm to the result
 	x.box, err = sandbox.New(sandbox.Options{
 		Home: filepath.Join(x.dir, "home"), Temp: temp, Readable: x.Readable, Hidden: x.hidden(),
-		PassEnv: x.PassEnv, SharedModules: x.spec.Trusted, Limits: x.Limits,
+		Env: x.spec.Suite.With(x.spec.Variants...).Env, PassEnv: x.PassEnv, SharedModules: x.spec.Trusted, Limits: x.Limits,
 	})
 	if err != nil {
 		return passing{err}
@@ -166,6 +167,18 @@ func (x *execution) run(ctx context.Context) error {
 		return cmp.Or(context.Cause(watched), err)
 	}
 	return nil
+}
+
+const tempPrefix = "tmp-"
+
+// dropStaleTemps removes what killed workers left.
+func (x *execution) dropStaleTemps() {
+	entries, _ := os.ReadDir(x.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), tempPrefix) && time.Since(info.ModTime()) > 7*24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(x.dir, entry.Name())) // the next job tries again
+		}
+	}
 }
 
 // hidden adds the folder of all jobs, and the files that SQLite keeps beside a database.

@@ -10,6 +10,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -144,6 +145,29 @@ func TestTrustedCodeOutsideTheSandboxGetsNoSecrets(t *testing.T) {
 	_, _, spec := history(t, Run, "1")
 	spec.Trusted, spec.Suite.Build = true, `test -z "$GITHUB_TOKEN$STEPWATCH_DB" && cp cost built`
 	succeed(t, &Executor{Dir: t.TempDir(), Unconfined: true}, spec)
+}
+
+func TestTheSuitesVariablesArriveEvenIfTheWorkerHasThemToo(t *testing.T) {
+	t.Setenv("THREADS", "1")
+	_, _, spec := history(t, Run, "1")
+	spec.Suite.Env, spec.Suite.Build = map[string]string{"THREADS": "1"}, `test "$THREADS" = 1 && cp cost built`
+	succeed(t, sandboxed(t), spec)
+}
+
+func TestUntrustedCodeNeedsASandbox(t *testing.T) {
+	if os.Getenv("PATH") != "" { // the sandbox is looked for once in a process
+		self, err := os.Executable()
+		cmd := exec.Command(self, "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), "PATH=")
+		if output, failure := cmd.CombinedOutput(); err != nil || failure != nil {
+			t.Errorf("%v %v\n%s", err, failure, output)
+		}
+		return
+	}
+	spec := Spec{Kind: Run, Source: Source{URL: t.TempDir()}, Head: strings.Repeat("1", 40), Suite: config.Suite{Run: "true"}}
+	if failure := execute(t, &Executor{Dir: t.TempDir(), Unconfined: true}, spec).Failure; failure == nil || !strings.Contains(failure.Message, "refused") {
+		t.Errorf("%+v", failure)
+	}
 }
 
 func TestAPrivateRepositoryReachesAWorkerWithoutCredentials(t *testing.T) {

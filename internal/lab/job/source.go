@@ -18,8 +18,8 @@ import (
 // maxPack keeps a job's commits well below the largest value that either database stores.
 const maxPack = 512 << 20
 
-// errGone says that the repository answered, and lacks a commit: another try would not help.
-var errGone = errors.New("the repository has no such commit")
+// ErrUnobtainable says that the repository answered, but another try would not get the commits.
+var ErrUnobtainable = errors.New("the job's commits cannot be had")
 
 func (s *Spec) commits() []string {
 	if s.Base == "" {
@@ -75,7 +75,7 @@ func mirror(ctx context.Context, dir string, spec *Spec) (*git.Repo, error) {
 	}
 	for _, hash := range spec.commits() {
 		if _, err := repo.Resolve(ctx, hash); errors.Is(err, git.ErrNoCommit) {
-			return nil, fmt.Errorf("%w: %s", errGone, hash)
+			return nil, fmt.Errorf("%w: there is no such commit as %s", ErrUnobtainable, hash)
 		} else if err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func baseOf(ctx context.Context, repo *git.Repo, spec *Spec) (string, error) {
 	}
 	base, err := repo.Run(ctx, "merge-base", spec.Base, spec.Head)
 	if err != nil && ctx.Err() == nil {
-		return "", fmt.Errorf("%w: a merge base of %s and %s", errGone, spec.Base, spec.Head)
+		return "", fmt.Errorf("%w: %s and %s have no merge base", ErrUnobtainable, spec.Base, spec.Head)
 	}
 	return base, err
 }
@@ -158,7 +158,7 @@ func pipe(ctx context.Context, repo *git.Repo, input []byte, args ...string) ([]
 	err := command.Run()
 	switch {
 	case limited.room < 0:
-		return nil, fmt.Errorf("the job's commits take more than %d MiB, which is the most that is sent to a worker", maxPack>>20)
+		return nil, fmt.Errorf("%w: they take more than %d MiB, the most that is sent to a worker", ErrUnobtainable, maxPack>>20)
 	case err != nil:
 		return nil, &git.Error{Subcommand: args[0], Stderr: strings.TrimSpace(stderr.String()), Err: err}
 	}

@@ -174,15 +174,17 @@ func (q *Queue) Submit(ctx context.Context, key string, spec job.Spec) (*Job, er
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
-	source, err := q.packSource(ctx, &spec)
-	if err != nil {
-		return nil, err
-	}
 	encoded, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
 	row := store.Job{Project: spec.Project, Key: key, Target: spec.Target, Spec: encoded}
+	source, err := q.packSource(ctx, &spec)
+	if errors.Is(err, job.ErrUnobtainable) {
+		row.State, row.Note = Failed, err.Error()
+	} else if err != nil {
+		return nil, err
+	}
 	id, err := q.jobs.Add(ctx, row, source, q.issueTicket(ctx, spec.Target))
 	if err != nil {
 		return nil, fmt.Errorf("queueing the job: %w", err)

@@ -183,6 +183,35 @@ func TestAFailedFetchIsTriedAgain(t *testing.T) {
 	await(t, q, submitted.ID, is(Done))
 }
 
+func TestAPrivateRepositoryIsFetchedByTheServer(t *testing.T) {
+	t.Parallel()
+	options := measuring(t)
+	options.CacheDir = t.TempDir()
+	q := must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), options))
+	spec := runSpec(t, "")
+	spec.Source.Env = []string{"CREDENTIAL=private"}
+	sent := must(q.Submit(t.Context(), "", spec))
+	spec.Head = strings.Repeat("1", 40)
+	if gone := must(q.Submit(t.Context(), "", spec)); gone.State != Failed || !strings.Contains(gone.Note, "no such commit") {
+		t.Errorf("%+v", gone)
+	}
+	if err := os.Rename(spec.Source.URL, spec.Source.URL+" out of reach"); err != nil {
+		t.Fatal(err)
+	}
+	await(t, start(t, q), sent.ID, is(Done))
+}
+
+func TestAJobThatLostItsTicketInAMoveGetsAnother(t *testing.T) {
+	t.Parallel()
+	database.Each(t, func(t *testing.T, location string) {
+		ctx, db := t.Context(), connect(t, location, store.Create)
+		q := must(Open(ctx, db, measuring(t)))
+		submitted := must(q.Submit(ctx, "", runSpec(t, "")))
+		must(db.Exec(ctx, "DELETE FROM river_job"))
+		await(t, start(t, q), submitted.ID, is(Done))
+	})
+}
+
 func TestALapsedLeaseHandsInNothing(t *testing.T) {
 	t.Parallel()
 	database.Each(t, func(t *testing.T, location string) {

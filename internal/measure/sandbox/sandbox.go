@@ -42,7 +42,8 @@ type Options struct {
 	Writable, Readable []string
 	// Hidden are files and folders to cover even if they lie in a visible folder.
 	Hidden []string
-	// PassEnv names further variables to pass on.
+	// Env holds variables for every command, and PassEnv names further ones to pass on.
+	Env     map[string]string
 	PassEnv []string
 	// SharedModules lets Go take modules from this user's own module cache, which may hold private code.
 	SharedModules bool
@@ -107,6 +108,9 @@ func New(options Options) (*Sandbox, error) {
 	mounts = append(mounts, bind("--ro-bind-try", readable)...)
 	mounts = append(mounts, cover(options.Hidden, append(readable, systemFolders...))...)
 	mounts = append(mounts, bind("--bind", writable)...)
+	for name, value := range options.Env {
+		mounts = append(mounts, "--setenv", name, value)
+	}
 	return &Sandbox{program, options, mounts, environment(options, tools)}, nil
 }
 

@@ -9,9 +9,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
@@ -86,12 +88,23 @@ func (t *trial) run(ctx context.Context) (err error) {
 		wait(alive, 200*time.Millisecond) // a crash shows first as a failed request
 	}
 	err = cmp.Or(context.Cause(alive), err)
+	askToStop(alive, service.Pid())
 	service.Kill()
 	<-ended
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("%w\nIts log:\n%s", err, cmp.Or(strings.TrimSpace(log.String()), "(empty)"))
 	}
 	return err
+}
+
+// askToStop gives a service the chance to end what a kill would not reach, such as a container.
+func askToStop(alive context.Context, pid int) {
+	if alive.Err() != nil {
+		return
+	}
+	if service, err := os.FindProcess(pid); err == nil && errors.Join(service.Signal(syscall.SIGTERM), service.Release()) == nil {
+		wait(alive, 3*time.Second)
+	}
 }
 
 func wait(ctx context.Context, span time.Duration) {
