@@ -22,7 +22,7 @@ var foldedKinds = map[string]Frame{
 	"_[k]": {Source: kernelName, Kind: Kernel},
 	"_[j]": {Source: "JIT code", Kind: JIT},
 	"_[1]": {Source: "c1", Kind: JIT},
-	"_[0]": {Source: "interpreter", Kind: JIT},
+	"_[0]": {Source: "interpreter", Kind: Interpreter},
 	"_[i]": {Source: "JIT code", Kind: JIT, Inlined: true},
 }
 

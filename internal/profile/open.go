@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"stepwatch/internal/profile/jfr"
 	"stepwatch/internal/profile/object"
 	"stepwatch/internal/profile/perfdata"
 	"stepwatch/internal/text"
@@ -49,7 +50,7 @@ func read(file *os.File, title string, options Options) (*Profile, error) {
 	}
 	decoded, _ := io.ReadAll(text.Decode(bytes.NewReader(start)))
 	switch {
-	case bytes.HasPrefix(start, []byte(jfrMagic)):
+	case bytes.HasPrefix(start, []byte(jfr.Magic)):
 		return readJFR(file, title, options)
 	case bytes.ContainsFunc(decoded, isBinary):
 		return readPprof(file, title, options)

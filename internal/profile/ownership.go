@@ -49,7 +49,7 @@ func (f Frame) Own() bool {
 	switch {
 	case f.Kind == Library || f.Kind == Kernel || f.Kind == Unknown || f.Source == "runtime stubs":
 		return false
-	case f.Kind == Interpreter: // a script's function is named with its file; the rest is the interpreter itself
+	case f.Kind == Interpreter && !strings.Contains(f.Name, "::"): // a script's function is named with its file; the rest is the interpreter itself
 		return strings.Contains(f.Name, ".") && strings.HasSuffix(f.Name, ")") && !strings.Contains(f.Name, "(node:") && !strings.Contains(f.Name, "(<frozen")
 	}
 	name := strings.TrimLeft(baseName(f.Name), "<&")

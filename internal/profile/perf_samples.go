@@ -2,7 +2,7 @@ package profile
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"io"
 	"path"
 	"runtime"
@@ -37,6 +37,8 @@ type perfSamples struct {
 	kernel      kernel
 	first, last uint64
 	stack       []int32
+	// overhead counts the samples that were left out because we caused them.
+	overhead int
 }
 
 // process is one program's address space, from exec or fork to the next exec.
@@ -84,7 +86,7 @@ func (s *perfSamples) read(in io.Reader) error {
 	}
 	p, event := s.profile, reader.Event()
 	if event == nil {
-		return fmt.Errorf("the perf recording has no event")
+		return errors.New("the perf recording has no event")
 	}
 	s.arch = map[string]string{"": runtime.GOARCH, "x86_64": disasm.AMD64, "aarch64": disasm.ARM64}[reader.Arch]
 	p.Event, p.Unit = cmp.Or(p.Event, event.Name, "events"), bench.Count
@@ -94,6 +96,9 @@ func (s *perfSamples) read(in io.Reader) error {
 	p.Elapsed = max(float64(s.last-s.first)-float64(s.options.Warmup), 0)
 	if lost := float64(reader.Lost); lost > noticeable*float64(p.Samples) {
 		p.note("The kernel dropped %d samples because the machine was busy. A lower --frequency avoids that.", reader.Lost)
+	}
+	if float64(s.overhead) > noticeable*float64(p.Samples) {
+		p.note("%d samples in which the JVM printed its code for stepwatch are left out. Printing delays the compiler, so warm-up takes longer.", s.overhead)
 	}
 	if reader.Truncated {
 		p.note("The recording ends early; this is what it holds.")
@@ -164,16 +169,20 @@ func (s *perfSamples) Sample(sample *perfdata.Sample) {
 		return
 	}
 	leaf, weight := s.siteAt(p, sample.IP, sample.Kernel), float64(sample.Period)
-	if leaf.routine != nil {
-		s.hit(leaf.routine, leaf.address, weight)
-	} else {
-		leaf.weight += weight
-	}
 	leaf.seen = sample.Time
 	s.stack = append(s.stack[:0], leaf.frame)
 	s.followChain(p, sample)
 	if len(sample.Stack) > 0 {
 		s.unwind(p, sample)
+	}
+	if s.live && p.runtime == runtimeJVM && slices.ContainsFunc(s.stack, func(frame int32) bool { return printsCode(s.Frames[frame].Name) }) {
+		s.overhead++
+		return
+	}
+	if leaf.routine != nil {
+		s.hit(leaf.routine, leaf.address, weight)
+	} else {
+		leaf.weight += weight
 	}
 	s.add(s.stack, weight)
 	s.profile.Samples++

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"fmt"
+	"errors"
 	"io"
 	"math"
 	"path"
@@ -41,7 +41,7 @@ func parsePprof(in io.Reader) (*pprof.Profile, error) {
 	}
 	parsed, err := pprof.ParseData(content)
 	if err != nil || len(parsed.SampleType) == 0 {
-		return nil, fmt.Errorf("it is damaged, or is none of perf.data, pprof, JFR and folded stacks")
+		return nil, errors.New("it is damaged, or is none of perf.data, pprof, JFR and folded stacks")
 	}
 	return parsed, nil
 }
@@ -63,7 +63,7 @@ func readPprof(in io.Reader, title string, options Options) (*Profile, error) {
 	counts := slices.IndexFunc(parsed.SampleType, func(t *pprof.ValueType) bool { return t.Unit == "count" })
 	for _, sample := range parsed.Sample {
 		if sample.Value[column] < 0 {
-			return nil, fmt.Errorf("it has negative values, as a difference does; give the two profiles with --base")
+			return nil, errors.New("it has negative values, as a difference does; give the two profiles with --base")
 		}
 		if sample.Value[column] == 0 || len(sample.Location) == 0 {
 			continue

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -49,7 +50,7 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	if err != nil {
 		return nil, err
 	}
-	plan, notes, err := options.plan(ctx, program)
+	plan, notes, err := options.plan(ctx, program, command.Wrap != nil)
 	if errors.Is(err, sampler.ErrUnavailable) && options.Event == "" && isGoTest(program) {
 		return RecordGoTest(ctx, command, options)
 	} else if err != nil {
@@ -69,7 +70,7 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	if err := run.wrap(cmd); err != nil {
 		return nil, err
 	}
-	failure, err := plan.Run(cmd, run.scratch, options.Raw, samples.read)
+	failure, err := plan.Run(cmd, run.scratch, options.Raw, run.timed(samples.read))
 	if options.Raw == nil { // a saved recording needs them
 		defer files.remove(samples.everyone)
 	}
@@ -85,7 +86,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 	if err != nil && runtime.GOOS == "linux" {
 		return nil, fmt.Errorf("there is no process %d that this user may inspect", pid)
 	}
-	plan, notes, err := options.plan(ctx, program)
+	plan, notes, err := options.plan(ctx, program, false)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 	samples := newPerfSamples(fmt.Sprintf("%s (process %d)", filepath.Base(program), pid), options)
 	defer samples.close()
 	samples.live, samples.profile.Event, samples.profile.Notes = true, plan.Event, notes
-	if _, err := plan.Run(run.prepare(args), run.scratch, options.Raw, samples.read); err != nil {
+	if _, err := plan.Run(run.prepare(args), run.scratch, options.Raw, run.timed(samples.read)); err != nil {
 		return nil, err
 	}
 	if samples.process(uint32(pid)).runtime == runtimeJVM {
@@ -117,11 +118,11 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 }
 
 // plan settles how to sample a program on this machine.
-func (o Options) plan(ctx context.Context, program string) (sampler.Plan, []string, error) {
+func (o Options) plan(ctx context.Context, program string, confined bool) (sampler.Plan, []string, error) {
 	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
 	name := runtimeOf(filepath.Base(program))
 	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGo(program)
-	return sampler.NewPlan(ctx, sampler.Request{Event: o.Event, Frequency: o.Frequency, CopyStack: tables && runtime.GOARCH == "amd64"})
+	return sampler.NewPlan(ctx, sampler.Request{Event: o.Event, Frequency: o.Frequency, CopyStack: tables && runtime.GOARCH == "amd64", Confined: confined})
 }
 
 func isGo(program string) bool {
@@ -167,7 +168,7 @@ type recording struct {
 }
 
 func (c Command) start(ctx context.Context, options Options) (*recording, error) {
-	r := &recording{Command: c, ctx: ctx, stop: func() {}, options: options}
+	r := &recording{Command: c, options: options}
 	parent := os.TempDir()
 	if c.Wrap != nil {
 		parent, r.confined, r.options.SourceRoots = c.Checkout, []string{c.Checkout}, []string{c.Checkout}
@@ -179,10 +180,19 @@ func (c Command) start(ctx context.Context, options Options) (*recording, error)
 	if r.scratch, err = filepath.Abs(scratch); err != nil {
 		return nil, err
 	}
-	if options.Duration > 0 {
-		r.ctx, r.stop = context.WithTimeout(ctx, options.Warmup+options.Duration)
-	}
+	r.ctx, r.stop = context.WithCancel(ctx)
 	return r, nil
+}
+
+// timed counts the duration from the stream's first byte, since perf may take a while to start.
+func (r *recording) timed(read func(io.Reader) error) func(io.Reader) error {
+	return func(stream io.Reader) error {
+		buffered := bufio.NewReader(stream)
+		if _, err := buffered.Peek(1); err == nil && r.options.Duration > 0 {
+			defer time.AfterFunc(r.options.Warmup+r.options.Duration, r.stop).Stop()
+		}
+		return read(buffered)
+	}
 }
 
 func (r *recording) close() {

@@ -65,6 +65,16 @@ func runtimeEnvironment(environment []string, scratch string) []string {
 	)
 }
 
+// printsCode recognises the JVM's functions that run only because of runtimeEnvironment.
+func printsCode(function string) bool {
+	switch function {
+	case "nmethod::print_nmethod", "nmethod::decode2", "Disassembler::decode", "AbstractDisassembler::decode_instruction_abstract",
+		"AbstractInterpreter::print", "StubQueue::print", "CodeCache::write_perf_map":
+		return true
+	}
+	return false
+}
+
 // runtimeFiles finds what the runtimes of a recording wrote.
 type runtimeFiles struct {
 	// scratch and started are set if we started the program.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -27,7 +28,9 @@ func Profile(p *profile.Profile) *Document {
 
 func profileOverview(p *profile.Profile) []Block {
 	sampled := Join(Counted(int(p.Samples), "sample"), " of ", Code(p.Event))
-	if p.Unit == bench.Nanoseconds {
+	if strings.HasSuffix(p.Event, "samples") {
+		sampled = Join(p.Samples)
+	} else if p.Unit == bench.Nanoseconds {
 		sampled = Join(sampled, ", ", p.Unit.Format(p.Total), " in all")
 	}
 	facts := Facts{{"Samples", sampled}}

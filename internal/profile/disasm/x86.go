@@ -59,6 +59,12 @@ func writeX86(decoded x86asm.Inst, address uint64, syntax Syntax) string {
 		return x86asm.GNUSyntax(decoded, address, nil)
 	}
 	text := x86asm.IntelSyntax(decoded, address, nil)
+	switch decoded.Op { // x86asm gives these an operand or a size that they do not have
+	case x86asm.NOP:
+		text, _, _ = strings.Cut(text, ",")
+	case x86asm.LEA:
+		text = strings.Replace(text, "ptr ", "", 1)
+	}
 	// x86asm spells conditions as "jnle" where compilers and objdump say "jg".
 	name := strings.ToLower(decoded.Op.String())
 	for _, family := range []string{"j", "cmov", "set"} {

@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-
-	"stepwatch/internal/profile/object"
 )
 
 // The layout is that of the kernel's tools/perf/Documentation/jitdump-specification.txt.
@@ -16,7 +14,6 @@ const (
 	dumpHeaderSize  = 40
 	dumpRecordStart = 16
 	dumpLoad        = 0
-	dumpLines       = 2
 	dumpLoadSize    = 40
 	maxDumpRecord   = 64 << 20
 )
@@ -24,6 +21,7 @@ const (
 var le = binary.LittleEndian
 
 // ReadDump reads a jitdump up to its end, or to where the runtime was cut off.
+// Its line records are passed over: .NET writes none, and Node 20's have garbled file names.
 func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 	in := bufio.NewReaderSize(source, 1<<16)
 	header, err := in.Peek(dumpHeaderSize)
@@ -31,7 +29,7 @@ func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 		return nil
 	}
 	var blobs []*Blob
-	var body, lines []byte
+	var body []byte
 	_, err = in.Discard(int(le.Uint32(header[8:])))
 	for err == nil {
 		var start [dumpRecordStart]byte
@@ -44,13 +42,9 @@ func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 		if _, err = io.ReadFull(in, body); err != nil {
 			break
 		}
-		switch le.Uint32(start[:]) {
-		case dumpLines:
-			lines = append(lines[:0], body...)
-		case dumpLoad:
+		if le.Uint32(start[:]) == dumpLoad {
 			if blob := loadedBlob(body, wanted); blob != nil {
 				blob.Time = le.Uint64(start[8:])
-				blob.markLines(lines)
 				blobs = append(blobs, blob)
 			}
 		}
@@ -73,22 +67,4 @@ func loadedBlob(body []byte, wanted Wanted) *Blob {
 		blob.Code = bytes.Clone(code[:size])
 	}
 	return blob
-}
-
-// markLines takes the line record that went before the code, if it is this code's.
-func (b *Blob) markLines(record []byte) {
-	// V8 adds the size of the ELF header that "perf inject" will put before the code.
-	const entrySize, injectedHeader = 16, 0x40
-	if len(record) < entrySize || le.Uint64(record) != b.Start {
-		return
-	}
-	b.marks = []mark{{}}
-	count, rest := le.Uint64(record[8:]), record[entrySize:]
-	for ; count > 0 && len(rest) > entrySize; count-- {
-		address, line := le.Uint64(rest), int(le.Uint32(rest[8:]))
-		var file []byte
-		file, rest, _ = bytes.Cut(rest[entrySize:], []byte{0})
-		b.marks[len(b.marks)-1].until = address - injectedHeader
-		b.marks = append(b.marks, mark{until: b.End, positions: []object.Position{{Function: b.Name, File: string(file), Line: line}}})
-	}
 }

@@ -81,6 +81,8 @@ type Request struct {
 	Frequency int
 	// CopyStack takes a copy of the stack with each sample, for code without frame pointers.
 	CopyStack bool
+	// Confined says that perf will run in a sandbox, without our privileges.
+	Confined bool
 }
 
 // Plan is a Request that this machine can meet.
@@ -95,6 +97,7 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 	if plan.access.Refusal != nil {
 		return plan, nil, plan.access.Refusal
 	}
+	plan.access.Kernel = plan.access.Kernel && !request.Confined
 	plan.Frequency = min(cmp.Or(plan.Frequency, DefaultFrequency), highestFrequency())
 	switch {
 	case plan.Event != "":
@@ -107,7 +110,9 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 		plan.Event = clock
 		notes = append(notes, "This machine has no hardware counters, so the CPU clock was sampled. A sample tends to land on the instruction after the slow one.")
 	}
-	if !plan.access.Kernel {
+	if request.Confined {
+		notes = append(notes, "Time in the kernel is left out, since a sandbox may not sample it.")
+	} else if !plan.access.Kernel {
 		notes = append(notes, "Time in the kernel is left out. To see it, "+AllowKernel+".")
 	}
 	return plan, notes, nil

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -102,10 +103,9 @@ func readAhead(stream io.Reader) io.Reader {
 	queue := make(chan []byte, chunks)
 	go func() {
 		defer close(queue)
-		for {
-			chunk := make([]byte, chunkSize)
-			n, err := io.ReadFull(stream, chunk)
-			if queue <- chunk[:n]; err != nil {
+		for chunk := make([]byte, chunkSize); ; {
+			n, err := stream.Read(chunk)
+			if queue <- bytes.Clone(chunk[:n]); err != nil {
 				return
 			}
 		}
