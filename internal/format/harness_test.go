@@ -132,8 +132,8 @@ func TestSeveralHarnessesInOneLog(t *testing.T) {
 		log += outputs[name]
 		want += listing(mustRead(t, outputs[name]).Results)
 	}
-	// perf and hyperfine timed the same command, so one of them has what sets it apart added.
-	got := strings.ReplaceAll(listing(mustRead(t, log).Results), " [hyperfine, t=0.01]", "")
+	// perf and hyperfine timed the same command, so each has what sets it apart added.
+	got := strings.NewReplacer(" [hyperfine, t=0.01]", "", " [perf-stat]", "").Replace(listing(mustRead(t, log).Results))
 	if !slices.Equal(slices.Sorted(strings.Lines(got)), slices.Sorted(strings.Lines(want))) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
