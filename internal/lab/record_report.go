@@ -10,13 +10,23 @@ import (
 	"stepwatch/internal/text"
 )
 
-// shownChanges keeps a suite-wide change from flooding a CI log.
-const shownChanges = 30
+// These keep a suite-wide change or a large lab from flooding a CI log.
+const (
+	shownChanges = 30
+	shownConfigs = 5
+)
 
 // Document tells whoever recorded a run what became of it, and what is new.
 func (r *Recorded) Document(settings *config.Config) *report.Document {
 	document := &report.Document{}
 	document.Add(report.Say(r.headline(settings)), report.Say(r.verdict()))
+	if len(r.OtherConfigs) > 0 {
+		var names []report.Text
+		for _, labels := range r.OtherConfigs[:min(len(r.OtherConfigs), shownConfigs)] {
+			names = append(names, report.ConfigName(labels))
+		}
+		document.Add(report.Say("Other configurations have one: ", report.Separated(", ", names...), "."))
+	}
 	if len(r.Changes) > 0 {
 		document.Add(r.changeBlocks(settings)...)
 	}
@@ -75,15 +85,7 @@ func (r *Recorded) verdict() report.Text {
 	case r.Judged > 0:
 		return report.Join("No new change against ", history, ".", unjudged)
 	}
-	line := report.Join("No history to judge by: a benchmark needs results at ", leastHistory, " earlier commits.")
-	if len(r.OtherConfigs) > 0 {
-		var names []report.Text
-		for _, labels := range r.OtherConfigs[:min(len(r.OtherConfigs), 5)] {
-			names = append(names, report.ConfigName(labels))
-		}
-		line = report.Join(line, " Other configurations have one: ", report.Separated(", ", names...), ".")
-	}
-	return line
+	return report.Join("No history to judge by: a benchmark needs results at ", leastHistory, " earlier commits.")
 }
 
 func (r *Recorded) changeBlocks(settings *config.Config) []report.Block {
