@@ -57,6 +57,8 @@ func giteaPull(from *gitea.PullRequest, _ *gitea.Response, err error) (PullReque
 		Head: from.Head.Sha, Ref: fmt.Sprintf("refs/pull/%d/head", from.Index), Base: from.Base.Sha, BaseBranch: from.Base.Ref,
 		Fork: from.Head.RepoID != from.Base.RepoID, Open: from.State == gitea.StateOpen, Merged: from.HasMerged,
 	}
+	// Anyone can open a pull request by pushing to refs/for/, and it then has no branch of its own.
+	pull.Fork = pull.Fork || from.Head.Ref == pull.Ref
 	if pull.Merged {
 		pull.Base = from.MergeBase
 	}
