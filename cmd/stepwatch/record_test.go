@@ -176,6 +176,11 @@ func TestImportedHistoryIsTheFilesAndMovesOn(t *testing.T) {
 	}
 	mentions(t, expect(t, 0, dir, "import", "history.csv").stdout, "Imported 60 runs with 900 results")
 	mentions(t, expect(t, 0, dir, "import", "history.csv").stdout, "Nothing new")
+	mentions(t, expect(t, 0, dir, "import", "history.csv", "--label=os=plan9", "--label=arch=arm").stdout, "gave the labels to 60 runs")
+	saveIn(t, dir, "next.csv", "benchmark,value,unit\nCase0,150,ns\n")
+	mentions(t, expect(t, 0, dir, "record", "next.csv", "--commit=c60", "--label=os=plan9", "--label=arch=arm", "--fail-on=regression").stdout,
+		"No new change against 60 earlier commits")
+	expect(t, 0, dir, "hide", "--commit=c60")
 	expect(t, 0, dir, "export", "lab.jsonl")
 	mentions(t, expect(t, 2, dir, "export", "history.csv").stderr, "exists")
 	database.Each(t, func(t *testing.T, location string) {

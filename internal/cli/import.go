@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -147,8 +148,9 @@ func (i *importer) add(ctx context.Context, histories []*bench.History) error {
 	return i.print(i.format, imported, func() *report.Document {
 		document := &report.Document{Blocks: []report.Block{report.Imported(imported), report.Lines(lines)}}
 		if imported.Runs > 0 && slices.ContainsFunc(histories, func(h *bench.History) bool { return h.Config == "" }) {
-			document.Add(report.Say("This history has no labels, so 'stepwatch record' will start another, for ", report.Code(i.labels.here().Title()),
-				". To continue this one, import it with --label os=... --label arch=..."))
+			document.Add(report.Say("This history has no labels, so 'stepwatch record' would start another. ",
+				"To continue it, import it again with the platform that it was measured on:"),
+				report.Listing{Language: "sh", Content: fmt.Sprintf("--label os=%s --label arch=%s", runtime.GOOS, runtime.GOARCH)})
 		}
 		return document
 	})

@@ -131,8 +131,8 @@ func (a *app) readRun(paths []string, input format.Options) ([]bench.Result, ben
 	return results, facts, nil
 }
 
-// record stores results measured on this machine, prints what is new and applies the gate.
-func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result) error {
+// newRun makes a run of results that were measured on this machine.
+func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Result) *bench.Run {
 	run := &bench.Run{RunInfo: identity.RunInfo, Results: results}
 	run.Config, run.Context, run.Time = o.labels.here(), machine.This().Context(), cmp.Or(run.Time, time.Now()).UTC().Truncate(time.Millisecond)
 	maps.Copy(run.Context, identity.Context)
@@ -140,7 +140,12 @@ func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Con
 	if len(identity.Changed) > 0 {
 		a.warn("uncommitted changes keep this run out of the history: %s\nCommit them, or pass --allow-dirty if they have no bearing on the results.", firstFew(identity.Changed))
 	}
-	recorded, err := o.store(ctx, a, run, lab.RecordOptions{
+	return run
+}
+
+// record stores such a run, prints what is new and applies the gate.
+func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result) error {
+	recorded, err := o.store(ctx, a, o.newRun(a, identity, results), lab.RecordOptions{
 		Settings: settings, MainBranch: identity.MainBranch, BaseBranch: identity.BaseBranch, BaseCommit: identity.BaseCommit,
 	})
 	if err != nil {

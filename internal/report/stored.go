@@ -14,13 +14,17 @@ import (
 
 // Imported says what an import added.
 func Imported(imported store.Imported) Paragraph {
-	switch {
-	case imported.Runs == 0:
-		return Say("Nothing new to import; already there: ", Counted(imported.Known, "run"), ".")
-	case imported.Known == 0:
-		return Say("Imported ", Counted(imported.Runs, "run"), " with ", Counted(imported.Results, "result"), ".")
+	line := Plain("Nothing new to import")
+	if imported.Runs > 0 {
+		line = Join("Imported ", Counted(imported.Runs, "run"), " with ", Counted(imported.Results, "result"))
 	}
-	return Say("Imported ", Counted(imported.Runs, "run"), " with ", Counted(imported.Results, "result"), "; already there: ", Counted(imported.Known, "run"), ".")
+	if imported.Labelled > 0 {
+		line = Join(line, "; gave the labels to ", Counted(imported.Labelled, "run"), " that had none")
+	}
+	if imported.Known > 0 {
+		line = Join(line, "; already there: ", Counted(imported.Known, "run"))
+	}
+	return Say(line, ".")
 }
 
 // Restored says what came of importing an export.

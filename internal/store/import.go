@@ -13,6 +13,8 @@ type Imported struct {
 	Results int `json:"results"`
 	// Known counts the runs that were there already.
 	Known int `json:"known"`
+	// Labelled counts the runs that an earlier import left without labels, and that now have them.
+	Labelled int `json:"labelled"`
 }
 
 // Import adds whole histories, all or nothing. Results that the store already
@@ -92,7 +94,9 @@ type merger struct {
 	*writer
 	main   string
 	stored map[string][]RunHeader // by commit
-	total  *Imported
+	// lastBefore is the number of the last run from before this import.
+	lastBefore int64
+	total      *Imported
 }
 
 func (w *writer) newMerger(ctx context.Context, total *Imported) (*merger, error) {
@@ -101,7 +105,7 @@ func (w *writer) newMerger(ctx context.Context, total *Imported) (*merger, error
 		return nil, err
 	}
 	runs, err := w.selectRuns(ctx, "TRUE")
-	m := &merger{writer: w, main: main, stored: map[string][]RunHeader{}, total: total}
+	m := &merger{writer: w, main: main, stored: map[string][]RunHeader{}, total: total, lastBefore: w.lastRun}
 	for _, run := range runs {
 		m.stored[run.Commit.Hash] = append(m.stored[run.Commit.Hash], run)
 	}
@@ -123,6 +127,11 @@ func (m *merger) add(ctx context.Context, run *RunHeader, points []point, byResu
 	if slices.ContainsFunc(siblings, func(sibling RunHeader) bool { return slices.Equal(sibling.digest, run.digest) }) {
 		points = nil
 	}
+	if len(points) > 0 && byResult {
+		if labelled, err := m.label(ctx, run); labelled || err != nil {
+			return err
+		}
+	}
 	for i := 0; i < len(siblings) && len(points) > 0 && byResult; i++ {
 		stored, err := m.pointsOf(ctx, siblings[i], len(m.known.recorded))
 		if err != nil {
@@ -141,6 +150,22 @@ func (m *merger) add(ctx context.Context, run *RunHeader, points []point, byResu
 	}
 	m.stored[run.Commit.Hash] = append(m.stored[run.Commit.Hash], *run) // the files of one import may overlap
 	return nil
+}
+
+// label gives a run's labels to the same run as imported without any, so that it is not there twice.
+func (m *merger) label(ctx context.Context, run *RunHeader) (bool, error) {
+	bare, stored := run.RunInfo, m.stored[run.Commit.Hash]
+	bare.Config = ""
+	at := slices.IndexFunc(stored, func(s RunHeader) bool {
+		return s.Imported && s.Number <= m.lastBefore && samePlace(s.RunInfo, bare, m.main) && slices.Equal(s.digest, run.digest)
+	})
+	if at < 0 {
+		return false, nil
+	}
+	stored[at].Config, m.changed = run.Config, true
+	m.total.Labelled++
+	_, err := m.tx.Exec(ctx, "UPDATE runs SET config = ? WHERE id = ?", string(run.Config), stored[at].id)
+	return true, err
 }
 
 func withoutStored(points, stored []point) []point {
