@@ -116,7 +116,7 @@ func withoutPrefixes(content string) string {
 		}
 	}
 	// Any other tag in brackets may start a name, so it goes only if every line has the same one.
-	first, _, _ := strings.Cut(content[:min(len(content), 200)], "\n")
+	first, _, _ := strings.Cut(content[:min(len(content), maxPrefix)], "\n")
 	if tag := bracketPrefix().FindString(first); tag != "" {
 		tag = strings.TrimSpace(tag)
 		if count := strings.Count(content, "\n"+tag); count > 1 && count >= strings.Count(content, "\n")-1 {
@@ -130,10 +130,10 @@ func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '
 
 // mostLines tries lines from all through the content, since a log may start and end with other text.
 func mostLines(content string, match func(string) bool) bool {
-	const tries, width = 64, 200
+	const tries = 64
 	matched, tried := 0, 0
 	for step := len(content) / tries; content != ""; {
-		line, _, _ := strings.Cut(content[:min(len(content), width)], "\n")
+		line, _, _ := strings.Cut(content[:min(len(content), maxPrefix)], "\n")
 		if line != "" {
 			tried++
 			if match(line) {
@@ -145,12 +145,14 @@ func mostLines(content string, match func(string) bool) bool {
 	return matched*2 > tried
 }
 
+// maxPrefix is how much of a line is searched for a prefix.
+const maxPrefix = 200
+
 func cutFromLines(content string, prefixLength func(string) int) string {
 	var cut strings.Builder
-	cut.Grow(len(content) + 1)
-	for _, line := range lines(content) {
-		cut.WriteString(line[prefixLength(line):])
-		cut.WriteByte('\n')
+	cut.Grow(len(content))
+	for line := range strings.Lines(content) {
+		cut.WriteString(line[prefixLength(strings.TrimSuffix(line[:min(len(line), maxPrefix)], "\n")):])
 	}
 	return cut.String()
 }

@@ -186,7 +186,11 @@ func (l *csvLayout) findValueColumns(rows []string) bool {
 		if l.roles[i] != roleLabel && l.roles[i] != roleValue && (l.roles[i] != roleContext || lead[i] <= 0) {
 			continue
 		}
-		switch name, unit := quantity.CutUnit(title); {
+		name, unit := quantity.CutUnit(title)
+		if unit == "" && len(title) > 1 && quantity.ParseUnit(title).Known() {
+			unit = title
+		}
+		switch {
 		case lead[i] >= 0:
 			l.values = append(l.values, valueColumn{i, name, unit})
 			l.roles[i], found = roleValue, found || lead[i] > 0

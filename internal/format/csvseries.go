@@ -55,7 +55,7 @@ func (r *csvReader) newKind(cells []string) *rowKind {
 
 // kept copies a cell out of the reader's buffer, without the differences that nobody can see.
 func kept(cell string) string {
-	cell = strings.ReplaceAll(withoutEscapes(strings.ToValidUTF8(cell, "\ufffd")), "\u00a0", " ")
+	cell = strings.ReplaceAll(withoutEscapes(validText(cell)), "\u00a0", " ")
 	return strings.Clone(norm.NFC.String(strings.Trim(cell, "\x00")))
 }
 

@@ -18,7 +18,9 @@ type writtenDate struct {
 
 var (
 	clockInDate = pattern(`(?i)(?:^|[T\s_,]+|\sat\s)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)?\s*([ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d):?(\d\d)?)?(?:\s*UTC)?`)
-	wordsInDate = pattern(`\d+|\pL+`)
+	// zoneAfterYear is how git log writes dates.
+	zoneAfterYear = pattern(`(:\d\d) (\d{4}) ([+-]\d{4})$`)
+	wordsInDate   = pattern(`\d+|\pL+`)
 )
 
 // dateReadings returns a date read with the day before the month and with the
@@ -27,6 +29,7 @@ func dateReadings(text string) (dayFirst, monthFirst time.Time) {
 	if date, ok := machineDate(text); ok {
 		return date, date
 	}
+	text = zoneAfterYear().ReplaceAllString(text, "$1 $3 $2")
 	var clock time.Duration
 	if at := clockInDate().FindStringSubmatchIndex(text); at != nil {
 		var ok bool

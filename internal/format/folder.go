@@ -52,7 +52,7 @@ func (s *sheet) readCriterionFolder(estimates []string) error {
 			}
 			s.addCriterionFiles(path, n, s.beside(path, "sample.json"))
 		}
-		if len(s.entries) > 0 {
+		if len(s.cases) > 0 {
 			break
 		}
 	}

@@ -81,7 +81,7 @@ func (s *sheet) file(fill func(*sheet) error) (*File, error) {
 		return nil, err
 	}
 	s.addNewestRun()
-	if len(s.entries) == 0 {
+	if len(s.cases) == 0 {
 		return nil, s.noResults()
 	}
 	return &File{strings.Join(s.formats, "+"), s.results(), s.allWarnings(), s.context}, nil
@@ -92,7 +92,7 @@ func (s *sheet) historyFile(fill func(*sheet) error) (*HistoryFile, error) {
 	if err := s.fill(fill); err != nil {
 		return nil, err
 	}
-	if len(s.histories) == 0 && len(s.entries) > 0 {
+	if len(s.histories) == 0 && len(s.cases) > 0 {
 		return nil, s.errorAt(0, "this is one run (%s), not a history; add it with 'stepwatch record'", strings.Join(s.formats, "+"))
 	}
 	if len(s.histories) == 0 {

@@ -16,20 +16,29 @@ func (r *goReader) finish() {
 	for declared.Scan() {
 	}
 	suffixes := cpuSuffixes(r.order, r.announced)
+	units := map[string]figure{}
 	for _, c := range r.order {
 		if len(c.metrics) > maxGoMetrics {
 			r.refuse(0, "%.300s has more than the limit of %d metrics", c.name, maxGoMetrics)
 		}
-		name := strings.TrimSuffix(c.name, suffixes[c.pkg])
-		r.note("gomaxprocs", strings.TrimPrefix(suffixes[c.pkg], "-"))
-		id := caseID{c.pkg, joinNames(".", c.pkg, name), joinNames("/", c.os, c.arch)}
-		for _, m := range c.metrics {
-			metric, unit := goUnit(m.unit)
-			if better := declared.Units().Get(m.unit, "better"); better != nil {
-				_ = unit.Better.UnmarshalText([]byte(better.Value)) // any other word leaves the default
-			}
-			r.add(id, metric, unit, median(m.samples), m.processes()...)
+		id := caseID{c.pkg, strings.TrimSuffix(c.name, suffixes[c.pkg]), c.platform}
+		if c.pkg != "" {
+			id.name = c.pkg + "." + id.name
 		}
+		for _, m := range c.metrics {
+			meaning, known := units[m.unit]
+			if !known {
+				meaning.metric, meaning.unit = goUnit(m.unit)
+				if better := declared.Units().Get(m.unit, "better"); better != nil {
+					_ = meaning.unit.Better.UnmarshalText([]byte(better.Value)) // any other word leaves the default
+				}
+				units[m.unit] = meaning
+			}
+			r.add(id, meaning.metric, meaning.unit, median(m.samples), m.processes()...)
+		}
+	}
+	if len(r.order) > 0 {
+		r.note("gomaxprocs", strings.TrimPrefix(suffixes[r.order[0].pkg], "-"))
 	}
 }
 

@@ -19,6 +19,7 @@ type goReader struct {
 	last      *goCase
 	scope     goScope
 	process   int
+	repeats   int             // how many samples a new case will probably have
 	announced map[string]bool // names that -v printed, which have no CPU suffix
 	waiting   string          // a name whose figures have not come yet
 	unitLines strings.Builder
@@ -27,7 +28,7 @@ type goReader struct {
 	trailerSought bool
 }
 
-type goScope struct{ pkg, os, arch string }
+type goScope struct{ pkg, platform string }
 
 type goKey struct {
 	goScope
@@ -59,7 +60,7 @@ func readGoText(s *sheet, content string) string {
 	for number := 1; content != ""; number++ {
 		var line string
 		line, content, _ = strings.Cut(content, "\n")
-		if !r.readLine(number, strings.TrimLeft(line, " \t"), content) {
+		if len(line) > MaxLineBytes || !r.readLine(number, strings.TrimLeft(line, " \t"), content) {
 			rest.WriteString(line)
 		}
 		rest.WriteByte('\n')
@@ -125,9 +126,10 @@ func (r *goReader) readSetting(number int, key, value string) {
 	switch key {
 	case "goos:":
 		r.endProcess()
-		r.scope.os = value
+		r.scope.platform = value
 	case "goarch:":
-		r.scope.arch = value
+		system, _, _ := strings.Cut(r.scope.platform, "/")
+		r.scope.platform = system + "/" + value
 	case "pkg:":
 		r.process++
 		r.scope.pkg = value
@@ -244,6 +246,9 @@ func (r *goReader) record(name, following string) {
 		if len(metric.starts) == 0 || metric.process != r.process {
 			metric.starts, metric.process = append(metric.starts, len(metric.samples)), r.process
 		}
+		if metric.samples == nil {
+			metric.samples = make([]float64, 0, r.repeats)
+		}
 		metric.samples = append(metric.samples, figure.value)
 	}
 }
@@ -255,7 +260,10 @@ func (r *goReader) caseFor(key goKey) *goCase {
 	c := r.last.next
 	if c == nil || c.goKey != key {
 		if c = r.cases[key]; c == nil {
-			c = &goCase{goKey: key}
+			c = &goCase{goKey: key, metrics: make([]*goMetric, 0, len(r.figures))}
+			if len(r.last.metrics) > 0 {
+				r.repeats = min(len(r.last.metrics[0].samples), 100)
+			}
 			r.cases[key], r.order = c, append(r.order, c)
 		}
 	}

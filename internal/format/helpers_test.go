@@ -52,7 +52,7 @@ func checkExamples(t *testing.T, examples []example) {
 				return
 			}
 			if got := strings.TrimSpace(listing(file.Results)); got != e.want {
-				t.Errorf("got\n%s\nwant\n%s", got, e.want)
+				t.Errorf("got\n%.2000s\nwant\n%s", got, e.want)
 			}
 			if warnings := strings.Join(file.Warnings, "\n"); !strings.Contains(warnings, e.warning) || e.warning == "" && warnings != "" {
 				t.Errorf("warnings %q, want %q", warnings, e.warning)

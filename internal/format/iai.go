@@ -18,7 +18,6 @@ var (
 func readIai(s *sheet, content string) {
 	var name, tool string
 	var figures []figure
-	var tools int
 	flush := func() {
 		path, _ := cutField(name)
 		id := libtestCase(path, "")
@@ -26,7 +25,7 @@ func readIai(s *sheet, content string) {
 		for _, f := range figures {
 			s.add(id, f.metric, f.unit, f.value)
 		}
-		name, tool, figures, tools = "", "", nil, 0
+		name, tool, figures = "", "", nil
 	}
 	for _, line := range lines(content) {
 		if line != "" && line[0] != ' ' && line[0] != '|' && line[0] != '-' {
@@ -38,7 +37,7 @@ func readIai(s *sheet, content string) {
 				name = line
 			}
 		} else if header := iaiTool().FindStringSubmatch(line); header != nil {
-			if tools++; tools > 1 {
+			if len(figures) > 0 {
 				tool = strings.ToLower(header[1]) + "_"
 			}
 		} else if match := iaiMetric().FindStringSubmatch(line); match != nil && name != "" && len(figures) < maxColumns &&

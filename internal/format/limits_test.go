@@ -18,6 +18,7 @@ func TestLimits(t *testing.T) {
 		{name: "XML nesting", input: "<Catch><BenchmarkResults>" + strings.Repeat("<a>", 100_000), refusal: "nested deeper than the limit"},
 		{name: "a CSV's line", input: "benchmark,value,unit\n" + long + ",1,ns", refusal: "input:2: the line is longer than the limit"},
 		{name: "a log's line", input: "BenchmarkA 1 2 ns/op\nBenchmark" + strings.ToUpper(long) + " 1 2 ns/op", want: "BenchmarkA | time 2 ns", warning: "input:2: left out lines longer"},
+		{name: "JSON on one long line", input: `[{"name":"a","value":1,"unit":"ns","extra":"` + long + `"}]`, want: "a | time 1 ns"},
 		{name: "empty", refusal: "the file is empty"},
 		{name: "UTF-16 with no mark", input: "B\x00e\x00n\x00", refusal: "no byte-order mark"},
 		{name: "a workbook", input: "PK\x03\x04", refusal: "save the sheet as CSV"},
@@ -94,13 +95,4 @@ func checkHistory(t *testing.T, history *bench.History) {
 
 func isNamed(key bench.Key) bool {
 	return key.Benchmark != "" && key.Metric != "" && utf8.ValidString(key.Benchmark+key.Metric+string(key.Unit))
-}
-
-func allFinite(values []float64) bool {
-	for _, value := range values {
-		if !finite(value) {
-			return false
-		}
-	}
-	return true
 }

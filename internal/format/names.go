@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,31 +38,30 @@ type variant struct{ name, harness, job string }
 // results names the cases so that no two share a name.
 func (s *sheet) results() []bench.Result {
 	names := s.variantNames()
-	results := make([]bench.Result, 0, len(s.entries))
-	taken := make(map[bench.Key]bool, len(s.entries))
-	for _, e := range s.entries {
-		result := e.result()
-		if name, ok := names[variant{e.id.name, e.harness, e.id.job}]; ok {
-			result.Benchmark = name
+	results := make([]bench.Result, 0, s.series)
+	taken := make(map[string]bool, len(s.cases))
+	for i, c := range s.cases {
+		name := cmp.Or(names[variant{c.name, c.harness, c.job}], c.name)
+		for taken[name] {
+			name += " #" + strconv.Itoa(i+1)
 		}
-		for taken[result.Key] {
-			result.Benchmark += " #" + strconv.Itoa(len(results)+1)
+		taken[name] = true
+		for _, e := range c.entries {
+			results = append(results, e.result(name, c))
 		}
-		taken[result.Key] = true
-		results = append(results, result)
 	}
 	return results
 }
 
 // variantNames adds to each name that several cases share those parts of its job and harness that not all of them have.
 func (s *sheet) variantNames() map[variant]string {
-	if !slices.ContainsFunc(s.entries, func(e *entry) bool { return e.harness != s.entries[0].harness || e.id.job != s.entries[0].id.job }) {
+	if !slices.ContainsFunc(s.cases, func(c *sheetCase) bool { return c.harness != s.cases[0].harness || c.job != s.cases[0].job }) {
 		return nil
 	}
 	type part struct{ name, text string }
 	parts, variants, users := map[variant][]string{}, map[string]int{}, map[part]int{}
-	for _, e := range s.entries {
-		if v := (variant{e.id.name, e.harness, e.id.job}); parts[v] == nil {
+	for _, c := range s.cases {
+		if v := (variant{c.name, c.harness, c.job}); parts[v] == nil {
 			parts[v] = strings.Split(jobOf(v.harness, v.job), jobSeparator)
 			variants[v.name]++
 			for _, text := range parts[v] {
@@ -73,7 +73,7 @@ func (s *sheet) variantNames() map[variant]string {
 	for v, own := range parts {
 		own = slices.DeleteFunc(own, func(text string) bool { return users[part{v.name, text}] >= variants[v.name] })
 		if job := joinNames(", ", own...); job != "" {
-			names[v] = v.name + " [" + strings.ToValidUTF8(job, "\ufffd") + "]"
+			names[v] = v.name + " [" + validText(job) + "]"
 		}
 	}
 	return names

@@ -13,10 +13,13 @@ func isPyperfJSON(n node) bool { return n.get("benchmarks").item(0).has("runs") 
 
 // readPyperfJSON takes each worker's values; its warm-ups and the calibration run are no results.
 func readPyperfJSON(s *sheet, n node) {
-	common := n.get("metadata").indexed()
+	common := map[string]string{}
+	for key, value := range n.get("metadata").fields() {
+		common[key] = value.String()
+	}
 	for b := range n.get("benchmarks").items() {
 		own := b.either("metadata", "common_metadata").indexed()
-		metadata := func(key string) string { return cmp.Or(own.text(key), common.text(key)) }
+		metadata := func(key string) string { return cmp.Or(own.text(key), common[key]) }
 		s.note(bench.ContextCPU, metadata("cpu_model_name"))
 		s.note(bench.ContextHost, metadata("hostname"))
 		s.note(bench.ContextToolchain, joinNames(" ", metadata("python_implementation"), metadata("python_version")))

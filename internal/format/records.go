@@ -30,7 +30,12 @@ func splitRecord(cells []string, record string, separator byte) ([]string, error
 		if last {
 			end = len(record)
 		}
-		if cell += record[:end]; cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
+		if !quoted {
+			cell = record[:end]
+		} else if end > 0 {
+			cell += record[:end]
+		}
+		if cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
 			cell = strings.Trim(strings.TrimSpace(cell), "\ufeff\u200b")
 		}
 		if cells = append(cells, cell); last {

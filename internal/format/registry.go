@@ -22,8 +22,9 @@ type jsonFormat struct {
 }
 
 const (
-	formatGoText = "go-text"
-	formatASV    = "asv"
+	formatGoText    = "go-text"
+	formatCatch2XML = "catch2-xml"
+	formatASV       = "asv"
 	// formatCriterion is the folder target/criterion.
 	formatCriterion = "criterion"
 	formatDataJS    = "gab-datajs"
@@ -38,7 +39,7 @@ func textFormats() []textFormat {
 		{"google-benchmark-text", harnessGoogle, []string{"Iterations", " ns  ", " us  ", " ms  "}, readGoogleText},
 		{"google-benchmark-csv", harnessGoogle, []string{"real_time"}, readGoogleCSV},
 		{"catch2-text", harnessCatch2, []string{"benchmark name  "}, readCatch2Text},
-		{"catch2-xml", harnessCatch2, []string{"<BenchmarkResults"}, readCatch2XML},
+		{formatCatch2XML, harnessCatch2, []string{"<BenchmarkResults"}, readCatch2XML},
 		{"criterion-text", harnessCriterion, []string{"time: "}, readCriterionText},
 		{"criterion-csv", harnessCriterion, []string{"iteration_count"}, readCriterionCSV},
 		{"libtest", harnessLibtest, []string{"bench: "}, readLibtest},
@@ -116,11 +117,11 @@ func (s *sheet) readContent(content string) error {
 	if malformed != nil && malformed.certain {
 		return s.errorAt(malformed.line, "%s", malformed.cause)
 	}
-	if line := longLine(rest); line > 0 {
+	s.readText(rest)
+	if line := longLine(rest); line > 0 && malformed == nil && !slices.Contains(s.formats, formatCatch2XML) {
 		s.warn(line, "left out lines longer than the limit of %d MiB", MaxLineBytes>>20)
 	}
-	s.readText(rest)
-	if len(s.entries) > 0 || len(s.histories) > 0 || len(s.warnings) > 0 {
+	if len(s.cases) > 0 || len(s.histories) > 0 || len(s.warnings) > 0 {
 		return nil
 	}
 	if layout := findLayout(content[:min(len(content), 16*MaxLineBytes)], true); layout != nil && s.allows(formatCSV) {

@@ -182,7 +182,7 @@ func jmhFilter(cases []bench.Measure) []string {
 	return filter
 }
 
-var jmhShortened = pattern(`^(?:\w\.)+`)
+var jmhShortened = pattern(`^(?:[a-z]\.)+`)
 
 func dotNetFilter(cases []bench.Measure) []string {
 	return append([]string{"--filter"}, eachCase(cases, func(name, class string) string {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format/quantity"
@@ -26,8 +27,9 @@ type sheet struct {
 
 	format, harness string // of the reader at work
 	formats         []string
-	entries         []*entry
-	index           map[entryKey]*entry
+	cases           []*sheetCase
+	index           map[caseKey]*sheetCase
+	series          int
 	histories       []*bench.History
 	context         bench.Context
 	warnings        []string
@@ -35,16 +37,27 @@ type sheet struct {
 	err             error // the first fault that makes the input unreadable
 }
 
-type entryKey struct {
+type caseKey struct {
 	harness string
-	id      caseID
-	metric  string
-	unit    bench.Unit
+	caseID
+}
+
+// sheetCase is one case with its metrics, in the order of first mention.
+type sheetCase struct {
+	caseKey
+	entries []*entry
+	// index spares the search among entries, once there are many.
+	index map[metricKey]*entry
+}
+
+type metricKey struct {
+	metric string
+	unit   bench.Unit
 }
 
 // entry gathers each appearance of one metric of one case.
 type entry struct {
-	entryKey
+	metricKey
 	better    bench.Direction
 	headlines []float64
 	samples   []float64
@@ -52,7 +65,7 @@ type entry struct {
 }
 
 func newSheet(name string, options Options) *sheet {
-	return &sheet{name: name, only: strings.ToLower(options.Format), index: map[entryKey]*entry{}, context: bench.Context{}}
+	return &sheet{name: name, only: strings.ToLower(options.Format), index: map[caseKey]*sheetCase{}, context: bench.Context{}}
 }
 
 func (s *sheet) allows(format string) bool { return s.only == "" || s.only == format }
@@ -80,16 +93,17 @@ func (s *sheet) add(id caseID, metric string, unit quantity.Unit, value float64,
 	if metric == "" {
 		metric = unit.Metric
 	}
-	id.name = strings.ToValidUTF8(id.name, "\ufffd")
-	key := entryKey{s.harness, id, strings.ToValidUTF8(metric, "\ufffd"), bench.Unit(strings.ToValidUTF8(string(unit.Base), "\ufffd"))}
-	e := s.index[key]
+	if s.series >= MaxSeries {
+		s.refuse(0, "more than the limit of %d results", MaxSeries)
+		return
+	}
+	id.name = validText(id.name)
+	c, key := s.caseFor(caseKey{s.harness, id}), metricKey{validText(metric), bench.Unit(validText(string(unit.Base)))}
+	e := c.find(key)
 	if e == nil {
-		if len(s.entries) >= MaxSeries {
-			s.refuse(0, "more than the limit of %d results", MaxSeries)
-			return
-		}
-		e = &entry{entryKey: key, better: unit.Better}
-		s.index[key], s.entries = e, append(s.entries, e)
+		e = &entry{metricKey: key, better: unit.Better}
+		c.append(e)
+		s.series++
 		s.noteFormat()
 	}
 	e.headlines = append(e.headlines, value)
@@ -102,7 +116,54 @@ func (s *sheet) add(id caseID, metric string, unit quantity.Unit, value float64,
 	}
 }
 
+func validText(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return strings.ToValidUTF8(s, "\ufffd")
+}
+
+func (s *sheet) caseFor(key caseKey) *sheetCase {
+	if last := len(s.cases) - 1; last >= 0 && s.cases[last].caseKey == key {
+		return s.cases[last]
+	}
+	c := s.index[key]
+	if c == nil {
+		c = &sheetCase{caseKey: key}
+		s.index[key], s.cases = c, append(s.cases, c)
+	}
+	return c
+}
+
+func (c *sheetCase) find(key metricKey) *entry {
+	if c.index != nil {
+		return c.index[key]
+	}
+	for _, e := range c.entries {
+		if e.metricKey == key {
+			return e
+		}
+	}
+	return nil
+}
+
+func (c *sheetCase) append(e *entry) {
+	const few = 16
+	if c.entries = append(c.entries, e); len(c.entries) == few {
+		c.index = map[metricKey]*entry{}
+	}
+	if c.index != nil {
+		for _, e := range c.entries[len(c.index):] {
+			c.index[e.metricKey] = e
+		}
+	}
+}
+
 func (e *entry) addProcess(unit quantity.Unit, samples []float64) {
+	if e.samples == nil && len(samples) > 0 && unit.Factor == 1 && allFinite(samples) {
+		e.samples, e.sizes = slices.Clip(samples), []int{len(samples)}
+		return
+	}
 	before := len(e.samples)
 	e.samples = slices.Grow(e.samples, len(samples))
 	for _, sample := range samples {
@@ -136,10 +197,10 @@ func parseBinaryFigure(figure string) (float64, quantity.Unit, bool) {
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
-func (e *entry) result() bench.Result {
+func (e *entry) result(name string, c *sheetCase) bench.Result {
 	result := bench.Result{Value: median(e.headlines), Measure: bench.Measure{
-		Key:    bench.Key{Benchmark: e.id.name, Metric: e.metric, Unit: e.unit},
-		Better: e.better, Class: e.id.class, Harness: e.harness,
+		Key:    bench.Key{Benchmark: name, Metric: e.metric, Unit: e.unit},
+		Better: e.better, Class: validText(c.class), Harness: c.harness,
 	}}
 	if len(e.samples) > 1 {
 		result.Samples = e.samples
@@ -148,6 +209,10 @@ func (e *entry) result() bench.Result {
 		result.ProcessSizes = e.sizes
 	}
 	return result
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool { return !finite(value) })
 }
 
 // median is finite for any finite values, however far apart.
@@ -164,7 +229,7 @@ func median(values []float64) float64 {
 // note keeps a fact about the machine or the toolchain.
 func (s *sheet) note(key, value string) {
 	if value = strings.TrimSpace(value); value != "" {
-		s.context[key] = strings.Clone(value)
+		s.context[key] = strings.Clone(validText(value))
 	}
 }
 

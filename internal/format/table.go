@@ -62,7 +62,7 @@ func headerCells(line, separators, marker string, accept func([]string) bool) ([
 const maxColumns = 1000
 
 func (t *table) addRow(line int, cells []string, separator byte) {
-	if len(cells) < 2 || separator == '|' && len(cells) != len(t.titles) {
+	if len(cells) < max(2, len(t.titles)/4) || separator == '|' && len(cells) != len(t.titles) {
 		return
 	}
 	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-: ") != "" }) {
