@@ -129,7 +129,7 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 		return err
 	}
 	if len(evidence) > 0 {
-		body.Reports = append(body.Reports, fragment(evidence...))
+		body.Evidence = fragment(evidence...)
 	}
 	shown := *alert
 	shown.Changes = alert.Changes[:min(len(alert.Changes), mostReportRows)]
@@ -138,7 +138,7 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 		return err
 	}
 	for _, finding := range findings {
-		body.Reports = append(body.Reports, v.findingReport(finding, len(alert.Changes)-len(shown.Changes)))
+		v.addFinding(body, finding, len(alert.Changes)-len(shown.Changes))
 	}
 	body.Reports = append(body.Reports, fragment(report.Heading{Level: 1, Text: report.Plain("Log")}, v.eventTable(events)))
 	return nil

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"cmp"
 	"html/template"
 	"slices"
 	"strconv"
@@ -13,24 +12,19 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-const (
-	// usualRuns is how much of a long history is charted unless the address asks for another span.
-	usualRuns = 500
-	// commitSlot is what the script replaces in the address of a point's commit.
-	commitSlot  = "COMMIT"
-	chartWidth  = 1200
-	chartHeight = 340
-)
+// usualRuns is how much of a long history is charted unless the address asks for another span.
+const usualRuns = 500
 
 type benchmarkPage struct {
-	Name              name
-	Metrics, Spans    []option
-	Overlays          menu
-	Source, CommitURL string
-	Tiles             []tile
-	Chart, Histogram  template.HTML
-	Steps             []stepRow
-	Reasons           []string
+	Name           name
+	Metrics, Spans []option
+	Overlays       menu
+	Source         string
+	Tiles          []tile
+	History        historyChart
+	Histogram      template.HTML
+	Steps          []stepRow
+	Reasons        []string
 }
 
 type stepRow struct {
@@ -49,31 +43,20 @@ func (v *visit) benchmark() error {
 	series, runs := &v.snapshot.Series[index], v.snapshot.Runs
 	body := &benchmarkPage{
 		Name: v.nameOf(series.Measure), Tiles: v.seriesTiles(index), Steps: v.steps(index), Histogram: v.histogram(index),
-		Source:    report.SourceLink(v.settings, v.line.Config, series.Measure, runs[len(runs)-1].Commit.Hash),
-		CommitURL: cmp.Or(v.served("/commit", "at", commitSlot), report.CommitLink(v.settings, commitSlot)[0].URL),
-		Reasons:   detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.DetectOptions(v.project.Name)),
+		Source:  report.SourceLink(v.settings, v.line.Config, series.Measure, runs[len(runs)-1].Commit.Hash),
+		Reasons: detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.DetectOptions(v.project.Name)),
 	}
 	for _, sibling := range v.snapshot.Named(series.Benchmark) {
 		measure := v.snapshot.Series[sibling].Measure
 		body.Metrics = append(body.Metrics, option{Name: measure.Metric, URL: v.nameOf(measure).URL, Current: sibling == index})
 	}
 	shown := v.span(series, body)
-	chart := v.detection().HistoryChart(index, len(series.At)-shown, len(series.At))
-	chart.Width, chart.Height = chartWidth, chartHeight
-	for i := range chart.Lines[0].Points {
-		point := &chart.Lines[0].Points[i]
-		point.Label = pointLabel(runs[point.Position], "")
-	}
+	chart := plot(v.detection(), index, len(series.At)-shown, len(series.At))
 	if err := v.overlay(&chart, series.Key, body); err != nil {
 		return err
 	}
-	body.Chart = template.HTML(chart.SVG())
+	body.History = v.interactive(chart, v.line)
 	return v.show("benchmark", body.Name.Label(), body)
-}
-
-// pointLabel follows the value in a point's title.
-func pointLabel(run bench.RunInfo, config string) string {
-	return separator[1:] + joined(runWords(run), config)
 }
 
 // span offers spans of runs, and returns the chosen one's length.

@@ -13,8 +13,12 @@ import (
 	"stepwatch/internal/web/view"
 )
 
-// mostReportRows keeps the page of a change in thousands of series quick to make and to read.
-const mostReportRows = 200
+const (
+	// mostReportRows keeps the page of a change in thousands of series quick to make and to read.
+	mostReportRows = 200
+	// runsAround is how many runs on each side of a change its page charts.
+	runsAround = 80
+)
 
 type listPage struct {
 	Intro, Nothing string
@@ -33,8 +37,12 @@ type findingRow struct {
 type findingPage struct {
 	State, Detail string
 	Links         []option
-	Reports       []template.HTML
-	Actions       []choice
+	Evidence      template.HTML
+	// History is that of Lead, the first change.
+	Lead    name
+	History historyChart
+	Reports []template.HTML
+	Actions []choice
 	// Locked says that the visitor may not act.
 	Locked, Live bool
 	Jobs         []jobRow
@@ -108,7 +116,7 @@ func (v *visit) commit() error {
 			}
 			omitted := max(0, len(finding.Changes)-mostReportRows)
 			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]
-			body.Reports = append(body.Reports, v.findingReport(finding, omitted))
+			v.addFinding(body, finding, omitted)
 		}
 	}
 	var links menu
@@ -120,7 +128,7 @@ func (v *visit) commit() error {
 	return v.show("finding", title, body)
 }
 
-func (v *visit) findingReport(finding report.Finding, omitted int) template.HTML {
+func (v *visit) addFinding(body *findingPage, finding report.Finding, omitted int) {
 	line, err := source.Line(v.lines, v.line.Branch, &finding.History.Config)
 	if err != nil {
 		line = v.line
@@ -128,9 +136,16 @@ func (v *visit) findingReport(finding report.Finding, omitted int) template.HTML
 	options := report.ChangeOptions{Settings: v.settings, HistoryLink: func(_ bench.Config, measure bench.Measure) string {
 		return v.linkOn(line, "/benchmark", KeyPairs(measure.Key)...)
 	}}
+	if lead := finding.Changes[0]; len(body.Reports) == 0 {
+		series := &finding.History.Series[lead.Series]
+		at := series.Search(lead.Run)
+		body.Lead = newName(series.Measure, options.HistoryLink(line.Config, series.Measure))
+		body.History = v.interactive(plot(finding.Detection, lead.Series, max(0, at-runsAround), min(len(series.At), at+runsAround)), line)
+	}
 	blocks := finding.Summary(options)
 	if omitted > 0 {
 		blocks = append(blocks, report.Say(report.Counted(omitted, "more change"), " did not fit on this page. ", report.Code("stepwatch detect"), " lists them all."))
 	}
-	return fragment(slices.Concat(blocks, finding.Charts(options), finding.Repro(options), report.DocsLinks(v.settings))...)
+	blocks = slices.Concat(blocks, finding.Charts(options), finding.Repro(options), report.DocsLinks(v.settings))
+	body.Reports = append(body.Reports, fragment(blocks...))
 }

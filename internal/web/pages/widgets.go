@@ -56,12 +56,15 @@ func newMove(verdict bench.Verdict, ratio bench.Optional, before float64) move {
 	return move{verdict, report.MoveWords(ratio, before)}
 }
 
-// Arrow marks a regression with a filled shape and an improvement with a tick, whichever way the number went.
+// Arrow is a tick for an improvement, and for a regression the way that the number went.
 func (m move) Arrow() string {
-	if m.Verdict == bench.Regression {
-		return "▲"
+	switch {
+	case m.Verdict != bench.Regression:
+		return "✓"
+	case strings.HasPrefix(m.Change, "-"):
+		return "▼"
 	}
-	return "✓"
+	return "▲"
 }
 
 // name is a series' name, cut up for display.

@@ -178,10 +178,11 @@ class HistoryChart {
         svg.append(shape("text", { x: 0, y: this.y(y) - 5 }, words[0]));
       }
     }
+    const datesRepeat = this.visible[0].words[1] === this.visible[Math.floor(this.visible.length / 5)].words[1];
     let next = left + TICK_SPACING / 4;
     for (const { x, words } of this.visible) {
       if (this.x(x) < next || this.x(x) > right - TICK_SPACING / 4) continue;
-      svg.append(shape("text", { x: this.x(x), y: height - 6, "text-anchor": "middle" }, words[1]));
+      svg.append(shape("text", { x: this.x(x), y: height - 6, "text-anchor": "middle" }, (datesRepeat && words[2]) || words[1]));
       next = this.x(x) + TICK_SPACING;
     }
   }
