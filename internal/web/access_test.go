@@ -39,11 +39,11 @@ func TestAnExposedServerShowsAProjectOnlyToItsTokens(t *testing.T) {
 	t.Parallel()
 	database.Each(t, func(t *testing.T, location string) {
 		s := startOn(t, location, exposed)
-		s.recordStep("secret", "", "", "Hidden")
-		s.finishJob(s.startJob("secret", job.Run), map[string][]byte{"a.txt": []byte("Hidden")})
+		s.recordStep("secret", "", "Unannounced", "Hidden")
+		s.finishJob(s.startJob("secret", job.Run), map[string][]byte{"a.txt": []byte("Unannounced")})
 		own, other := bearer(s.token("secret", store.ScopeRead)), bearer(s.token("other", store.ScopeAdmin))
 		for _, path := range readsOf {
-			s.expect(401, inSecret(path), "").lacks(t, "1.5")
+			s.expect(401, inSecret(path), "").lacks(t, "Unannounced")
 			s.expect(404, inSecret(path), "", other...).lacks(t, "Hidden")
 			s.expect(200, inSecret(path), "", own...).lacks(t, "the operator's secret")
 		}

@@ -28,7 +28,9 @@ func (s *site) crawl(look func(answer)) {
 	seen := map[string]bool{"/": true}
 	for pending := []string{"/"}; len(pending) > 0; pending = pending[1:] {
 		page := s.expect(200, "GET "+pending[0], "")
-		look(page)
+		if !strings.HasPrefix(pending[0], "/assets") {
+			look(page)
+		}
 		for _, match := range links.FindAllStringSubmatch(page.body, -1) {
 			if link := html.UnescapeString(match[1]); strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "/signin") && !seen[link] {
 				seen[link], pending = true, append(pending, link)

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"stepwatch/bench/internal/synthetic"
+	"stepwatch/internal/bench"
+	"stepwatch/internal/store"
+	"stepwatch/internal/web/auth"
+)
+
+const (
+	// recordings are uploaded one by one. From the second on, a tenth of the suite is slower, which raises a large alert.
+	recordings = 8
+	patience   = 10 * time.Minute
+)
+
+// lab is a database, and the server on it.
+type lab struct {
+	binary, dir, token, url string
+	// history goes on beyond the imported runs, with those that are uploaded.
+	history  *bench.History
+	imported int
+	server   *exec.Cmd
+	started  time.Time
+}
+
+func newLab(ctx context.Context, dir string, runs int) (_ *lab, err error) {
+	l := &lab{dir: dir, imported: runs, history: synthetic.History(*series, runs+recordings+*uploaders)}
+	if l.binary, err = filepath.Abs(*stepwatch); err != nil {
+		return nil, err
+	}
+	old := &bench.History{Config: synthetic.Config, Runs: l.history.Runs[:runs]}
+	for i, s := range l.history.Series {
+		for run := runs + 1; run < len(s.Values) && i%10 == 0; run++ {
+			s.Values[run] *= 1.3
+		}
+		old.Series = append(old.Series, bench.Series{Measure: s.Measure, At: s.At[:runs], Values: s.Values[:runs]})
+	}
+	db, err := store.Open(ctx, filepath.Join(dir, "lab.db"), store.Create)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	if _, err := db.Project("").Import(ctx, []*bench.History{old}, "main", nil); err != nil {
+		return nil, err
+	}
+	l.token, err = auth.Issue(ctx, db, &store.Token{Name: "bench", Project: store.DefaultProject, Scope: store.ScopeWrite})
+	return l, err
+}
+
+func (l *lab) command(args ...string) *exec.Cmd {
+	command := exec.Command(l.binary, append(args, "--db", "lab.db")...)
+	command.Dir = l.dir
+	return command
+}
+
+// serve runs work while the server is up.
+func (l *lab) serve(work func() error) error {
+	l.server, l.started = l.command("serve", "--listen", "127.0.0.1:0", "--log-format", "json", "--no-worker", "--rate-limit", "100000"), time.Now()
+	log, err := l.server.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := l.server.Start(); err != nil {
+		return err
+	}
+	defer func() { _, _ = l.server.Process.Kill(), l.server.Wait() }()
+	for lines := bufio.NewScanner(log); l.url == "" && lines.Scan(); {
+		var entry struct{ URL string }
+		if json.Unmarshal(lines.Bytes(), &entry) != nil {
+			return errors.New(lines.Text())
+		}
+		l.url = entry.URL
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return work()
+}
+
+func (l *lab) request(method, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequest(method, l.url+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+l.token)
+	response, err := (&http.Client{Timeout: patience}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s %s: %s: %.300s", method, path, response.Status, answer)
+	}
+	return answer, err
+}
+
+func (l *lab) get(path string, into any) error {
+	answer, err := l.request(http.MethodGet, path, nil)
+	if err != nil || into == nil {
+		return err
+	}
+	return json.Unmarshal(answer, into)
+}
+
+// catchUp waits until the server has analysed all that it was sent.
+func (l *lab) catchUp() error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		var page struct{ Behind bool }
+		if err := l.get("/api/v1/series?limit=1", &page); err != nil || !page.Behind {
+			return err
+		}
+	}
+	return errors.New("the server never caught up")
+}
+
+func (l *lab) readMemory(out *figures) error {
+	peak := "unknown on this system"
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.server.Process.Pid))
+	var kib int
+	if _, rest, found := bytes.Cut(status, []byte("VmHWM:")); found {
+		if _, err := fmt.Sscan(string(rest), &kib); err != nil {
+			return err
+		}
+		peak = fmt.Sprint(kib*1024/1_000_000, " MB")
+	}
+	out.add("Peak memory of the server, over all the above", peak)
+	return nil
+}

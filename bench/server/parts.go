@@ -1,0 +1,176 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"stepwatch/bench/internal/synthetic"
+	"stepwatch/internal/bench"
+	"stepwatch/internal/store"
+	"stepwatch/internal/web/client"
+)
+
+func (l *lab) timeFirstPage(out *figures) error {
+	err := l.get("/", nil)
+	out.add("From start to the first overview", show(time.Since(l.started)))
+	return err
+}
+
+func (l *lab) timeRecording(out *figures) error {
+	files := make([]bytes.Buffer, recordings)
+	for try := range files {
+		fmt.Fprintln(&files[try], "benchmark,value,unit")
+		for _, s := range l.history.Series {
+			fmt.Fprintf(&files[try], "%s,%.6g,ns\n", s.Benchmark, s.Values[l.imported+try])
+		}
+	}
+	times, err := timeEach(recordings, func(try int) error {
+		commit := l.history.Runs[l.imported+try].Commit
+		_, err := l.request(http.MethodPost, "/api/v1/runs?os=linux&arch=arm64&commit="+commit.Hash+"&parent="+commit.Parent, files[try].Bytes())
+		return err
+	})
+	out.add("Recording a run with detection, median", show(times[recordings/2]))
+	out.add("Recording a run with detection, slowest", show(times[recordings-1]))
+	if err != nil {
+		return err
+	}
+	recorded := time.Now()
+	err = l.catchUp()
+	out.add("From then until the pages show it", show(time.Since(recorded)))
+	return err
+}
+
+// reads have slots that are filled anew for each request, so that no answer can be the last one again.
+var reads = []string{
+	"/", "/alerts", "/alerts/{alert}", "/changes", "/commit?at={step}", "/benchmarks?page={n}", "/benchmarks?q=case{n}&sort=noise",
+	"/benchmark?name={name}", "/benchmark?name={name}&runs=all", "/compare?base={commit}&head=main", "/jobs",
+	"/api/v1/runs", "/api/v1/runs/{n}", "/api/v1/series?q=case{n}", "/api/v1/points?name={name}&limit=1000", "/api/v1/changes",
+	"/api/v1/compare?base={commit}&head=main", "/api/v1/alerts", "/api/v1/alerts/{alert}",
+}
+
+func (l *lab) fill(read string, try int, alert store.Alert) string {
+	const stride = 7919 // a prime, to scatter the tries
+	return strings.NewReplacer("{n}", fmt.Sprint(1+try%l.imported), "{name}", l.history.Series[try*stride%*series].Benchmark,
+		"{commit}", synthetic.Commit(try*stride%l.imported), "{step}", alert.Commit.Hash, "{alert}", fmt.Sprint(alert.Number)).Replace(read)
+}
+
+func (l *lab) largestAlert() (store.Alert, error) {
+	var alerts struct{ Items []store.Alert }
+	if err := l.get("/api/v1/alerts", &alerts); err != nil || len(alerts.Items) == 0 {
+		return store.Alert{}, fmt.Errorf("the planted slowdown raised no alert: %v", err)
+	}
+	return slices.MaxFunc(alerts.Items, func(a, b store.Alert) int { return a.ChangeCount - b.ChangeCount }), nil
+}
+
+func (l *lab) timeReads(out *figures) error {
+	alert, err := l.largestAlert()
+	if err != nil {
+		return err
+	}
+	for _, read := range reads {
+		times, err := timeEach(*requests, func(try int) error { return l.get(l.fill(read, try, alert), nil) })
+		if err != nil {
+			return err
+		}
+		out.add("`"+read+"`, p95", p95(times))
+	}
+	return nil
+}
+
+// timeUploaders sends whole runs at once, reads a page meanwhile, and then checks every value.
+func (l *lab) timeUploaders(out *figures) error {
+	uploader, err := client.New(l.url, l.token)
+	if err != nil {
+		return err
+	}
+	uploader.Patience = patience
+	first, start := l.imported+recordings, time.Now()
+	group, done := errgroup.WithContext(context.Background())
+	for at := first; at < first+*uploaders; at++ {
+		group.Go(func() error {
+			upload := &client.Upload{Run: bench.Run{RunInfo: l.history.Runs[at]}}
+			for _, s := range l.history.Series {
+				upload.Run.Results = append(upload.Run.Results, bench.Result{Measure: s.Measure, Value: s.Values[at]})
+			}
+			_, err := uploader.Record(done, "", upload)
+			return err
+		})
+	}
+	go func() { _ = group.Wait() }() // which ends done; the error is taken below
+	var meanwhile []time.Duration
+	for busy := true; busy; busy = done.Err() == nil {
+		times, err := timeEach(1, func(int) error { return l.get("/benchmarks", nil) })
+		if err != nil {
+			return err
+		}
+		meanwhile = append(meanwhile, times...)
+		time.Sleep(100 * time.Millisecond)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	slices.Sort(meanwhile)
+	out.add(fmt.Sprintf("%d uploaders at once, until the last is answered", *uploaders), show(time.Since(start)))
+	out.add("`/benchmarks` meanwhile, p95", p95(meanwhile))
+	faults, err := l.countFaults(first)
+	out.add("Results lost or altered, and runs doubled", fmt.Sprint(faults))
+	if err != nil {
+		return err
+	}
+	return l.catchUp()
+}
+
+func (l *lab) countFaults(first int) (faults int, _ error) {
+	ctx := context.Background()
+	db, err := store.Open(ctx, filepath.Join(l.dir, "lab.db"), store.Read)
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	headers, err := db.Project("").Runs(ctx, store.RunFilter{})
+	if err != nil {
+		return 0, err
+	}
+	stored, err := db.Project("").History(ctx, synthetic.Config, "", store.Selection{Last: *uploaders})
+	if err != nil {
+		return 0, err
+	}
+	faults = max(0, len(headers)-len(l.history.Runs)) + *series**uploaders
+	for i, s := range stored.Series {
+		for k, run := range s.At {
+			if s.Values[k] == l.history.Series[i].Values[first+int(run)] {
+				faults--
+			}
+		}
+	}
+	return faults, nil
+}
+
+func (l *lab) timePublishing(out *figures) error {
+	start := time.Now()
+	if output, err := l.command("publish", "site").CombinedOutput(); err != nil {
+		return fmt.Errorf("publish: %w\n%s", err, output)
+	}
+	took, files, size := time.Since(start), 0, int64(0)
+	err := filepath.WalkDir(filepath.Join(l.dir, "site"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			files, size = files+1, size+info.Size()
+		}
+		return err
+	})
+	out.add("`publish`", fmt.Sprintf("%s for %d files, %d MB", show(took), files, size/1_000_000))
+	return err
+}
