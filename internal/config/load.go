@@ -108,6 +108,8 @@ func syntaxHint(line string) string {
 		return "; the line has a no-break space"
 	case strings.Contains(line, "\r"):
 		return "; save the file with LF or CRLF line ends"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence around the settings"
 	case !assigns && strings.Contains(key, ":"):
 		return "; write key = value"
 	case strings.HasPrefix(value, `"`) && strings.Contains(value, `\`):

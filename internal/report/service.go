@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +11,9 @@ import (
 	"stepwatch/internal/measure/service"
 	"stepwatch/internal/stats"
 )
+
+// manyIterations is where an estimate of those still needed stops meaning much.
+const manyIterations = 100
 
 // Service is the report of a study of a service's overhead.
 func Service(study *service.Study) *Document {
@@ -28,7 +30,9 @@ func Service(study *service.Study) *Document {
 			"The threshold of a verdict is ", Percent(study.Threshold), "."),
 		serviceTable(study, []Column{{"Mean change", true}, {"Head/Base", true}, {Title: "Verdict"}}, func(c compare.Comparison) []Text {
 			verdict := Plain(string(c.Verdict)).With(VerdictStyle(c.Verdict))
-			if c.MorePairs > 0 {
+			if c.MorePairs > manyIterations {
+				verdict = Join(verdict, ", over ", manyIterations, " more iterations")
+			} else if c.MorePairs > 0 {
 				verdict = Join(verdict, ", about ", Counted(c.MorePairs, "more iteration"))
 			}
 			return []Text{Plain(PercentChange(1 + c.MeanPairChange)), RatioWithInterval(c.Ratio, c.Low, c.High), verdict}
@@ -69,6 +73,7 @@ func serviceSides(study *service.Study) Table {
 		}
 		row("Label", func(s service.Side) Text { return Plain(s.Label) })
 		row("Revision", func(s service.Side) Text { return Plain(s.Revision) })
+		row("Build", func(s service.Side) Text { return codeIfAny(s.Build) })
 		row("Command", func(s service.Side) Text { return Code(s.Command) })
 		row("Toolchain", func(s service.Side) Text { return Plain(s.Toolchain) })
 		row("Artifact size", func(s service.Side) Text {
@@ -153,7 +158,7 @@ func servicePlots(study *service.Study) []Block {
 		// One sparkline over both sides gives them one scale.
 		both := []rune(Sparkline(slices.Concat(c.BaseSamples, c.HeadSamples), 2*len(c.BaseSamples)))
 		sketch := fmt.Sprintf("base %s  head %s", string(both[:len(both)/2]), string(both[len(both)/2:]))
-		plots = append(plots, Figure{Caption: cmp.Or(name, c.Metric), SVG: chart.SVG(), Sketch: sketch})
+		plots = append(plots, Figure{Caption: name, SVG: chart.SVG(), Sketch: sketch})
 	}
 	return plots
 }

@@ -69,6 +69,7 @@ type Mode struct {
 type Side struct {
 	Label        string `json:"label,omitempty"`
 	Revision     string `json:"revision,omitempty"`
+	Build        string `json:"build,omitempty"`
 	Command      string `json:"command"`
 	Toolchain    string `json:"toolchain,omitempty"`
 	ArtifactSize int64  `json:"artifact_size,omitempty"`
@@ -122,7 +123,7 @@ func Run(ctx context.Context, engine *measure.Engine, request Request) (study *S
 }
 
 func (in *instance) prepare(ctx context.Context, engine *measure.Engine, request Request, side measure.Side) (err error) {
-	*in.described, in.dir = Side{Label: in.Label, Command: in.Run}, request.Dir
+	*in.described, in.dir = Side{Label: in.Label, Build: in.Build, Command: in.Run}, request.Dir
 	for _, name := range slices.Sorted(maps.Keys(in.Env)) {
 		in.described.Command = name + "=" + in.Env[name] + " " + in.described.Command
 	}
