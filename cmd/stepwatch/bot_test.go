@@ -132,6 +132,7 @@ func TestTheBotOnARealGitea(t *testing.T) {
 	if exec.Command("sh", "-c", "echo '#include <benchmark/benchmark.h>' | c++ -E -x c++ -").Run() != nil {
 		testenv.Lacks(t, "Google Benchmark is not installed")
 	}
+	testenv.Program(t, "perf")
 	site := forgetest.Gitea(t)
 	site.Repo.Write("work.cc", fmt.Sprintf(botWorkSource, 100_000))
 	site.Repo.Commit("Start")
@@ -148,16 +149,18 @@ func TestTheBotOnARealGitea(t *testing.T) {
 	first, killed := server.process, make(chan struct{})
 	site.LoseNextAnswer(func() { killLabProcess(first); close(killed) })
 	site.Say(site.Stranger, pull, "@stepwatch -arm64\n"+fmt.Sprintf(botSnippet, "0"))
-	site.Say(site.Maintainer, pull, "@stepwatch -arm64 --benchmark_min_time=0.01\n"+fmt.Sprintf(botSnippet, "work(1)"))
+	site.Say(site.Maintainer, pull, "@stepwatch -arm64 -profiler --benchmark_min_time=0.01\n"+fmt.Sprintf(botSnippet, "work(1)"))
 	forgetest.Await(t, "the acknowledgement", func() bool { return len(site.Replies(pull)) > 0 })
 	<-killed
 
 	server.start("1h")
 	result := server.finished(pull, 1)
 	mentions(t, result, "# arm64\n", "`Work`", "improvement", "/commit/"+head, "/jobs/1)")
-	archive := regexp.MustCompile(`http://[^)]*artifacts\.zip`).FindString(result)
-	if !strings.HasPrefix(server.get(archive), "PK") {
-		t.Errorf("%q is no zip file", archive)
+	for words, content := range map[string]string{`all artifacts \(zip\)`: "PK", "flame graph": "work", "hot assembly": "work"} {
+		link := regexp.MustCompile(`\[` + words + `\]\((http://[^)]*)\)`).FindStringSubmatch(result)
+		if link == nil || !strings.Contains(server.get(link[1]), content) {
+			t.Errorf("no link leads to the %s:\n%s", words, result)
+		}
 	}
 
 	// Only polling can find a comment that was made while the server was down.
