@@ -42,6 +42,7 @@ type compareOptions struct {
 	baseVariants, headVariants  []string
 	format, inputFormat, failOn string
 	threshold                   func() float64
+	profile                     *compareProfile
 	paired, score, instructions bool
 }
 
@@ -68,6 +69,7 @@ func compareCommand(a *app) *cobra.Command {
 	flags.StringVar(&o.inputFormat, "input-format", "", "`name` of the files' format (default: by their content)")
 	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this or worse", "regression", "inconclusive", "change")
 	formatFlag(cmd, &o.format)
+	o.profile = compareProfileFlags(cmd)
 	for _, other := range []string{"cmd", "run", "build", "suite", "case", "variant", "base-variant", "head-variant"} {
 		cmd.MarkFlagsMutuallyExclusive("base-cmd", other)
 		cmd.MarkFlagsMutuallyExclusive("head-cmd", other)
@@ -81,24 +83,36 @@ func (a *app) compare(cmd *cobra.Command, o *compareOptions, args []string) erro
 	if inPlace && len(names) > 0 {
 		return fmt.Errorf("--base-cmd and --head-cmd take no revisions or files, but %q was given: quote each command as one word", names[0])
 	}
-	if !inPlace && (o.paired || resultFiles(cmd.Context(), names)) {
+	files := !inPlace && (o.paired || resultFiles(cmd.Context(), names))
+	o.score = o.score || inPlace && (o.baseCommand == "" || o.headCommand == "")
+	if o.score && (len(names) > 1 || o.baseCommand != "" && o.headCommand != "") {
+		return errors.New("--score takes one side")
+	}
+	if err := o.profile.check(!files && !o.score); err != nil {
+		return err
+	}
+	if o.failOn != "" && (o.score || files && len(names) == 1) {
+		return errors.New("--fail-on needs two sides")
+	}
+	if files {
 		return a.compareFiles(cmd, o, names)
 	}
+	return a.compareMeasured(cmd, o, names, extra)
+}
+
+func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extra []string) error {
 	var outcome *measure.Outcome
 	var alone *measure.Measurement
 	err := a.experiment(cmd, o.experimentOptions, func(ctx context.Context, engine *measure.Engine) (err error) {
-		request := measure.CompareRequest{Threshold: o.threshold(), Budget: o.budget}
-		if inPlace {
+		request := measure.CompareRequest{Threshold: o.threshold(), Budget: o.budget, Inspect: o.profile.inspect}
+		if o.baseCommand != "" || o.headCommand != "" {
 			request.Workload = measure.Workload{Metrics: o.metrics, Args: extra}
 			request.Base.Command, request.Head.Command = o.baseCommand, cmp.Or(o.headCommand, o.baseCommand)
 		} else if err := a.chooseRevisions(ctx, engine, o, &request, names, extra); err != nil {
 			return err
 		}
 		request.Instructions = o.instructions
-		if o.score && (len(names) > 1 || o.baseCommand != "" && o.headCommand != "") {
-			return errors.New("--score takes one side")
-		}
-		if o.score || inPlace && (o.baseCommand == "" || o.headCommand == "") {
+		if o.score {
 			alone, err = engine.Measure(ctx, measure.MeasureRequest{Workload: request.Workload, Side: request.Head, Budget: o.budget})
 			return err
 		}
@@ -109,7 +123,7 @@ func (a *app) compare(cmd *cobra.Command, o *compareOptions, args []string) erro
 	case alone != nil:
 		return cmp.Or(a.printScores(o.format, alone), err)
 	case outcome != nil:
-		return cmp.Or(a.printComparison(o.format, outcome), err, o.gate(outcome))
+		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, o.gate(outcome))
 	}
 	return err
 }

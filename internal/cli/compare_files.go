@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,8 +53,6 @@ func (a *app) compareFiles(cmd *cobra.Command, o *compareOptions, names []string
 	switch {
 	case o.paired && len(names) != 2:
 		return errors.New("--paired takes two result files")
-	case o.score && len(names) != 1:
-		return errors.New("--score takes one side")
 	case len(names) == 2 && names[0] == "-" && names[1] == "-":
 		return errors.New("only one side can come from standard input")
 	}
@@ -89,13 +88,9 @@ func (a *app) compareFiles(cmd *cobra.Command, o *compareOptions, names []string
 }
 
 func (a *app) readSide(name string, o *compareOptions) (*measure.Measurement, error) {
-	var file *format.File
-	var err error
-	if options := (format.Options{Format: o.inputFormat}); name == "-" {
-		file, err = format.Read("standard input", a.stdin, options)
-	} else {
-		file, err = format.ReadPath(name, options)
-	}
+	quiet := *a // the sides are read at once, so their warnings wait
+	quiet.stderr = io.Discard
+	file, err := quiet.openResultFile(name, format.Options{Format: o.inputFormat})
 	if err != nil {
 		return nil, err
 	}

@@ -120,7 +120,13 @@ func (a *app) experiment(cmd *cobra.Command, o *experimentOptions, work func(con
 	defer process.AdoptOrphans()()
 	progress := a.progress()
 	defer progress.clear()
-	engine := &measure.Engine{Progress: progress.update}
+	engine := &measure.Engine{Progress: func(state string) {
+		if state == "" {
+			progress.clear()
+		} else {
+			progress.update(state)
+		}
+	}}
 	if o.verbose {
 		engine.Log, engine.Progress = a.stderr, nil
 	}
@@ -132,6 +138,13 @@ func (a *app) experiment(cmd *cobra.Command, o *experimentOptions, work func(con
 		return fmt.Errorf("timed out after %s", o.timeout)
 	}
 	return errors.New("interrupted")
+}
+
+// clearProgress makes room for output in the midst of an experiment.
+func clearProgress(engine *measure.Engine) {
+	if engine.Progress != nil {
+		engine.Progress("")
+	}
 }
 
 // inRepository gives the engine the repository here, and returns the settings and the workload.

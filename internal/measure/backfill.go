@@ -16,6 +16,8 @@ type BackfillRequest struct {
 	Commits []string
 	// Done holds those that need no measuring, such as the ones recorded before an interruption.
 	Done map[string]bool
+	// Limit is the most to try; 0 means all.
+	Limit int
 	// Record is given each measurement at once, so that an interruption loses at most one.
 	Record func(context.Context, *Measurement) error
 }
@@ -55,8 +57,11 @@ func (e *Engine) Backfill(ctx context.Context, request BackfillRequest) (*Backfi
 			pending = append(pending, commit)
 		}
 	}
+	done.Left = len(pending)
+	if request.Limit > 0 {
+		pending = pending[:min(len(pending), request.Limit)]
+	}
 	for i, commit := range pending {
-		done.Left = len(pending) - i
 		inner := *e
 		if e.Progress != nil {
 			inner.Progress = func(state string) { e.progress("commit %d of %d: %s", i+1, len(pending), state) }
@@ -64,7 +69,7 @@ func (e *Engine) Backfill(ctx context.Context, request BackfillRequest) (*Backfi
 		request.Side.Revision = commit
 		measurement, err := inner.Measure(ctx, request.MeasureRequest)
 		if skipped, ok := skippable(commit, err); ok {
-			done.Skipped = append(done.Skipped, skipped)
+			done.Skipped, done.Left = append(done.Skipped, skipped), done.Left-1
 			e.logf("skipping %s: %s", commit, skipped.Reason)
 			continue
 		}
@@ -74,9 +79,8 @@ func (e *Engine) Backfill(ctx context.Context, request BackfillRequest) (*Backfi
 		if err != nil {
 			return done, err
 		}
-		done.Measured = append(done.Measured, commit)
+		done.Measured, done.Left = append(done.Measured, commit), done.Left-1
 	}
-	done.Left = 0
 	return done, nil
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -178,6 +179,15 @@ func comparisonCharts(comparisons []compare.Comparison) []Block {
 	return charts
 }
 
+// spreadText shows a spread to the last digit of the value that it belongs to.
+func spreadText(scale bench.Scale, spread, value float64) string {
+	_, decimals, _ := strings.Cut(strings.TrimSuffix(scale.Format(value), scale.Suffix), ".")
+	if len(decimals) == 0 || spread/scale.Divisor < math.Pow10(-len(decimals)) {
+		return scale.Format(spread)
+	}
+	return fmt.Sprintf("%.*f%s", len(decimals), spread/scale.Divisor, scale.Suffix)
+}
+
 // Scores reports one side alone.
 func Scores(subject measure.Subject, scores []compare.Score) *Document {
 	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Cnt", true}, {"Score", true}, {"Error (99.9%)", true}, {"Interval", true}, {"Min", true}, {"Max", true}, {"Stdev", true}}}
@@ -185,7 +195,7 @@ func Scores(subject measure.Subject, scores []compare.Score) *Document {
 		scale := score.Unit.ScaleFor(score.Score)
 		margin, interval, stdev := "n/a", "n/a", "n/a"
 		if score.Error.Known() {
-			margin, stdev = "± "+scale.Format(float64(score.Error)), scale.Format(float64(score.Stdev))
+			margin, stdev = "± "+spreadText(scale, float64(score.Error), score.Score), spreadText(scale, float64(score.Stdev), score.Score)
 			interval = fmt.Sprintf("[%s, %s]", scale.Format(float64(score.Low)), scale.Format(float64(score.High)))
 		}
 		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Plain(score.Metric), Join(len(score.Samples)), Plain(scale.Format(score.Score)),
