@@ -73,6 +73,7 @@ func TestABadUploadIsExplainedAndStoresNothing(t *testing.T) {
 		{422, "commit=a%00", oneResult, "control characters", nil},
 		{422, "commit=a", oneResult, "--data-binary", []string{"Content-Type", "multipart/form-data; boundary=x"}},
 		{422, "", `{"run": {"commit": {"hash": "a"}}}`, "result", []string{"Content-Type", client.UploadType}},
+		{422, "", `{"run": {"results": [` + strings.Repeat("{},", 1_000_000), "at most", []string{"Content-Type", client.UploadType}},
 		{400, "commit=a", packed(oneResult)[:20], "cannot be read", nil},
 		{413, "commit=a", packed(huge), "64 MiB", nil},
 		{415, "commit=a", packed(packed(oneResult)), "twice", nil},

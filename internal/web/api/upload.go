@@ -26,8 +26,12 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-// maxReleases bounds the releases that one upload can name.
-const maxReleases = 20
+const (
+	// maxReleases bounds the releases that one upload can name.
+	maxReleases = 20
+	// maxObjects keeps tiny JSON objects from taking fifty times their size once decoded.
+	maxObjects = 1_000_000
+)
 
 type uploadInput struct {
 	InProject
@@ -127,6 +131,8 @@ func (s *service) record(ctx context.Context, project *store.Project, upload *cl
 func (in *uploadInput) read(body []byte) (*client.Upload, []string, error) {
 	upload := &client.Upload{}
 	switch mediaType, _, _ := mime.ParseMediaType(in.request.Header.Get("Content-Type")); {
+	case mediaType == client.UploadType && bytes.Count(body, []byte("{")) > maxObjects:
+		return nil, nil, fmt.Errorf("a run can have at most %d results", maxObjects)
 	case mediaType == client.UploadType:
 		return upload, nil, json.Unmarshal(body, upload)
 	case strings.HasPrefix(mediaType, "multipart/"):

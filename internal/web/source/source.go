@@ -90,7 +90,7 @@ func (s *Source) Project(ctx context.Context, name string) (*store.Project, erro
 	}
 	own := auth.From(ctx).Project
 	switch {
-	case slices.Contains(names, name):
+	case slices.Contains(names, name), s.Connected[name] != nil && auth.From(ctx).May(store.ScopeRead, name):
 	case name == "" && slices.Contains(names, cmp.Or(own, s.Home)), name == "" && len(names) == 0:
 		name = cmp.Or(own, s.Home)
 	case name == "":

@@ -1,4 +1,5 @@
 // Hover, keyboard and zoom for the history chart. The server draws it; this only moves what it drew.
+/* global showTip, hideTip */
 
 /**
  * @typedef {object} ChartPoint
@@ -107,7 +108,7 @@ class HistoryChart {
     const zoomed = this.visible.length < this.all.length;
     const heights = this.visible.map((point) => point.y);
     this.x = linear(this.visible[0].x, this.visible[this.visible.length - 1].x, left + 8, width - 10);
-    this.y = zoomed ? linear(Math.min(...heights), Math.max(...heights), 46, height - 40) : (y) => y;
+    this.y = zoomed ? linear(Math.min(...heights), Math.max(...heights), 46, height - 40) : linear(0, 1, 0, 1);
     assign(svg, { width, viewBox: `0 0 ${width} ${height}` });
     this.shown.replaceWith(svg);
     this.shown = svg;

@@ -1,4 +1,5 @@
 // Search as one types. A server filters for itself; a static site has an index beside the page.
+/* global refreshParts */
 
 /**
  * @typedef {object} IndexEntry
