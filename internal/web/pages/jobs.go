@@ -163,7 +163,7 @@ func (v *visit) job() error {
 	body.Tiles = []tile{
 		{Name: "Worker", Value: cmp.Or(found.Worker, "none yet"), Note: "for the target " + cmp.Or(found.Spec.Target, "any")},
 		{Name: "Took", Value: cmp.Or(body.Took, "not started"), Note: fmt.Sprint("queued ", body.When)},
-		{Name: "Attempts", Value: strconv.Itoa(found.Attempts), Note: "of at most " + found.Spec.Limit().String() + " each"},
+		{Name: "Attempts", Value: strconv.Itoa(found.Attempts), Note: "of at most " + report.Counted(int(found.Spec.Limit().Minutes()), "minute") + " each"},
 	}
 	artifacts, err := v.Source.Queue.Artifacts(v.ctx, found.ID)
 	if err != nil {
