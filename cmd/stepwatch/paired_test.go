@@ -114,7 +114,8 @@ func TestCompareRevisionsAndVariants(t *testing.T) {
 	mentions(t, p.expect(2, "compare", "--head-variant", "slwo").stderr, `did you mean "slow"`)
 	mentions(t, p.expect(2, "compare", "mian").stderr, `no such commit: "mian"`)
 	mentions(t, p.expect(2, "compare", "old.txt", "new.txt").stderr, "old.txt")
-	mentions(t, p.expect(2, "compare", "--case", "Work").stderr, "nothing has the full name Work")
+	mentions(t, p.expect(2, "compare", "--case", "Work").stderr, `did you mean "BenchmarkWork"`)
+	mentions(t, p.expect(2, "compare", "--metric", "tme").stderr, `did you mean "time"`)
 }
 
 func TestInterruptEndsTheTreeAndPrintsWhatWasMeasured(t *testing.T) {

@@ -151,6 +151,10 @@ func (a *app) chooseRevisions(ctx context.Context, engine *measure.Engine, o *co
 		request.Base.Revision, request.Head.Revision = names[0], names[0]
 	case names[0] == "":
 		request.Base, err = measure.MergeBase(ctx, engine.Repo, settings.Project.Branch, "")
+		head, _ := engine.Repo.Resolve(ctx, "HEAD")
+		if changed, _ := engine.Repo.Uncommitted(ctx); err == nil && head == request.Base.Revision && len(changed) == 0 {
+			a.note("Nothing has changed since the merge base. To measure the last commit, run 'stepwatch compare HEAD~1'.")
+		}
 	default:
 		request.Base.Revision, request.Head.Revision = names[0], names[1]
 	}

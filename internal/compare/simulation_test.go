@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
 )
 
 // A machine gives the factor by which each successive process is slowed.
@@ -54,8 +55,10 @@ func timeOf(name string, value float64) bench.Result {
 }
 
 // simulate does what the engine does, on cases that all changed by one ratio.
-func simulate(r *rand.Rand, m machine, cases int, ratio float64, maxPairs int) *Result {
+func simulate(r *rand.Rand, m machine, cases int, ratio float64, maxPairs int, boundary *stats.Boundary) *Result {
 	judge, slowdown := NewSequential(bench.DefaultThreshold, false), m(r)
+	judge.boundary = *boundary // its table is slow to fill, so trials share one
+	defer func() { *boundary = judge.boundary }()
 	var open []bench.Measure
 	orders := map[string]*Order{}
 	for i := range cases {
@@ -85,8 +88,9 @@ type tally struct {
 func trials(seed uint64, count int, m machine, cases int, ratio float64, maxPairs int) tally {
 	r, share := rand.New(rand.NewPCG(seed, 1)), 1/float64(count)
 	total := tally{verdicts: map[bench.Verdict]float64{}}
+	var boundary stats.Boundary
 	for range count {
-		result := simulate(r, m, cases, ratio, maxPairs)
+		result := simulate(r, m, cases, ratio, maxPairs, &boundary)
 		c := result.Comparisons[0]
 		total.verdicts[result.Verdict] += share
 		total.pairs += share * float64(c.Pairs)
@@ -163,7 +167,7 @@ func TestMorePairsIsAFairGuess(t *testing.T) {
 	needed := trials(7, 100, noisy, 1, 1.05, 5000).pairs
 	r, fair := rand.New(rand.NewPCG(8, 1)), 0
 	for range 100 {
-		if result := simulate(r, noisy, 1, 1.05, 15); result.Verdict != bench.Inconclusive || float64(15+result.MorePairs) > needed/4 && float64(15+result.MorePairs) < needed*8 {
+		if result := simulate(r, noisy, 1, 1.05, 15, &stats.Boundary{}); result.Verdict != bench.Inconclusive || float64(15+result.MorePairs) > needed/4 && float64(15+result.MorePairs) < needed*8 {
 			fair++
 		}
 	}

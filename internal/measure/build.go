@@ -54,6 +54,8 @@ type Built struct {
 	viaShell bool
 	// warnings are from reading its results.
 	warnings []string
+	// unwanted are the series that it produced and the workload left out.
+	unwanted map[bench.Key]bool
 }
 
 // Build checks out and builds one side, or finds it in the cache.
@@ -71,7 +73,7 @@ func (e *Engine) Build(ctx context.Context, workload Workload, side Side) (*Buil
 // open fixes a side's content. From here on the user may go on editing.
 func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built, error) {
 	workload.Command = cmp.Or(side.Command, workload.Command)
-	b := &Built{engine: e, workload: workload, Suite: workload.Suite.With(side.Variants...).With(config.Variant{Args: workload.Args})}
+	b := &Built{engine: e, unwanted: map[bench.Key]bool{}, workload: workload, Suite: workload.Suite.With(side.Variants...).With(config.Variant{Args: workload.Args})}
 	b.workload.Suite, b.Label = b.Suite, cmp.Or(side.Label, side.Command, side.Revision, "the working tree")
 	err := b.workload.check()
 	if err != nil {

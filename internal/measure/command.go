@@ -84,7 +84,11 @@ func (b *Built) sample(ctx context.Context, name string, order order) (results [
 	}
 	return slices.DeleteFunc(results, func(result bench.Result) bool {
 		chosen := b.workload.Command != "" || len(b.workload.Cases) == 0 || slices.Contains(b.workload.Cases, result.Benchmark)
-		return !chosen || !b.workload.wantsMetric(result.Metric)
+		if chosen && b.workload.wantsMetric(result.Metric) {
+			return false
+		}
+		b.unwanted[result.Key] = true
+		return true
 	}), err
 }
 

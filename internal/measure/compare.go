@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/git"
+	"stepwatch/internal/text"
 )
 
 // CompareRequest asks whether head differs from base.
@@ -60,7 +62,7 @@ func (e *Engine) Compare(ctx context.Context, request CompareRequest) (outcome *
 	x := &experiment{sides: sides, threshold: cmp.Or(request.Threshold, bench.DefaultThreshold), budget: sides[1].workload.budget(request.Budget)}
 	result, stop, err := x.run(ctx)
 	if result == nil || len(result.Comparisons)+len(result.OnlyBase)+len(result.OnlyHead) == 0 {
-		return nil, cmp.Or(err, request.nothingMeasured())
+		return nil, cmp.Or(err, sides[1].nothingMeasured())
 	}
 	outcome = &Outcome{Result: *result, Base: sides[0].Subject, Head: sides[1].Subject, Stopped: stop, Seconds: time.Since(x.started).Seconds()}
 	outcome.Cautions = append(outcome.Cautions, cautionsOn(sides)...)
@@ -85,11 +87,28 @@ func mostPairs(comparisons []compare.Comparison) int {
 	return most
 }
 
-func (w Workload) nothingMeasured() error {
-	if chosen := slices.Concat(w.Cases, w.Metrics); len(chosen) > 0 {
-		return fmt.Errorf("%w: nothing has the full name %s", ErrNothingMeasured, strings.Join(chosen, " or "))
+// nothingMeasured suggests a name for one that was chosen and not found.
+func (b *Built) nothingMeasured() error {
+	cases, metrics := map[string]bool{}, map[string]bool{}
+	for _, p := range b.goParts() {
+		cases[p.pkg+"."+p.function] = true
 	}
-	return fmt.Errorf("%w: the suite has none", ErrNothingMeasured)
+	for key := range b.unwanted {
+		cases[key.Benchmark], metrics[key.Metric] = true, true
+	}
+	chosen, known := b.workload.Cases, cases
+	if len(chosen) == 0 || cases[chosen[0]] && len(b.workload.Metrics) > 0 {
+		chosen, known = b.workload.Metrics, metrics
+	}
+	if len(chosen) == 0 || len(known) == 0 {
+		return fmt.Errorf("%w: the suite has none", ErrNothingMeasured)
+	}
+	names := slices.Sorted(maps.Keys(known))
+	nearest := text.Nearest(chosen[0], names)
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, chosen[0]) }); at >= 0 {
+		nearest = names[at]
+	}
+	return fmt.Errorf("%w: nothing has the full name %s; did you mean %q?", ErrNothingMeasured, chosen[0], nearest)
 }
 
 func cautionsOn(sides [2]*Built) []string {

@@ -45,7 +45,7 @@ func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measureme
 		return nil, err
 	}
 	if len(rounds) == 0 || len(rounds[0]) == 0 {
-		return nil, cmp.Or(err, request.nothingMeasured())
+		return nil, cmp.Or(err, b.nothingMeasured())
 	}
 	measurement = &Measurement{Subject: b.Subject, Results: pool(rounds), Warnings: b.warnings}
 	if err == nil && request.Instructions {

@@ -87,31 +87,28 @@ func (s *search) patience() int { return max(leastProbePairs, patienceFactor*s.t
 // explore finds the steps in a line whose ends differ by change.
 func (s *search) explore(ctx context.Context, line []string, change compare.Comparison) error {
 	for s.misses < maxMisses && len(s.steps) < maxSteps && len(s.usable(line)) > 1 {
-		skipped := len(s.skipped)
 		base, head, err := s.narrow(ctx, line, change)
 		if err != nil {
 			return err
 		}
-		var step *Change
-		if len(s.usable([]string{base, head})) == 2 {
-			skipped = len(s.skipped)
-			step, err = s.confirm(ctx, line, base, head)
+		found := len(s.steps)
+		if err := s.confirm(ctx, line, base, head); err != nil {
+			return err
 		}
-		switch {
-		case step != nil:
-			s.steps = append(s.steps, *step)
-		case err == nil && len(s.skipped) > skipped:
+		if s.skipped[base] || s.skipped[head] {
 			continue
-		default:
-			s.misses++
 		}
-		if err == nil {
-			err = s.exploreIfChanged(ctx, line[:slices.Index(line, base)+1], "checking the commits before")
+		if err := s.exploreIfChanged(ctx, line[:slices.Index(line, base)+1], "checking the commits before"); err != nil {
+			return err
 		}
-		if err == nil {
-			err = s.exploreIfChanged(ctx, line[slices.Index(line, head):], "checking the commits after")
+		if err := s.exploreIfChanged(ctx, line[slices.Index(line, head):], "checking the commits after"); err != nil {
+			return err
 		}
-		return err
+		if len(s.steps) > found || s.misses >= maxMisses {
+			return nil
+		}
+		// The change is nowhere else, so it may have been the confirmation that misled.
+		return s.confirm(ctx, line, base, head)
 	}
 	return nil
 }
@@ -181,41 +178,57 @@ func (s *search) middle(line []string) int {
 	return centre
 }
 
-// confirm returns nil if head does not differ from base, or if either is to be skipped.
-func (s *search) confirm(ctx context.Context, line []string, base, head string) (*Change, error) {
+// confirm adds a step if head differs from base, unless it finds that either is to be skipped.
+func (s *search) confirm(ctx context.Context, line []string, base, head string) error {
+	if s.skipped[base] || s.skipped[head] {
+		return nil
+	}
 	confirmed, err := s.ask(ctx, question{base: base, head: head, purpose: "confirming", threshold: s.threshold})
-	if confirmed == nil || confirmed.Verdict != s.total.Verdict {
-		return nil, err
+	if confirmed == nil {
+		return err
+	}
+	if confirmed.Verdict != s.total.Verdict {
+		s.misses++
+		return nil
 	}
 	odd, err := s.oddOneOut(ctx, s.usable(line), base, head, stepSize(*confirmed)/2)
 	if odd != "" {
 		s.skip(odd)
 		s.misses++
-		return nil, nil
+		return nil
 	}
-	step := &Change{Commit: bench.Commit{Hash: head}, Base: base, Comparison: *confirmed}
+	step := Change{Commit: bench.Commit{Hash: head}, Base: base, Comparison: *confirmed}
 	if from, to := slices.Index(line, base), slices.Index(line, head); to > from+1 {
 		step.Candidates = slices.Clone(line[from+1 : to+1])
 	}
-	return step, err
+	s.steps = append(s.steps, step)
+	return err
 }
 
 // oddOneOut checks that a step lasts. If it is gone one commit further out, then
 // base or head is merely unlike its neighbours, and that commit is returned.
 func (s *search) oddOneOut(ctx context.Context, line []string, base, head string, half float64) (string, error) {
 	before, after := line[max(0, slices.Index(line, base)-1)], line[min(len(line)-1, slices.Index(line, head)+1)]
-	for _, check := range [][3]string{{base, after, head}, {before, head, base}} {
-		if check[0] == base && check[1] == head {
+	for _, wider := range []struct{ base, head, odd string }{{base, after, head}, {before, head, base}} {
+		if wider.base == base && wider.head == head {
 			continue
 		}
-		q := question{base: check[0], head: check[1], purpose: "checking that it lasts", threshold: half, maxPairs: s.patience()}
-		wider, err := s.ask(ctx, q)
-		if err != nil {
+		q := question{base: wider.base, head: wider.head, purpose: "checking that it lasts", threshold: half, maxPairs: s.patience()}
+		if gone, err := s.unchangedTwice(ctx, q); err != nil {
 			return "", err
-		}
-		if wider != nil && wider.Verdict == bench.Unchanged {
-			return check[2], nil
+		} else if gone {
+			return wider.odd, nil
 		}
 	}
 	return "", nil
+}
+
+// unchangedTwice is for what overrules a confirmation, which one measurement must not.
+func (s *search) unchangedTwice(ctx context.Context, q question) (bool, error) {
+	for range 2 {
+		if answer, err := s.ask(ctx, q); answer == nil || answer.Verdict != bench.Unchanged {
+			return false, err
+		}
+	}
+	return true, nil
 }

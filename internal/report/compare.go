@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -146,7 +147,7 @@ func ComparisonTable(comparisons []compare.Comparison) Table {
 	for i := range comparisons {
 		c := &comparisons[i]
 		oneCommand = oneCommand && c.Harness == measure.CommandHarness && c.Benchmark == comparisons[0].Benchmark
-		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), Join(len(c.BaseSamples))
+		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), Join(cmp.Or(c.Pairs, len(c.BaseSamples)))
 		if len(c.BaseSamples) != len(c.HeadSamples) {
 			samples = Join(len(c.BaseSamples), "+", len(c.HeadSamples))
 		}
