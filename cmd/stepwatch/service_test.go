@@ -82,6 +82,20 @@ func TestService(t *testing.T) {
 		mentions(t, studyService(t, 0, ".", commands("-delay 1ms", load...)...).stdout, "latency_p99", "service/rss")
 		mentions(t, studyService(t, 2, ".", commands("-fault errors", load...)...).stderr, "met errors")
 	})
+	t.Run("takes the load from k6", func(t *testing.T) {
+		t.Parallel()
+		testenv.Program(t, "k6")
+		dir := t.TempDir()
+		script := "import http from 'k6/http'; export default () => { http.get(__ENV.URL); };"
+		if err := os.WriteFile(filepath.Join(dir, "load.js"), []byte(script), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		load := []string{"--iterations", "1", "--load", "k6 run -q -i 10 --no-usage-report --address 127.0.0.1:0 -e URL={url} --summary-export {output} load.js"}
+		if got := studyService(t, 0, dir, commands("", load...)...).stdout; !strings.Contains(got, "http_req_duration_p90") || strings.Contains(got, "http_req_sending") {
+			t.Error(got)
+		}
+		mentions(t, studyService(t, 2, dir, commands("-fault errors", load...)...).stderr, "met errors")
+	})
 	t.Run("refuses a port that is taken", func(t *testing.T) {
 		t.Parallel()
 		other := httptest.NewServer(http.NotFoundHandler())

@@ -44,7 +44,8 @@ func Service(study *service.Study) *Document {
 		}))
 	document.Add(Heading{1, Plain("Performance difference")}, Say("(head − base) / base in each iteration."), serviceChanges(study))
 	document.Add(Heading{1, Plain("Raw measurements")}, serviceRaw(study))
-	document.Add(Details{Summary: Plain("Plots of base and head by iteration"), Blocks: servicePlots(study)})
+	document.Add(Heading{2, Plain("Base and head by iteration")})
+	document.Add(servicePlots(study)...)
 	return document
 }
 
@@ -118,7 +119,7 @@ func serviceMean(scale bench.Scale, samples []float64) Text {
 		return mean
 	}
 	margin := stats.StandardError(samples) * stats.StudentCritical(0.05, float64(len(samples)-1))
-	return Join(mean, Plainf(" ± %.3g", margin/scale.Divisor).With(StyleMuted))
+	return Join(mean, Plain(" ± "+bench.Scale{Divisor: scale.Divisor}.Format(margin)).With(StyleMuted))
 }
 
 func serviceChanges(study *service.Study) Table {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -17,7 +18,7 @@ import (
 
 const urlPlaceholder = "{url}"
 
-// commandLoad has the user's own tool make the load, and takes every figure that it reports.
+// commandLoad has the user's own tool make the load, and takes the figures that it reports.
 func (t *trial) commandLoad(ctx context.Context) error {
 	scratch, err := os.MkdirTemp("", "stepwatch-load-")
 	if err != nil {
@@ -54,10 +55,20 @@ func (t *trial) commandLoad(ctx context.Context) error {
 			// Such a tool mixes failed requests into its latencies, so none can be allowed.
 			return fmt.Errorf("the load command met errors (%s is %s)\n%s", result.Metric, result.Unit.Format(result.Value), tail.String())
 		}
-		result.Benchmark = strings.ReplaceAll(result.Benchmark, ":"+t.port, "")
-		t.results = append(t.results, result)
+		if !isDetail(result) {
+			result.Benchmark = strings.ReplaceAll(result.Benchmark, ":"+t.port, "")
+			t.results = append(t.results, result)
+		}
 	}
 	return nil
+}
+
+// isDetail picks the dozens of figures in which k6 describes its own connections
+// and loops. Each further measure would make every verdict harder to reach.
+func isDetail(result bench.Result) bool {
+	phases := []string{"blocked", "connecting", "tls_handshaking", "sending", "waiting", "receiving"}
+	return strings.Contains(result.Benchmark, "{expected_response:") || strings.HasPrefix(result.Metric, "iteration") ||
+		slices.ContainsFunc(phases, func(phase string) bool { return strings.HasPrefix(result.Metric, "http_req_"+phase) })
 }
 
 func showsErrors(result bench.Result) bool {
