@@ -48,7 +48,7 @@ type Links struct {
 
 // Step does what can be done now for every alert, oldest first. One alert's failure does not hold up the others.
 func (f *Filer) Step(ctx context.Context) error {
-	numbers, err := f.due(ctx)
+	numbers, err := f.Due(ctx)
 	failures := []error{err}
 	for _, number := range numbers {
 		err := f.advance(ctx, number)
@@ -65,8 +65,8 @@ func (f *Filer) Step(ctx context.Context) error {
 // ErrStale, from Saved, says that the database is out of date, so that no more may be done with it.
 var ErrStale = errors.New("another job has changed the history")
 
-// due lists the alerts that have changed since nothing was left to do for them.
-func (f *Filer) due(ctx context.Context) ([]int64, error) {
+// Due lists the alerts that have changed since nothing was left to do for them.
+func (f *Filer) Due(ctx context.Context) ([]int64, error) {
 	alerts, err := f.Project.Alerts(ctx, store.AlertFilter{})
 	if err != nil {
 		return nil, err

@@ -72,7 +72,7 @@ func (s *Service) watch(ctx context.Context, name string) {
 	}
 	var fetched time.Time
 	step := func() error {
-		due, err := filer.due(ctx)
+		due, err := filer.Due(ctx)
 		if err != nil || len(due) == 0 {
 			return err
 		}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/forge"
+	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/web"
+)
+
+func init() {
+	extendServe(func(cmd *cobra.Command) serveStep {
+		dryRun := dryRunFlag(cmd)
+		return func(ctx context.Context, a *app, s *serving) error {
+			if *dryRun {
+				for _, project := range s.options.Connected {
+					project.Forge = forge.DryRun(project.Forge, a.stdout)
+				}
+			}
+			return s.followAlerts(ctx, *dryRun)
+		}
+	})
+}
+
+// followAlerts has the server take alerts through their life. Without a forge, they are still confirmed in its own checkout.
+func (s *serving) followAlerts(ctx context.Context, dryRun bool) error {
+	options := s.options
+	notifier, err := forge.NewNotifier(forge.Secrets{Project: options.Home})
+	if err != nil {
+		return err
+	}
+	service := &filer.Service{
+		Store: options.Store, Queue: options.Queue, Connected: options.Connected, DryRun: dryRun, Logger: options.Logger,
+		Links: func(project string) filer.Links { return web.FilerLinks(s.url, project) },
+		Local: func(f *filer.Filer) {
+			if f.Project.Name != options.Home {
+				return
+			}
+			f.Settings, f.Notifier = rootedSettings(s.settings), notifier
+			if options.Repo != nil {
+				f.Dir, _ = measure.DirWithin(ctx, options.Repo, f.Settings.Dir) // the checkout was found from that folder
+				f.Runner = filer.Workers{Queue: options.Queue, Source: filer.SourceAt(options.Repo.Dir)}
+			}
+		},
+	}
+	options.Background = append(options.Background, service.Run)
+	return nil
+}
