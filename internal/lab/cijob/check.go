@@ -3,7 +3,10 @@ package cijob
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -102,15 +105,36 @@ func (j *Job) Post(ctx context.Context, judgement *Judgement) error {
 	return err
 }
 
-// Vouch insists that a check which another job saved is about the commit that
-// job ran on, and that this is the head of the pull request that it names.
-func (j *Job) Vouch(ctx context.Context, check *Check, head string) error {
-	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
+// Save writes the check for another job to post.
+func (c *Check) Save(path string) error {
+	data, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	if head == "" || check.Head != head || pull.Head != head {
-		return fmt.Errorf("the saved check is not about commit %q at the head of pull request %d, so it is not posted", head, check.PullRequest)
+	return os.WriteFile(path, data, 0o644)
+}
+
+// largestCheck is far above the check of a suite of thousands.
+const largestCheck = 64 << 20
+
+// Load reads a check that another job saved. It must be about the commit that the forge
+// says that job ran on, and that must be the head of the pull request that it names.
+func (j *Job) Load(ctx context.Context, path, head string) (*Check, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	defer file.Close()
+	var check Check
+	if err := json.NewDecoder(io.LimitReader(file, largestCheck)).Decode(&check); err != nil {
+		return nil, fmt.Errorf("%s is not a check of at most 64 MiB from 'stepwatch ci --save': %w", path, err)
+	}
+	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
+	if err != nil {
+		return nil, err
+	}
+	if head == "" || check.Head != head || pull.Head != head {
+		return nil, fmt.Errorf("%s is not posted: the job before this one did not run on the head of pull request %d", path, check.PullRequest)
+	}
+	return &check, nil
 }

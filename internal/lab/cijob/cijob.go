@@ -80,13 +80,13 @@ func (j *Job) Record(ctx context.Context, run *bench.Run) (recorded *lab.Recorde
 }
 
 // Follow takes in people's triage, then confirms, files and closes what is due. It returns the open alerts.
-// A run that a read-only branch could not keep can be passed, so that a dry run shows what follows from it.
-func (j *Job) Follow(ctx context.Context, unkept *bench.Run) (open []store.Alert, err error) {
+// The job's run, if any, is recorded again where the branch is read-only, so that a dry run shows what follows from it.
+func (j *Job) Follow(ctx context.Context, run *bench.Run) (open []store.Alert, err error) {
 	const message = "Update alerts"
 	owner := "job " + rand.Text()
 	err = j.Branch.Update(ctx, message, func(c *databranch.Copy) error {
-		if unkept != nil {
-			if _, err := lab.Record(ctx, c.Project, unkept, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch}); err != nil {
+		if run != nil && j.Branch.ReadOnly {
+			if _, err := lab.Record(ctx, c.Project, run, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch}); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ package databranch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/filer"
@@ -31,6 +33,14 @@ type Branch struct {
 	Project, MainBranch string
 	// ReadOnly leaves the remote as it is.
 	ReadOnly bool
+}
+
+// For is the data branch that a project's settings name.
+func For(settings *config.Config, remote func(context.Context) (forge.Remote, error), defaultBranch string) *Branch {
+	return &Branch{
+		Name: settings.Alerts.WithDefaults().DataBranch, Remote: remote,
+		Project: cmp.Or(settings.Project.Name, store.DefaultProject), MainBranch: cmp.Or(settings.Project.Branch, defaultBranch),
+	}
 }
 
 // Copy is the branch's content in a temporary database.
