@@ -1,0 +1,217 @@
+// Package demo runs the whole loop on a sample project, for a newcomer to watch.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
+	"stepwatch/internal/demo/sample"
+	"stepwatch/internal/git"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/lab/job"
+	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+	"stepwatch/internal/web"
+	"stepwatch/internal/web/source"
+)
+
+const (
+	// As in a CI that measures each push, only the last of every few commits is measured, which leaves work for bisection.
+	pushes, commitsEach = 11, 3
+	slowCommit          = 20
+	processesEach       = 2
+
+	settingsFile = `[project]
+name = "logscan"
+
+[suite.default]
+harness = "go"
+
+# The demo's runs are brief, and the machine is probably busy with other things.
+[detect]
+threshold = "10%"
+
+[alerts]
+budget = "10s"
+`
+)
+
+// Demo is one run of the demonstration.
+type Demo struct {
+	// Dir is an empty folder for the repository, the database and the builds.
+	Dir      string
+	Listener net.Listener
+	Out      io.Writer
+	Colour   bool
+	// Progress shows the state of long work, and Clear removes it before other output.
+	Progress func(state string)
+	Clear    func()
+
+	repo     *git.Repo
+	settings *config.Config
+	project  *store.Project
+	queue    *queue.Queue
+}
+
+// UntilInterrupted is a time of serving with no end.
+const UntilInterrupted time.Duration = -1
+
+// Run goes through the loop, and then serves the dashboard until ctx ends or for at most that long.
+func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return errors.New("the demo builds a Go project, so it needs go on PATH")
+	}
+	measured, err := d.makeRepository(ctx)
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, filepath.Join(d.Dir, "history.db"), store.Create)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	d.project = db.Project(d.settings.Project.Name)
+	if err := d.record(ctx, measured); err != nil {
+		return err
+	}
+	work := filepath.Join(d.Dir, "work")
+	if d.queue, err = queue.Open(ctx, db, queue.Options{Executor: &job.Executor{Dir: work, Unconfined: true}, CacheDir: work}); err != nil {
+		return err
+	}
+	if err := d.queue.Start(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.queue.Close()) }()
+	if err := d.investigate(ctx); err != nil || serving == 0 {
+		return err
+	}
+	return d.serve(ctx, serving)
+}
+
+func (d *Demo) say(blocks ...report.Block) {
+	d.Clear()
+	fmt.Fprintln(d.Out, (&report.Document{Blocks: blocks}).Text(d.Colour))
+}
+
+func (d *Demo) chapter(title string, blocks ...report.Block) {
+	d.say(append([]report.Block{report.Heading{Level: 1, Text: report.Plain(title)}}, blocks...)...)
+}
+
+// makeRepository returns the commits that are to be measured.
+func (d *Demo) makeRepository(ctx context.Context) (measured []string, err error) {
+	project, err := sample.Create(filepath.Join(d.Dir, "logscan"), map[string]string{config.FileName: settingsFile})
+	if err != nil {
+		return nil, err
+	}
+	for n := 1; n <= pushes*commitsEach; n++ {
+		edit := sample.Harmless(n)
+		if n == slowCommit {
+			edit = sample.Slowdown
+		}
+		hash, err := project.Apply(edit)
+		if err != nil {
+			return nil, err
+		}
+		if n%commitsEach == 0 {
+			measured = append(measured, hash)
+		}
+	}
+	d.chapter("1. A project", report.Say("A small Go library with four benchmarks and ", pushes*commitsEach+1, " commits, one of which slows it down, is in ", report.Code(project.Dir), "."))
+	if d.settings, err = config.Find(project.Dir); err != nil {
+		return nil, err
+	}
+	d.repo, err = git.Open(ctx, project.Dir)
+	return measured, err
+}
+
+func (d *Demo) record(ctx context.Context, commits []string) error {
+	d.chapter("2. Its history", report.Say("Measuring every third commit, as a CI that runs on each push would."))
+	engine := &measure.Engine{Repo: d.repo, CacheDir: filepath.Join(d.Dir, "builds")}
+	machine := job.ThisMachine()
+	for i, commit := range commits {
+		d.Progress(fmt.Sprintf("measuring commit %d of %d", i+1, len(commits)))
+		measurement, err := engine.Measure(ctx, measure.MeasureRequest{
+			Workload: measure.Workload{Suite: d.settings.Suites["default"]}, Side: measure.Side{Revision: commit}, Processes: processesEach})
+		if err != nil {
+			return err
+		}
+		run := &bench.Run{Results: measurement.Results}
+		if run.RunInfo, err = d.repo.Describe(ctx, commit); err != nil {
+			return err
+		}
+		run.Branch, run.Time, run.Context = "main", time.Now(), machine.Context()
+		run.Config = bench.NewConfig(map[string]string{bench.LabelOS: machine.OS, bench.LabelArch: machine.Arch})
+		if _, err := lab.Record(ctx, d.project, run, lab.RecordOptions{Settings: d.settings}); err != nil {
+			return err
+		}
+	}
+	alerts, err := d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+	if err == nil && len(alerts) == 0 {
+		return errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
+	}
+	d.say(lab.AlertList(alerts, d.settings).Blocks...)
+	return err
+}
+
+// investigate lets the filer work as it does in a server, and then prints the issue.
+func (d *Demo) investigate(ctx context.Context) error {
+	d.chapter("3. The cause", report.Say("Confirming by paired runs, then bisecting and profiling."))
+	f := &filer.Filer{
+		Project: d.project, Settings: d.settings, Runner: filer.Workers{Queue: d.queue, Source: filer.SourceAt(d.repo.Dir)},
+		Links: web.FilerLinks(d.address(), d.project.Name),
+	}
+	for {
+		stepping := f.Step(ctx)
+		due, err := f.Due(ctx)
+		if err = errors.Join(stepping, err); err != nil {
+			return err
+		}
+		if len(due) == 0 {
+			break
+		}
+		if jobs, _ := d.queue.List(ctx, queue.Filter{Limit: 1}); len(jobs) > 0 {
+			d.Progress(jobs[0].Spec.Title)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	open, err := d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+	if err != nil {
+		return err
+	}
+	d.chapter("4. What it would file", report.Say(report.Counted(len(open), "issue"), ", which a forge would show as Markdown."))
+	for _, alert := range open {
+		issue, err := f.Report(ctx, alert.Number)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(d.Out, issue.Text(d.Colour))
+	}
+	return nil
+}
+
+func (d *Demo) address() string { return "http://" + d.Listener.Addr().String() }
+
+func (d *Demo) serve(ctx context.Context, serving time.Duration) error {
+	until := "Ctrl-C ends the demo and removes its files."
+	if serving > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, serving)
+		defer stop()
+		until = fmt.Sprintf("The demo ends in %s, and removes its files.", serving)
+	}
+	d.chapter("5. The dashboard", report.Say("Open ", report.Code(d.address()+"/"), " for the history, the flame graph and the assembly. ", until))
+	return web.New(d.Listener, web.Options{Options: source.Options{
+		Store: d.project.Store(), Queue: d.queue, Home: d.project.Name, Repo: d.repo, Settings: func(string) *config.Config { return d.settings },
+	}}).Run(ctx)
+}
