@@ -35,6 +35,7 @@ or an asv results folder. FILE may be - for standard input.`,
 	}
 	flags := surveyFlags(cmd)
 	explain := cmd.Flags().Bool("explain", false, "say why each benchmark was or was not reported")
+	all := cmd.Flags().Bool("all", false, "give every finding in full, and not only the newest ten")
 	cmd.Flags().StringVar(&flags.survey.Since, "since", "", "show what changed after this `commit`, tag, date or number of days (30d), and the net change")
 	cmd.Flags().Var(&flags.rules, "rules", "stepwatch, or autofiler for the rules of .NET's auto-filer")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -42,7 +43,7 @@ or an asv results folder. FILE may be - for standard input.`,
 		if err != nil {
 			return err
 		}
-		options := report.ChangeOptions{Settings: settings, Explain: *explain}
+		options := report.ChangeOptions{Settings: settings, Explain: *explain, All: *all, Brief: flags.format == report.FormatText}
 		if flags.format == formatJSON {
 			return a.writeJSON(report.NewChangesJSON(detections, options))
 		}

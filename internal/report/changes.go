@@ -124,6 +124,10 @@ type ChangeOptions struct {
 	Upload func(name, svg string) string
 	// Explain adds the detector's reasons.
 	Explain bool
+	// All gives every finding in full, and not only the newest.
+	All bool
+	// Brief leaves older findings to the overview, as suits a terminal, which cannot fold them away.
+	Brief bool
 }
 
 const (
@@ -143,19 +147,24 @@ func Changes(detections []*Detection, options ChangeOptions) *Document {
 	if len(findings) > 1 {
 		document.Add(overview(findings, len(detections) > 1, options))
 	}
-	if len(findings) > detailedFindings {
-		document.Add(Say(fmt.Sprintf("The newest %d findings come with charts and steps to reproduce. ", detailedFindings),
-			"For those of an older one, narrow the report with ", Code("--filter"), "."))
+	newest, older := findings, findings[:0]
+	if len(findings) > detailedFindings && !options.All {
+		newest, older = findings[:detailedFindings], findings[detailedFindings:]
 	}
 	for _, d := range detections {
 		document.Add(d.netChange(options)...)
 	}
-	for i, finding := range findings {
+	for _, finding := range newest {
 		document.Add(Heading{1, Plain(finding.Title())})
-		document.Add(finding.Summary(options)...)
-		if i < detailedFindings {
-			document.Add(finding.Charts(options)...)
-			document.Add(finding.Repro(options)...)
+		document.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+	}
+	if len(older) > 0 {
+		document.Add(Heading{1, Plain(Counted(len(older), "older finding"))},
+			Say("They are in the table at the top. ", Code("--all"), " gives each in full, and ", Code("--filter"), " picks those of some benchmarks."))
+	}
+	for _, finding := range older {
+		if !options.Brief {
+			document.Add(Details{Plain(finding.Title()), finding.Summary(options)})
 		}
 	}
 	for _, d := range detections {

@@ -104,7 +104,7 @@ func (s reproShell) measuring(settings *config.Config, harness string, cases []b
 		arguments := s.words(slices.Concat(suite.Args, rerun.Filter)...)
 		lines = append(lines, strings.TrimSpace(strings.NewReplacer(config.FilterPlaceholder, arguments, config.OutputPlaceholder, "results.out").Replace(run)))
 	case usual:
-		lines = append(lines, s.words(rerun.Build...), s.words(append(rerun.Argv(), suite.Args...)...))
+		lines = append(lines, s.words(rerun.Build...), s.words(slices.Concat(rerun.Command, suite.Args, rerun.Filter, rerun.Targets)...))
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 }

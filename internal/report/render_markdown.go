@@ -110,7 +110,25 @@ func markdownLine(t Text) string {
 	return line
 }
 
+// markdownSpans puts one pair of marks around each stretch of strong spans, since two pairs side by side would not be read.
 func markdownSpans(t Text) string {
+	var out strings.Builder
+	for len(t) > 0 {
+		strong, end := t[0].Style&StyleStrong, 1
+		for end < len(t) && t[end].Style&StyleStrong == strong {
+			end++
+		}
+		words := markdownStretch(t[:end])
+		if trimmed := strings.TrimSpace(words); strong != 0 && trimmed != "" {
+			words = strings.Replace(words, trimmed, "**"+trimmed+"**", 1)
+		}
+		out.WriteString(words)
+		t = t[end:]
+	}
+	return out.String()
+}
+
+func markdownStretch(t Text) string {
 	var out strings.Builder
 	for i, span := range t {
 		words, address := text.Line(span.Words), safeAddress(span.URL)
@@ -131,9 +149,6 @@ func markdownSpans(t Text) string {
 				out.WriteString(zeroWidthSpace) // or the link would be an image
 			}
 			words = "[" + words + "](" + address + ")"
-		}
-		if trimmed := strings.TrimSpace(words); span.Style&StyleStrong != 0 && trimmed != "" {
-			words = strings.Replace(words, trimmed, "**"+trimmed+"**", 1)
 		}
 		out.WriteString(words)
 	}
