@@ -53,6 +53,8 @@ func (t *task) profileBlocks(j *queue.Job, rows int) (blocks []report.Block) {
 		blocks = append(blocks, report.Say("Profile of ", report.Code(clip(cmp.Or(profiled.Benchmark, "the suite"), 200)), ": ", links))
 		if i == 0 && rows > 8 && profiled.Difference != nil {
 			blocks = append(blocks, report.Details{Summary: report.Plain("What changed in the profile"), Blocks: report.ProfileSummary(profiled.Difference).Blocks})
+		} else if i == 0 && rows > 8 && profiled.Profile != nil {
+			blocks = append(blocks, report.ProfileOverview(profiled.Profile)...)
 		}
 	}
 	return blocks
