@@ -2,11 +2,24 @@ package lab
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/store"
+)
+
+// The detector is run after every commit, and so gets many chances to be wrong. These make it show its case.
+const (
+	// A run or two at a new level may be a bad moment of the machine.
+	sureConfidence, sureRuns = 0.9, 3
+	// probation is for how many commits a change that is not clear must be
+	// reported to be convincing, and for how many it must be missing to be gone.
+	probation   = 5
+	clearSigmas = 10
+	// farthestMove is by how many results an estimate may move and be the same change.
+	farthestMove = 10
 )
 
 // reconciler brings alerts into line with a window of one configuration. The
@@ -18,6 +31,7 @@ type reconciler struct {
 	currentKey     func(bench.Key) bench.Key
 	seriesOf       map[bench.Key]int
 	claimed        []bool // by index in found.Changes
+	recoveries     map[*detect.Change]bool
 	alerts         []*tracked
 	keys           map[string]bool // of all alerts
 }
@@ -48,7 +62,7 @@ type member struct {
 }
 
 func newReconciler(w *window, recordedCommit string, currentKey func(bench.Key) bench.Key) *reconciler {
-	r := &reconciler{window: w, recordedCommit: recordedCommit, currentKey: currentKey, keys: map[string]bool{},
+	r := &reconciler{window: w, recordedCommit: recordedCommit, currentKey: currentKey, keys: map[string]bool{}, recoveries: map[*detect.Change]bool{},
 		seriesOf: make(map[bench.Key]int, len(w.history.Series)), claimed: make([]bool, len(w.found.Changes))}
 	for i := range w.history.Series {
 		r.seriesOf[w.history.Series[i].Key] = i
@@ -63,12 +77,19 @@ func (r *reconciler) run(ctx context.Context, alerts *store.AlertTx) ([]AlertNew
 	for _, fits := range []func(*member, *detect.Change) bool{r.overlaps, r.moved} {
 		for _, alert := range r.alerts {
 			for _, m := range slices.Concat(alert.members, alert.past) {
-				r.match(m, fits)
+				r.match(m, func(m *member, c *detect.Change) bool {
+					return fits(m, c) && (alert.State != store.AlertWithdrawn || r.isSolid(c))
+				})
 			}
 		}
 	}
 	for _, alert := range r.alerts {
 		r.follow(alert)
+	}
+	for _, alert := range r.alerts {
+		for _, m := range alert.members { // an improvement that has turned out to be a recovery
+			m.gone = m.gone || r.recoveries[m.found]
+		}
 	}
 	for _, alert := range slices.Backward(r.alerts) {
 		r.merge(alert)
@@ -169,9 +190,12 @@ func (r *reconciler) overlaps(m *member, c *detect.Change) bool {
 	return c.Base < head && base < c.Head
 }
 
-// moved reports whether a change leaves the same level as a member, with no other change between them.
+// moved reports whether a change near a member leaves the same level, with no other change between them.
 func (r *reconciler) moved(m *member, c *detect.Change) bool {
-	return m.FixedBy.Hash == "" && c.From <= m.run && m.run <= c.To && r.timeline.Index(m.Commit.Hash) >= 0 && m.share(c.Before) < 0.5
+	series := &r.history.Series[m.series]
+	distance := series.Search(c.Run) - series.Search(m.run)
+	return max(distance, -distance) <= farthestMove && c.From <= m.run && m.run <= c.To &&
+		m.FixedBy.Hash == "" && r.timeline.Index(m.Commit.Hash) >= 0 && m.share(c.Before) < 0.5
 }
 
 // bounds places a span whose commit is at run: its cause is after base, up to head.
@@ -190,11 +214,21 @@ func (m *member) share(value float64) float64 { return (value - m.Before) / (m.A
 
 // describe takes a member's figures from its change.
 func (r *reconciler) describe(m *member) {
-	// A run or two at a new level may be a bad moment of the machine.
-	const sureConfidence, sureRuns = 0.9, 3
 	c, summary := m.found, &r.found.Series[m.series]
 	m.Config, m.Measure, m.Verdict = r.timeline.Config, r.history.Series[m.series].Measure, c.Verdict
-	m.Span, m.run = r.span(c.Base, c.Run, c.Head), c.Run
+	m.Span, m.run, m.LastSeen = r.span(c.Base, c.Run, c.Head), c.Run, r.newest()
 	m.Before, m.After, m.Ratio, m.Low, m.High, m.Noise = c.Before, c.After, c.Ratio, c.Low, c.High, summary.Noise
-	m.Convincing = m.Convincing || summary.Exact || c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns
+	sure, clear := c.Confidence >= sureConfidence, isClear(m.AlertChange, c.RunsAfter)
+	lasted := m.RevealedBy != "" && r.age(m.RevealedBy) >= probation
+	m.Convincing = m.Convincing || summary.Exact || c.RunsAfter >= sureRuns && (sure && clear || lasted && (sure || clear))
 }
+
+// isClear reports whether a change stands far above the noise of its first few runs.
+func isClear(change store.AlertChange, runs int) bool {
+	return clarity(change)*math.Sqrt(float64(min(runs, probation))) >= clearSigmas
+}
+
+func (r *reconciler) newest() string { return r.history.Runs[len(r.history.Runs)-1].Commit.Hash }
+
+// age counts the commits since one; it is large for one that has left the history.
+func (r *reconciler) age(hash string) int { return len(r.history.Runs) - 1 - r.place(hash) }

@@ -90,7 +90,9 @@ func (r *reconciler) summarise(alert *tracked, changes []store.AlertChange) {
 			alert.Configs = append(alert.Configs, change.Config)
 		}
 	}
-	alert.Severity = severityOf(changes)
+	if alert.Severity = severityOf(changes); alert.Convincing && (!alert.was.Convincing || alert.relapsed) {
+		alert.ConvincedBy = r.recordedCommit
+	}
 }
 
 // clarity is a step in units of its series' noise.
@@ -149,8 +151,6 @@ func differences(was, now *store.Alert) string {
 		}
 	}
 	note(now.Commit.Hash != was.Commit.Hash, "the likeliest commit is now %s", report.ShortHash(now.Commit.Hash))
-	note(now.Commit.Hash == was.Commit.Hash && (now.Good != was.Good || now.Bad != was.Bad),
-		"the cause now lies in %s..%s", report.ShortHash(now.Good), report.ShortHash(now.Bad))
 	note(now.ChangeCount != was.ChangeCount, "now %s", report.Counted(now.ChangeCount, string(now.Verdict)))
 	note(now.Severity != was.Severity, "severity is now %s", now.Severity)
 	note(now.Convincing && !was.Convincing, "the history is now convincing")

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,7 @@ func (r *reconciler) raise(group int, verdict bench.Verdict) {
 		if c := &r.found.Changes[index]; c.Verdict == verdict && !r.claimed[index] && r.isNews(c) {
 			m := &member{series: c.Series, found: c}
 			r.describe(m)
-			m.RevealedBy = r.recordedCommit
+			m.RevealedBy = cmp.Or(r.recordedCommit, r.newest())
 			fresh = append(fresh, m)
 		}
 	}
@@ -56,12 +57,27 @@ func (t *tracked) adopt(fresh []*member) {
 func (r *reconciler) isNews(c *detect.Change) bool {
 	imported := func(c *detect.Change) bool { return r.timeline.Imported[r.start+c.Run] }
 	switch {
-	case c.Run < r.firstSure() || imported(c) || c.UndoneBy != detect.NoChange:
+	case c.Run < r.firstSure() || imported(c) || r.isOver(c) || !r.isSolid(c):
 		return false
 	case c.Undoes != detect.NoChange:
 		return r.claimed[c.Undoes] || imported(&r.found.Changes[c.Undoes]) || c.Verdict == bench.Regression && r.found.Changes[c.Undoes].RunsAfter > nearbyRuns
 	}
 	return true
+}
+
+// isOver reports whether a later change has taken a series back to where it was before one.
+func (r *reconciler) isOver(c *detect.Change) bool {
+	return c.UndoneBy != detect.NoChange || slices.ContainsFunc(r.found.Series[c.Series].Changes, func(index int) bool {
+		later := &r.found.Changes[index]
+		return later.Run > c.Run && (later.After-c.Before)/(c.After-c.Before) <= leftOver
+	})
+}
+
+// isSolid reports whether a change has evidence enough to open an alert.
+func (r *reconciler) isSolid(c *detect.Change) bool {
+	summary := &r.found.Series[c.Series]
+	clear := isClear(store.AlertChange{Before: c.Before, After: c.After, Noise: summary.Noise}, c.RunsAfter)
+	return summary.Exact || clear || c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns && c.RunsBefore >= 2*probation
 }
 
 // merge hands a young alert over to another, once sharper estimates show that they have one cause.

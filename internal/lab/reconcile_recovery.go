@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,6 +25,9 @@ func (r *reconciler) follow(alert *tracked) {
 			m.gone = r.start == 0 // all its runs are hidden or removed
 			continue
 		}
+		if alert.State == store.AlertWithdrawn && m.found != nil {
+			m.Convincing, m.RevealedBy, m.FixedBy = false, cmp.Or(r.recordedCommit, r.newest()), bench.Commit{} // it starts afresh
+		}
 		if m.found != nil && min(m.run, m.found.Run) >= r.firstSure() {
 			r.describe(m)
 		}
@@ -36,7 +40,7 @@ func (r *reconciler) follow(alert *tracked) {
 	}
 	for _, m := range alert.members {
 		// The return of a noisy series may be too slight to be detected; the others say where to look.
-		if m.series >= 0 && m.FixedBy.Hash == "" && fix > max(m.run, 0) && fix < len(r.history.Runs) {
+		if m.series >= 0 && !m.gone && m.FixedBy.Hash == "" && fix > max(m.run, 0) && fix < len(r.history.Runs) {
 			if level, known := r.levelFrom(m, fix, len(r.history.Runs)); known && m.share(level) < 2*leftOver {
 				m.FixedBy = r.commit(fix)
 			}
@@ -53,7 +57,7 @@ func (r *reconciler) follow(alert *tracked) {
 // findFix looks for the first later change that takes a member back. It claims
 // that, and any step on the way there, unless they are news of their own.
 func (r *reconciler) findFix(alert *tracked, m *member) bool {
-	if alert.State == store.AlertWithdrawn && m.found == nil {
+	if m.found == nil && (alert.State == store.AlertWithdrawn || !m.Convincing && m.run >= r.firstSure()) {
 		return false
 	}
 	if m.FixedBy.Hash != "" && r.start > 0 && r.locate(m.FixedBy) < r.firstSure() {
@@ -69,7 +73,7 @@ func (r *reconciler) findFix(alert *tracked, m *member) bool {
 		overshoots := left < -2*leftOver && !slight
 		// Losing an improvement is a regression like any other, unless the improvement was never real.
 		if !overshoots && (m.Verdict == bench.Regression || alert.dismissed()) {
-			r.claimed[index] = true
+			r.claimed[index], r.recoveries[c] = true, r.recoveries[c] || m.Verdict == bench.Regression
 		}
 		if left <= leftOver || slight && left < 2*leftOver || m.found != nil && m.found.UndoneBy == index {
 			m.FixedBy = r.commit(c.Run)
@@ -98,14 +102,16 @@ func (r *reconciler) checkLevels(alert *tracked, m *member) {
 		end++
 	}
 	level, known := r.levelFrom(m, m.run, len(series.Values))
+	marked := m.Convincing && end > first && isClear(m.AlertChange, end-first)
 	switch after := series.Values[end:]; {
 	case alert.State == store.AlertWithdrawn:
 		m.gone = true
-	case m.Convincing && end > first && len(after) > 0 && m.share(stats.Median(after)) <= leftOver && len(after) >= leastHistory:
+	case marked && len(after) >= leastHistory && m.share(stats.Median(after)) <= leftOver:
 		m.FixedBy = r.commit(int(series.At[end]))
-	case m.Convincing && end > first && len(after) < leastHistory: // too soon to say
+	case marked && len(after) > 0 && len(after) < leastHistory: // too soon to say
 	default:
-		m.gone = !known || first == 0 || m.share(level)-m.share(stats.Median(series.Values[max(0, first-windowEdge):first])) < 2*leftOver
+		m.gone = !known || first == 0 || r.age(m.LastSeen) >= probation ||
+			m.share(level)-m.share(stats.Median(series.Values[max(0, first-windowEdge):first])) < 2*leftOver
 	}
 }
 

@@ -44,6 +44,8 @@ type RecordedChange struct {
 	store.AlertChange
 	// Alert is the number of its alert, and 0 for a result that stands out in this run alone.
 	Alert int64 `json:"alert,omitempty"`
+	// Tentative marks the first sign of a change at an earlier commit, which fails no gate.
+	Tentative bool `json:"tentative,omitempty"`
 }
 
 // AlertNews is an event, and its alert without the list of changes.
@@ -56,7 +58,7 @@ type AlertNews struct {
 func (r *Recorded) Regressions() int {
 	count := 0
 	for _, change := range r.Changes {
-		if change.Verdict == bench.Regression {
+		if change.Verdict == bench.Regression && !change.Tentative {
 			count++
 		}
 	}
@@ -139,12 +141,15 @@ func (r recording) collectAlerted(ctx context.Context) (map[bench.Key]bool, erro
 			if change.Config != r.run.Config || alert.State == store.AlertWithdrawn {
 				continue
 			}
-			if slices.Contains([]string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash}, r.run.Commit.Hash) {
-				covered[change.Key] = covered[change.Key] || change.Verdict == bench.Regression || change.FixedBy.Hash == ""
-				if alert.State == store.AlertOpen && change.FixedBy.Hash == "" {
-					r.Changes = append(r.Changes, RecordedChange{change, number})
-				}
+			hash, fixed := r.run.Commit.Hash, change.FixedBy.Hash
+			if !slices.Contains([]string{change.Commit.Hash, change.RevealedBy, fixed, alert.ConvincedBy}, hash) {
+				continue
 			}
+			tentative := change.Commit.Hash != hash && alert.ConvincedBy != hash && !isClear(change, 2)
+			if alert.State == store.AlertOpen && fixed == "" {
+				r.Changes = append(r.Changes, RecordedChange{change, number, tentative})
+			}
+			covered[change.Key] = covered[change.Key] || change.Verdict == bench.Regression || fixed == ""
 		}
 	}
 	return covered, nil

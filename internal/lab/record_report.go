@@ -3,6 +3,7 @@ package lab
 import (
 	"strings"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
 	"stepwatch/internal/report"
@@ -78,9 +79,13 @@ func (r *Recorded) verdict() report.Text {
 	if count := r.Run.ResultCount - r.Judged; count > 0 && r.Judged > 0 {
 		unjudged = report.Join(" Too new to judge: ", report.Counted(count, "result"), ".")
 	}
-	switch regressions := r.Regressions(); {
+	counts := map[bench.Verdict]int{}
+	for _, change := range r.Changes {
+		counts[change.Verdict]++
+	}
+	switch {
 	case len(r.Changes) > 0:
-		return report.Join(report.Counted(regressions, "regression"), " and ", report.Counted(len(r.Changes)-regressions, "improvement"),
+		return report.Join(report.Counted(counts[bench.Regression], "regression"), " and ", report.Counted(counts[bench.Improvement], "improvement"),
 			" against ", history, ".", unjudged)
 	case r.Judged > 0:
 		return report.Join("No new change against ", history, ".", unjudged)
@@ -97,6 +102,9 @@ func (r *Recorded) changeBlocks(settings *config.Config) []report.Block {
 		scale, evidence := c.Unit.ScaleFor(c.Before, c.After), report.Plain("this run alone")
 		if c.Alert != 0 {
 			evidence = report.Join("alert ", c.Alert)
+		}
+		if c.Tentative {
+			evidence = report.Join(evidence, ", tentative")
 		}
 		table.Rows = append(table.Rows, []report.Text{
 			report.Code(c.Benchmark), report.Code(c.Metric), report.Plain(scale.Format(c.Before)), report.Plain(scale.Format(c.After)),

@@ -24,6 +24,8 @@ type recorder struct {
 	levels  map[string]float64
 	noise   float64
 	configs []bench.Config
+	metric  string
+	unit    bench.Unit
 	next    int
 	last    *Recorded
 }
@@ -35,6 +37,7 @@ func newRecorder(t *testing.T, location string) *recorder {
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	r := &recorder{t: t, project: db.Project(""), random: rand.New(rand.NewPCG(7, 7)), levels: map[string]float64{}, noise: 0.01, configs: []bench.Config{"os=linux"}}
+	r.metric, r.unit = bench.MetricTime, bench.Nanoseconds
 	for _, name := range strings.Fields("Parse Print Sort Hash Zip Scan Load Save") {
 		r.levels[name] = 100
 	}
@@ -54,7 +57,7 @@ func (r *recorder) measure(commit int, config bench.Config) *bench.Run {
 	}}}
 	for _, name := range slices.Sorted(maps.Keys(r.levels)) {
 		run.Results = append(run.Results, bench.Result{
-			Measure: bench.Measure{Key: bench.Key{Benchmark: name, Metric: bench.MetricTime, Unit: bench.Nanoseconds}},
+			Measure: bench.Measure{Key: bench.Key{Benchmark: name, Metric: r.metric, Unit: r.unit}},
 			Value:   r.levels[name] * (1 + r.noise*r.random.NormFloat64()),
 		})
 	}
@@ -140,7 +143,7 @@ func TestLifeOfAnAlert(t *testing.T) {
 		r.expectAlerts("open regression c15 Parse,Parse,Print,Print")
 		r.commits(6, "Parse", 100, "Print", 100)
 		r.expectAlerts("recovered regression c15 Parse,Parse,Print,Print fixed c21")
-		r.commits(6, "Parse", 150, "Print", 120)
+		r.commits(9, "Parse", 150, "Print", 120)
 		r.expectAlerts("open regression c27 Parse,Parse,Print,Print")
 		alert, err := r.project.Alert(t.Context(), 1)
 		r.check(err)
@@ -148,7 +151,7 @@ func TestLifeOfAnAlert(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 		r.commits(6, "Parse", 100, "Print", 100)
-		r.expectAlerts("recovered regression c27 Parse,Parse,Print,Print fixed c33")
+		r.expectAlerts("recovered regression c27 Parse,Parse,Print,Print fixed c36")
 	})
 }
 
@@ -280,7 +283,7 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 			r.expectAlerts("recovered regression c15 Parser fixed c21")
 		},
 		"a count that leaves zero": func(r *recorder) {
-			r.noise = 0
+			r.noise, r.metric, r.unit = 0, bench.MetricAllocs, bench.Count
 			r.commits(8, "Parse", 0, "Print", -5)
 			r.commits(1, "Parse", 1)
 			r.expectAlerts("open regression c8 Parse")

@@ -47,6 +47,8 @@ type Alert struct {
 	Severity Severity      `json:"severity"`
 	// Convincing says that the history alone is evidence enough.
 	Convincing bool `json:"convincing"`
+	// ConvincedBy is the commit whose recording made it so.
+	ConvincedBy string `json:"convinced_by,omitempty"`
 	// SuiteWide says that nearly the whole suite moved, as it would on another machine or toolchain.
 	SuiteWide bool `json:"suite_wide,omitempty"`
 	// Span bounds every candidate for the cause, among the commits of the lead change's configuration.
@@ -93,6 +95,8 @@ type AlertChange struct {
 	Convincing bool           `json:"convincing"`
 	// RevealedBy is the commit whose recording first showed the change.
 	RevealedBy string `json:"revealed_by,omitempty"`
+	// LastSeen is the newest commit at the time that the detector last reported it.
+	LastSeen string `json:"last_seen,omitempty"`
 	// FixedBy is the commit that undid this change, if one has.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
 }

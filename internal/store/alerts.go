@@ -140,7 +140,7 @@ func (a *AlertTx) Save(ctx context.Context, alert *Alert, event *AlertEvent) err
 func (a *AlertTx) noteCommits(ctx context.Context, alert *Alert) error {
 	noted := map[string]bool{"": true}
 	for _, change := range alert.Changes {
-		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash} {
+		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash, alert.ConvincedBy} {
 			if noted[hash] {
 				continue
 			}
