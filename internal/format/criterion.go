@@ -36,42 +36,43 @@ func cargoTarget(line string, target *string) bool {
 	return match != nil
 }
 
+var criterionProgress = pattern(`^Benchmarking (.+?)(?:: (?:Warming up for|Collecting \d+ samples|Analyzing$).*)?$`)
+
+// readCriterionText finds a long name on a line above its time. Progress goes to the
+// other stream, so in a CI log it may come early or late; it only vouches for a name.
 func readCriterionText(s *sheet, content string) {
 	var id caseID
-	var above, analysed, running, target string
+	var above, running, target string
+	started := map[string]bool{}
 	for number, line := range lines(content) {
 		var match []string
 		if strings.Contains(line, "time: ") || strings.Contains(line, "thrpt: ") {
 			match = criterionInterval().FindStringSubmatch(line)
 		}
-		progress, inProgress := strings.CutPrefix(line, "Benchmarking ")
-		switch {
+		switch line = strings.TrimSpace(line); {
 		case match != nil && match[2] == "thrpt":
-			s.addText(id, "", match[3])
-		case match != nil:
-			id = criterionCase(cmp.Or(analysed, strings.TrimSpace(match[1]), above), target)
-			if own := strings.TrimSpace(match[1]); own != "" && !strings.HasSuffix(own, analysed) {
-				id = criterionCase(own, target)
-			} else if own == "" && above != "" && len(analysed) <= criterionNameWidth {
-				id = criterionCase(above, target)
+			if id.name != "" {
+				s.addText(id, "", match[3])
 			}
+		case match != nil:
+			name := cmp.Or(strings.TrimSpace(match[1]), above, running)
+			if !started[name] && running != "" && strings.HasSuffix(name, running) {
+				name = running // after text with no line end
+			}
+			id, above, running = criterionCase(name, target), "", ""
 			s.addText(id, "", match[3])
-			above, analysed, running = "", "", ""
-		case inProgress && strings.HasSuffix(progress, ": Analyzing"):
-			analysed = strings.TrimSuffix(progress, ": Analyzing")
-		case inProgress:
-			running, _, _ = strings.Cut(progress, ": Warming up")
-			running, _, _ = strings.Cut(running, ": Collecting")
+		case strings.HasPrefix(line, "Benchmarking "):
+			if progress := criterionProgress().FindStringSubmatch(line); progress != nil {
+				running, started[progress[1]] = progress[1], true
+			}
 		case running != "" && strings.Contains(line, "panicked at"):
 			s.failed(number, running, line)
-		case line != "" && !cargoTarget(line, &target):
-			above = strings.TrimSpace(line)
+		case line == "" || cargoTarget(line, &target) || strings.HasPrefix(line, "Warning: Unable to complete"):
+		case started[line] || !started[above]:
+			above = line
 		}
 	}
 }
-
-// criterionNameWidth is the longest name that shares a line with its time.
-const criterionNameWidth = 23
 
 func isCriterionMessage(n node) bool { return n.text("reason") == "benchmark-complete" }
 

@@ -186,9 +186,9 @@ func (l *csvLayout) findValueColumns(rows []string) bool {
 		if l.roles[i] != roleLabel && l.roles[i] != roleValue && (l.roles[i] != roleContext || lead[i] <= 0) {
 			continue
 		}
-		name, unit := quantity.CutUnit(title)
+		name, unit := quantity.CutUnit(kept(title))
 		if unit == "" && len(title) > 1 && quantity.ParseUnit(title).Known() {
-			unit = title
+			unit = name
 		}
 		switch {
 		case lead[i] >= 0:

@@ -42,7 +42,7 @@ func (r *csvReader) newKind(cells []string) *rowKind {
 	for _, at := range r.identity {
 		kind.cells = append(kind.cells, strings.Clone(cells[at]))
 		if r.roles[at] == roleLabel {
-			labels[labelName(r.titles[at])] = r.spelling(at, kept(cells[at]))
+			labels[labelName(kept(r.titles[at]))] = r.spelling(at, kept(cells[at]))
 		}
 	}
 	for _, name := range []string{bench.LabelOS, bench.LabelArch} {

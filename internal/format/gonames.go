@@ -86,7 +86,7 @@ func cpuSuffixes(cases []*goCase, announced map[string]bool) map[string]string {
 	}
 	for pkg, suffix := range shared {
 		count, _ := strconv.Atoi(strings.TrimPrefix(suffix, "-"))
-		likely := everywhere && (len(cases) > 1 || count <= 384 && count != 100 && (count%2 == 0 || count < 16))
+		likely := everywhere && count < 512 && count%50 != 0 && (len(cases) > 1 || count%2 == 0 || count < 16)
 		if !certain[pkg] && !likely {
 			shared[pkg] = ""
 		}

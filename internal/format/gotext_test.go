@@ -18,7 +18,7 @@ func TestGoText(t *testing.T) {
 			want: "BenchmarkA | time 4 ns\nBenchmarkA-4 | time 1 ns"},
 		{name: "sizes on one CPU", input: "BenchmarkA/n-8 1 2 ns/op\nBenchmarkA/n-16 1 3 ns/op",
 			want: "BenchmarkA/n-8 | time 2 ns\nBenchmarkA/n-16 | time 3 ns"},
-		{name: "a lone size", input: "BenchmarkA/n-1024 1 2 ns/op", want: "BenchmarkA/n-1024 | time 2 ns"},
+		{name: "one size on one CPU", input: "BenchmarkA/n-1024 1 2 ns/op\nBenchmarkB/n-1024 1 3 ns/op", want: "BenchmarkA/n-1024 | time 2 ns\nBenchmarkB/n-1024 | time 3 ns"},
 		{name: "-v shows the true name", input: "BenchmarkA\nBenchmarkA/n-8\nBenchmarkA/n-8 1 2 ns/op", want: "BenchmarkA/n-8 | time 2 ns"},
 		{name: "processes", input: "pkg: p\nBenchmarkA 1 1 ns/op\nBenchmarkA 1 2 ns/op\nPASS\npkg: p\nBenchmarkA 1 9 ns/op\nPASS",
 			want: "p.BenchmarkA | time 2 ns [1 2 9] by [2 1]"},

@@ -17,44 +17,60 @@ var (
 	hyperfoilPercentile = pattern(`^p[\d.]+$`)
 )
 
-// readHyperfoilText reads the table of the stats command. Where it wraps, the figures read here are on a row's first line.
+// readHyperfoilText reads the table of the stats command, whose header and rows wrap onto indented lines.
 func readHyperfoilText(s *sheet, content string) {
-	var titles []string
-	phase, recent := "", false
+	var titles, row []string
+	phase, recent, inHeader := "", false, false
 	for _, line := range lines(content) {
-		if strings.Contains(line, "stats from run") {
-			recent = strings.Contains(line, "Recent") // the last second of a running test
-		}
-		if words := strings.Fields(line); len(words) > 3 && words[0] == "PHASE" && words[1] == "METRIC" {
-			titles = words
-		}
-		if titles == nil || recent {
+		cells, indented := wideGap().Split(strings.TrimSpace(line), maxColumns), strings.HasPrefix(line, " ")
+		if indented && inHeader && len(titles) < maxColumns && !slices.ContainsFunc(cells, allDigits) {
+			titles = append(titles, cells...)
 			continue
 		}
-		// A row starts with its phase, which is blank if it is the one above, and its metric.
-		cells := wideGap().Split(strings.TrimSpace(line), len(titles)+1)
-		if strings.HasPrefix(line, " ") && len(cells) > 1 && !startsWithDigit(cells[0]) && startsWithDigit(cells[1]) {
+		if indented && row != nil && len(row) < len(titles) && startsWithDigit(cells[0]) {
+			row = append(row, cells...)
+			continue
+		}
+		addHyperfoilRow(s, titles, row)
+		row, inHeader = nil, len(cells) > 3 && cells[0] == "PHASE" && cells[1] == "METRIC"
+		if inHeader {
+			titles = cells
+		} else if strings.Contains(line, "stats from run") {
+			recent = strings.Contains(line, "Recent") // the last second of a running test
+		}
+		if indented && len(cells) > 1 && startsWithDigit(cells[1]) { // a blank phase is the one above
 			cells = append([]string{phase}, cells...)
 		}
-		if mean := slices.Index(titles, "MEAN"); mean > 2 && mean < len(cells) && finite(goDuration(cells[mean])) && startsWithDigit(cells[2]) && !allDigits(cells[0]) {
-			phase = cells[0]
-			readHyperfoilRow(s, titles, cells)
+		if mean := slices.Index(titles, "MEAN"); !recent && mean > 2 && mean < len(cells) && !allDigits(cells[mean]) && finite(goDuration(cells[mean])) {
+			phase, row = cells[0], cells
 		}
 	}
+	addHyperfoilRow(s, titles, row)
 }
 
-func readHyperfoilRow(s *sheet, titles, cells []string) {
-	id := hyperfoilCase(cells[0], cells[1])
+func addHyperfoilRow(s *sheet, titles, cells []string) {
+	if cells == nil {
+		return
+	}
+	id, counts := hyperfoilCase(cells[0], cells[1]), map[string]float64{}
 	for i, title := range titles[:min(len(titles), len(cells))] {
 		switch {
 		case title == "THROUGHPUT":
 			s.addText(id, bench.MetricThroughput, cells[i])
 		case title == "MEAN" || title == "MAX" || hyperfoilPercentile().MatchString(title):
 			s.addText(id, latencyMetric(title), cells[i])
-		case title == "ERRORS" || title == "TIMEOUTS":
-			s.add(id, strings.ToLower(title), inCounts, ungrouped(cells[i]))
+		case allDigits(cells[i]):
+			counts[title] = ungrouped(cells[i])
 		}
 	}
+	if _, ok := counts["ERRORS"]; ok {
+		s.addHyperfoilErrors(id, counts["ERRORS"]+counts["TIMEOUTS"], counts["4xx"]+counts["5xx"], counts["INVALID"])
+	}
+}
+
+// addHyperfoilErrors counts each failed request once: a bad status usually makes a response invalid too.
+func (s *sheet) addHyperfoilErrors(id caseID, unanswered, badStatus, invalid float64) {
+	s.add(id, metricErrors, inCounts, unanswered+max(badStatus, invalid))
 }
 
 func isHyperfoilJSON(n node) bool {
@@ -82,7 +98,14 @@ func readHyperfoilJSON(s *sheet, n node) {
 		for percentile, value := range summary.get("percentileResponseTime").fields() {
 			s.add(id, latencyMetric(percentile), inNanoseconds, value.number())
 		}
-		s.add(id, "timeouts", inCounts, summary.either("requestTimeouts", "timeouts").number())
-		s.add(id, metricErrors, inCounts, summary.number("connectionErrors")+summary.number("internalErrors"))
+		sum := func(n node, keys ...string) (total float64) {
+			for _, key := range keys {
+				total += n.get(key).Num
+			}
+			return total
+		}
+		statuses := []string{"status_4xx", "status_5xx"} // in the summary itself in early versions
+		s.addHyperfoilErrors(id, sum(summary, "connectionErrors", "internalErrors", "requestTimeouts", "timeouts", "resetCount"),
+			sum(summary, statuses...)+sum(summary.get("extensions", "http"), statuses...), sum(summary, "invalid"))
 	}
 }
