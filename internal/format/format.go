@@ -33,6 +33,8 @@ var ErrNoResults = errors.New("no benchmark results")
 type Options struct {
 	// Format is one of Names. If it is empty, the content decides.
 	Format string
+	// MaxBytes, if set, lowers the limit on a stream's size once it is unzipped.
+	MaxBytes int64
 }
 
 // File is what one result file holds.
@@ -136,6 +138,9 @@ func (s *sheet) readStream(r io.Reader) error {
 	if err != nil {
 		return s.errorAt(0, "%w", err)
 	}
+	if s.maxBytes > 0 {
+		decoded = &limitedReader{decoded, s.maxBytes, s.maxBytes}
+	}
 	stream := bufio.NewReaderSize(decoded, headBytes)
 	head, err := stream.Peek(headBytes)
 	if err != nil && err != io.EOF {
@@ -152,6 +157,20 @@ func (s *sheet) readStream(r io.Reader) error {
 		return err
 	}
 	return s.readContent(content)
+}
+
+// limitedReader fails beyond its limit, where io.LimitReader would pass for the end of the file.
+type limitedReader struct {
+	io.Reader
+	limit, left int64
+}
+
+func (r *limitedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if r.left -= int64(n); r.left < 0 {
+		return 0, fmt.Errorf("larger than the limit of %d bytes", r.limit)
+	}
+	return n, err
 }
 
 // decode yields the text of a stream, which may be gzipped as pyperf's files are.

@@ -35,6 +35,17 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestCallerCanLowerTheLimit(t *testing.T) {
+	for _, content := range []string{strings.Repeat("BenchmarkA 1 2 ns/op\n", 10_000), "benchmark,value,unit\n" + strings.Repeat("a,1,ns\n", 20_000)} {
+		for _, limit := range []int{len(content), len(content) - 1, 10} {
+			_, err := Read("input", strings.NewReader(content), Options{MaxBytes: int64(limit)})
+			if refused := err != nil && strings.Contains(err.Error(), "larger than the limit"); refused != (limit < len(content)) {
+				t.Errorf("%d bytes with a limit of %d: %v", len(content), limit, err)
+			}
+		}
+	}
+}
+
 // FuzzRead holds every reader to the promises of File and HistoryFile.
 func FuzzRead(f *testing.F) {
 	for _, content := range harnessOutputs(f) {

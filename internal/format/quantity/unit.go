@@ -55,7 +55,7 @@ func parseUnit(given string, kilo float64) Unit {
 	top, bottom, divided := strings.Cut(spelledOut(given), "/")
 	top, bottom = strings.TrimSpace(top), strings.ToLower(strings.TrimSpace(bottom))
 	if period := nanoseconds(bottom); period > 0 {
-		if size := byteSize(top, kilo); size > 0 {
+		if size, bits := byteSize(top, kilo), top == "Kb" || top == "Mb" || top == "Gb"; size > 0 && !bits {
 			return Unit{MegabytesPerSecond, size * 1e3 / period, bench.Higher, MetricBandwidth}
 		}
 		if count := operations(top); count > 0 {
