@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -5,6 +7,7 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,7 +46,7 @@ func (rec recording) report() []string {
 }
 
 func (rec recording) annotate(symbol string) []string {
-	return []string{"perf", "annotate", "-i", rec.path, "--stdio", "--percent-type=global-period", "-s", symbol}
+	return []string{"perf", "annotate", "-i", rec.path, "--stdio", "-s", symbol}
 }
 
 func number(digits string) float64 { return must(strconv.ParseFloat(digits, 64)) }
@@ -66,9 +69,10 @@ func methodGap(rec recording, p *profile.Profile) (gap float64, compared int) {
 	return gap, len(differences)
 }
 
-// instructionGap is the same for the instructions of the listed functions, by perf annotate.
+// instructionGap is the same for the instructions of the listed functions, by perf annotate, whose shares are of the function.
 func instructionGap(rec recording, p *profile.Profile) (gap float64, compared int) {
 	for _, region := range p.Regions {
+		method := p.Methods[slices.IndexFunc(p.Methods, func(m profile.Method) bool { return m.Name == region.Method })]
 		theirs := map[uint64]float64{}
 		output := run("", rec.annotate(region.Method)...)
 		for _, match := range annotateLine.FindAllStringSubmatch(output, -1) {
@@ -79,7 +83,7 @@ func instructionGap(rec recording, p *profile.Profile) (gap float64, compared in
 			if !listed {
 				share = math.Inf(1)
 			}
-			gap, compared = max(gap, math.Abs(share-100*instruction.Share)), compared+1
+			gap, compared = max(gap, math.Abs(share-100*instruction.Share/method.Share)), compared+1
 		}
 	}
 	return gap, compared
@@ -101,15 +105,15 @@ func boundaryFaults(path string) (faults, compared int) {
 	file := must(object.Open(path))
 	defer file.Close()
 	output := run("", "objdump", "-d", "-z", "-j", ".text", "--no-show-raw-insn", path)
-	ours, done := map[uint64]bool{}, map[uint64]bool{}
+	ours, ends := map[uint64]bool{}, map[uint64]uint64{}
 	for _, match := range objdumpLine.FindAllStringSubmatch(output, -1) {
 		at := address(match[1])
 		function, found := file.Function(at)
-		if !found {
+		if end, known := ends[function.Start]; !found || known && at >= end { // padding between functions
 			continue
 		}
-		if !done[function.Start] {
-			done[function.Start] = true
+		if _, known := ends[function.Start]; !known {
+			ends[function.Start] = function.End
 			for _, instruction := range disasm.Decode(file.Arch, file.Code(function.Start, function.End), function.Start, disasm.Intel) {
 				ours[instruction.Address] = true
 			}

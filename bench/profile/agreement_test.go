@@ -1,7 +1,8 @@
+//go:build linux
+
 package main
 
 import (
-	"runtime"
 	"strings"
 	"testing"
 
@@ -34,9 +35,6 @@ func TestSharesAgreeWithPerf(t *testing.T) {
 
 func TestBoundariesAgreeWithObjdump(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		testenv.Lacks(t, "the C library is an ELF file only on Linux")
-	}
 	testenv.Program(t, "objdump")
 	library := strings.TrimSpace(run("", testenv.Program(t, "gcc"), "-print-file-name=libm.so.6"))
 	if faults, compared := boundaryFaults(library); faults > 0 || compared < 10_000 {

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command profile measures the profiler: its agreement with perf and objdump,
 // its aim on planted regressions, its speed against perf, and its memory.
 //

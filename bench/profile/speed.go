@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 import (
@@ -12,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"stepwatch/internal/measure/process"
@@ -22,11 +25,15 @@ import (
 // parseAndPrint reformats Go source on every CPU, which makes deep and varied stacks.
 func parseAndPrint(work time.Duration) {
 	source := must(sources.ReadFile("testdata/" + golang.source))
-	deadline := time.Now().Add(work / time.Duration(runtime.NumCPU()))
+	used := func() time.Duration {
+		var self syscall.Rusage
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &self))
+		return time.Duration(self.Utime.Nano())
+	}
 	var workers sync.WaitGroup
 	for range runtime.NumCPU() {
 		workers.Go(func() {
-			for time.Now().Before(deadline) {
+			for used() < work {
 				must(format.Source(source))
 			}
 		})
@@ -79,7 +86,9 @@ func (r *rig) speed() {
 
 func (r *rig) million() {
 	const frequency, spare = 25_000, 1.1
-	work := time.Duration(spare * float64(r.samples) / frequency * float64(time.Second))
 	raceHeader()
-	r.race(r.record("Go formatter", []string{"-g", "-F", strconv.Itoa(frequency)}, must(os.Executable()), "-work", work.String()), 1)
+	for _, samples := range []int{r.samples / 25, r.samples} {
+		work := time.Duration(spare * float64(samples) / frequency * float64(time.Second))
+		r.race(r.record("Go formatter", []string{"-g", "-F", strconv.Itoa(frequency)}, must(os.Executable()), "-work", work.String()), 1)
+	}
 }

@@ -24,6 +24,12 @@ func decodeX86(code []byte, address uint64, syntax Syntax) Instruction {
 			return Instruction{Size: len(known.code), Text: known.text}
 		}
 	}
+	const fwait, x87, x87Mask = 0x9b, 0xd8, 0xf8
+	if len(code) > 1 && code[0] == fwait && code[1]&x87Mask == x87 { // "fwait; fnstsw" is one instruction to an assembler: fstsw
+		waiting := decodeX86(code[1:], address+1, syntax)
+		waiting.Size, waiting.Text = waiting.Size+1, strings.Replace(waiting.Text, "fn", "f", 1)
+		return waiting
+	}
 	decoded, err := x86asm.Decode(code, 64)
 	if err != nil || decoded.Op == 0 || decoded.Len > len(code) {
 		return undecoded(code, unknownSize(code))

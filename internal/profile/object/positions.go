@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"slices"
 	"sort"
+	"sync"
 )
 
 // Position is a place in a function's source.
@@ -20,16 +21,15 @@ type Position struct {
 type Locator func(address uint64) []Position
 
 type lineRow struct {
-	address uint64
-	file    string
-	line    int
-	end     bool
+	start, end uint64
+	file       string
+	line       int
 }
 
 // inlined is one inlined call; file and line are those of the call.
 type inlined struct {
 	ranges [][2]uint64
-	name   string
+	name   func() string
 	file   string
 	line   int
 }
@@ -53,8 +53,7 @@ func (f *File) Locator(function Function) Locator {
 }
 
 func dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
-	entries := data.Reader()
-	unit, err := entries.SeekPC(function.Start)
+	unit, err := data.Reader().SeekPC(function.Start)
 	if err != nil {
 		return nil
 	}
@@ -62,18 +61,18 @@ func dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
 	if err != nil || lines == nil {
 		return nil
 	}
-	rows := lineRows(lines)
-	calls := inlinedCalls(data, entries, lines.Files(), function)
+	rows := lineRows(lines, function)
+	calls := inlinedCalls(data, unit.Offset, lines.Files(), function.Start)
 	return func(address uint64) []Position {
-		i := sort.Search(len(rows), func(i int) bool { return rows[i].address > address }) - 1
-		if i < 0 || rows[i].end {
+		i := sort.Search(len(rows), func(i int) bool { return rows[i].start > address }) - 1
+		if i < 0 || address >= rows[i].end {
 			return nil
 		}
 		var positions []Position
 		file, line := rows[i].file, rows[i].line
 		for _, call := range slices.Backward(calls) {
 			if covers(call.ranges, address) {
-				positions = append(positions, Position{Function: call.name, File: file, Line: line})
+				positions = append(positions, Position{Function: call.name(), File: file, Line: line})
 				file, line = call.file, call.line
 			}
 		}
@@ -81,55 +80,67 @@ func dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
 	}
 }
 
-func lineRows(lines *dwarf.LineReader) []lineRow {
+// lineRows keeps the rows that cover some of a function.
+func lineRows(lines *dwarf.LineReader, function Function) []lineRow {
 	var rows []lineRow
 	var entry dwarf.LineEntry
-	for lines.Next(&entry) == nil {
-		if last := len(rows) - 1; last >= 0 && !rows[last].end && rows[last].address == entry.Address {
-			rows = rows[:last]
-		}
-		if entry.File != nil {
-			rows = append(rows, lineRow{entry.Address, entry.File.Name, entry.Line, entry.EndSequence})
+	for last := (dwarf.LineEntry{EndSequence: true}); lines.Next(&entry) == nil; last = entry {
+		if !last.EndSequence && last.File != nil && last.Address < entry.Address && last.Address < function.End && entry.Address > function.Start {
+			rows = append(rows, lineRow{last.Address, entry.Address, last.File.Name, last.Line})
 		}
 	}
-	// One sequence may start where another ends; the start must win.
-	slices.SortFunc(rows, func(a, b lineRow) int {
-		if a.address == b.address && a.end != b.end {
-			if a.end {
-				return -1
-			}
-			return 1
-		}
-		return cmp.Compare(a.address, b.address)
-	})
+	slices.SortFunc(rows, func(a, b lineRow) int { return cmp.Compare(a.start, b.start) })
 	return rows
 }
 
-// inlinedCalls lists what was inlined into a function, outer calls before inner ones.
-func inlinedCalls(data *dwarf.Data, entries *dwarf.Reader, files []*dwarf.LineFile, function Function) []inlined {
-	var calls []inlined
+// seekFunction moves a reader to the entry of the function at an address. The quick way passes
+// over types and other functions, which is where compilers put some lambdas and methods.
+func seekFunction(data *dwarf.Data, entries *dwarf.Reader, unit dwarf.Offset, address uint64, quick bool) *dwarf.Entry {
+	entries.Seek(unit)
 	for {
 		entry, err := entries.Next()
-		if err != nil || entry == nil || entry.Tag == dwarf.TagCompileUnit {
-			return calls
+		if err != nil || entry == nil || entry.Tag == dwarf.TagCompileUnit && entry.Offset != unit {
+			return nil
 		}
-		if entry.Tag != dwarf.TagSubprogram && entry.Tag != dwarf.TagInlinedSubroutine {
-			continue
+		if entry.Tag == dwarf.TagSubprogram {
+			if ranges, _ := data.Ranges(entry); covers(ranges, address) {
+				return entry
+			}
 		}
-		ranges, _ := data.Ranges(entry)
-		overlaps := slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] < function.End && r[1] > function.Start })
-		switch {
-		case !overlaps && len(ranges) > 0:
+		if quick && entry.Offset != unit && entry.Tag != dwarf.TagNamespace {
 			entries.SkipChildren()
-		case overlaps && entry.Tag == dwarf.TagInlinedSubroutine:
+		}
+	}
+}
+
+// inlinedCalls lists what was inlined into the function at an address, outer calls before inner ones.
+func inlinedCalls(data *dwarf.Data, unit dwarf.Offset, files []*dwarf.LineFile, address uint64) (calls []inlined) {
+	entries := data.Reader()
+	function := seekFunction(data, entries, unit, address, true)
+	if function == nil {
+		function = seekFunction(data, entries, unit, address, false)
+	}
+	for depth := 1; function != nil && function.Children && depth > 0; {
+		entry, err := entries.Next()
+		switch {
+		case err != nil || entry == nil:
+			return calls
+		case entry.Tag == 0:
+			depth--
+		case entry.Children:
+			depth++
+		}
+		if entry.Tag == dwarf.TagInlinedSubroutine {
+			ranges, _ := data.Ranges(entry)
 			line, _ := entry.Val(dwarf.AttrCallLine).(int64)
-			call := inlined{ranges: ranges, name: entryName(data, entry), line: int(line)}
+			call := inlined{ranges: ranges, name: sync.OnceValue(func() string { return entryName(data, entry) }), line: int(line)}
 			if index, ok := entry.Val(dwarf.AttrCallFile).(int64); ok && uint64(index) < uint64(len(files)) && files[index] != nil {
 				call.file = files[index].Name
 			}
 			calls = append(calls, call)
 		}
 	}
+	return calls
 }
 
 // entryName follows an inlined call to its declaration, and prefers the name that a symbol would have.
