@@ -41,7 +41,7 @@ func main() {
 	chosen := flag.String("parts", "agreement,boundaries,speed,million,planted", "the parts to run")
 	flag.IntVar(&r.repeats, "repeats", 5, "timings of each tool, of which the median counts")
 	flag.IntVar(&r.samples, "samples", 1_000_000, "samples in the large recording")
-	flag.DurationVar(&r.budget, "budget", 6*time.Second, "most time for the timed runs of one planted regression")
+	flag.DurationVar(&r.budget, "budget", 20*time.Second, "most time for the timed runs of one planted regression")
 	work := flag.Duration("work", 0, "be the program under the profiler, for so much CPU time")
 	flag.Parse()
 	if *work > 0 {

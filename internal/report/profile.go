@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
@@ -35,7 +34,7 @@ func profileOverview(p *profile.Profile) []Block {
 	}
 	facts := Facts{{"Samples", sampled}}
 	if p.Elapsed > 0 {
-		facts = append(facts, Fact{"Elapsed", Plain(time.Duration(p.Elapsed).Round(100 * time.Microsecond).String())})
+		facts = append(facts, Fact{"Elapsed", Plain(bench.Nanoseconds.Format(p.Elapsed))})
 	}
 	if p.Runs > 1 {
 		facts = append(facts, Fact{"Runs", Join(p.Runs)})

@@ -66,7 +66,7 @@ func quotedNames(sentence string, known ...string) (styled Text) {
 }
 
 func differenceOverview(d *profile.Difference, rows int) []Block {
-	scale := d.Unit.ScaleFor(d.Base, d.Head)
+	scale := d.Unit.ScaleFor(d.Base/10, d.Head/10) // to suit the functions, which take parts of the whole
 	cost := "Time"
 	if d.Unit != bench.Nanoseconds {
 		cost = "Cost in " + d.Event

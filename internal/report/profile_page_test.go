@@ -146,7 +146,7 @@ func TestProfileSummaryKeepsNamesAsCode(t *testing.T) {
 	if headline := document.Blocks[0].(Paragraph).Text; headline.String() != "All of the slowdown is in List`1::@all." || headline[1].Style&StyleCode == 0 {
 		t.Errorf("%+v", headline)
 	}
-	for _, want := range []string{"+1.000 µs", "```diff\n-              shr eax, 0x3\n+ 50.00%       div ecx\n"} {
+	for _, want := range []string{"+1000 ns", "```diff\n-              shr eax, 0x3\n+ 50.00%       div ecx\n"} {
 		if got := document.Markdown(); !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}

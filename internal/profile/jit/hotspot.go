@@ -76,7 +76,11 @@ func (l *hotSpotLog) readCodelet(line string) {
 		return
 	}
 	if start, end := hexadecimal(match[2]), hexadecimal(match[3]); l.wanted(start, end) {
-		l.blobs = append(l.blobs, &Blob{Name: html.UnescapeString(match[1]), Tier: tierInterpreter, Interpreted: true, Start: start, End: end})
+		name := html.UnescapeString(match[1])
+		if strings.HasSuffix(name, "return entry points") { // where calls return to, so this stands for any interpreted caller
+			name = "Interpreter"
+		}
+		l.blobs = append(l.blobs, &Blob{Name: name, Tier: tierInterpreter, Interpreted: true, Start: start, End: end})
 	}
 }
 
