@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stepwatch/bench/internal/markdown"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/profile/disasm"
 	"stepwatch/internal/profile/object"
@@ -90,12 +91,13 @@ func instructionGap(rec recording, p *profile.Profile) (gap float64, compared in
 }
 
 func (r *rig) agreement() {
-	header("Recording", "Samples", "Functions", "Largest gap to perf report", "Instructions", "Largest gap to perf annotate")
+	fmt.Println()
+	markdown.Header("Recording", "Samples", "Functions", "Largest gap to perf report", "Instructions", "Largest gap to perf annotate")
 	for _, rec := range r.smallRecordings() {
 		p := runJSON[*profile.Profile](r.dir, r.stepwatch, "profile", "--format=json", "--threshold=2%", rec.path)
 		methods, functions := methodGap(rec, p)
 		instructions, listed := instructionGap(rec, p)
-		row(rec.name, p.Samples, functions, fmt.Sprintf("%.2f points", methods), listed, fmt.Sprintf("%.2f points", instructions))
+		markdown.Row(rec.name, fmt.Sprint(p.Samples), fmt.Sprint(functions), fmt.Sprintf("%.2f points", methods), fmt.Sprint(listed), fmt.Sprintf("%.2f points", instructions))
 	}
 }
 
@@ -127,14 +129,15 @@ func boundaryFaults(path string) (faults, compared int) {
 }
 
 func (r *rig) boundaries() {
-	header("File", "Instructions", "Boundaries that differ from objdump's")
+	fmt.Println()
+	markdown.Header("File", "Instructions", "Boundaries that differ from objdump's")
 	for _, rec := range r.smallRecordings() {
 		faults, compared := boundaryFaults(rec.program)
-		row(rec.name+" program", compared, faults)
+		markdown.Row(rec.name+" program", fmt.Sprint(compared), fmt.Sprint(faults))
 	}
 	for _, library := range []string{"libc.so.6", "libm.so.6", "libstdc++.so"} {
 		path := run("", "gcc", "-print-file-name="+library)
 		faults, compared := boundaryFaults(strings.TrimSpace(path))
-		row(library, compared, faults)
+		markdown.Row(library, fmt.Sprint(compared), fmt.Sprint(faults))
 	}
 }

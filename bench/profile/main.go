@@ -12,12 +12,10 @@ import (
 	"embed"
 	"encoding/json"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -85,17 +83,4 @@ func run(dir string, args ...string) string {
 func runJSON[T any](dir string, args ...string) (value T) {
 	check(json.Unmarshal([]byte(run(dir, args...)), &value))
 	return value
-}
-
-func row(cells ...any) {
-	for _, cell := range cells {
-		fmt.Print("| ", cell, " ")
-	}
-	fmt.Println("|")
-}
-
-func header(titles ...any) {
-	fmt.Println()
-	row(titles...)
-	row(slices.Repeat([]any{"---"}, len(titles))...)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/bench/internal/markdown"
 	"stepwatch/internal/profile"
 )
 
@@ -61,7 +62,8 @@ func (r *rig) compile(l language, edit ...string) []string {
 }
 
 func (r *rig) planted() {
-	header("Language", "Planted", "Slowdown", "Guilty function's share", "Its rank", "Headline")
+	fmt.Println()
+	markdown.Header("Language", "Planted", "Slowdown", "Guilty function's share", "Its rank", "Headline")
 	bases, first := map[string][]string{}, 0
 	for _, planted := range regressions {
 		l := planted.language
@@ -78,7 +80,7 @@ func (r *rig) planted() {
 		if rank == 0 {
 			first++
 		}
-		row(l.name, planted.kind, fmt.Sprintf("%+.0f%%", 100*(d.Head/d.Base-1)), share, rank+1, d.Headline)
+		markdown.Row(l.name, planted.kind, fmt.Sprintf("%+.0f%%", 100*(d.Head/d.Base-1)), share, fmt.Sprint(rank+1), d.Headline)
 	}
 	fmt.Printf("\nThe guilty function ranks first in %d of %d.\n", first, len(regressions))
 }

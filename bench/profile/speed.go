@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"stepwatch/bench/internal/markdown"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/stats"
@@ -68,12 +69,13 @@ func (r *rig) race(rec recording, repeats int) {
 		}
 	}
 	ours, perf := stats.Median(ourTimes), stats.Median(theirTimes)
-	row(rec.name, p.Samples, fmt.Sprintf("%.3f s", ours), fmt.Sprintf("%.3f s", perf), fmt.Sprintf("%.2f", ours/perf),
+	markdown.Row(rec.name, fmt.Sprint(p.Samples), fmt.Sprintf("%.3f s", ours), fmt.Sprintf("%.3f s", perf), fmt.Sprintf("%.2f", ours/perf),
 		fmt.Sprintf("%d MB", ourPeak/1e6), fmt.Sprintf("%d MB", theirPeak/1e6), fmt.Sprintf("%d kB", must(os.Stat(filepath.Join(r.dir, "page.html"))).Size()/1e3))
 }
 
 func raceHeader() {
-	header("Recording", "Samples", "stepwatch", "perf report + annotate", "Ratio", "stepwatch's memory", "perf's memory", "Page")
+	fmt.Println()
+	markdown.Header("Recording", "Samples", "stepwatch", "perf report + annotate", "Ratio", "stepwatch's memory", "perf's memory", "Page")
 }
 
 func (r *rig) speed() {

@@ -58,6 +58,8 @@ type FunctionChange struct {
 	Part bench.Optional `json:"part"`
 	// Certain says that the change is beyond the chance of sampling.
 	Certain bool `json:"certain"`
+	// InlinedIn is the function that holds its code on both sides, if another does.
+	InlinedIn string `json:"inlined_in,omitempty"`
 	// Reason, if the evidence gives one, continues the name: "is no longer inlined".
 	Reason string `json:"reason,omitempty"`
 }
@@ -91,7 +93,9 @@ func Compare(base, head *Profile, timing Timing) *Difference {
 	after := &side{Profile: head, cost: d.Head, accounts: head.accounts(), hosts: map[string]string{}}
 	before.separateInlined(after)
 	after.separateInlined(before)
-	d.rank(before, after)
+	if d.rank(before, after); d.Functions[0].Certain && narrowToInlined(d.Functions[0], before, after) {
+		d.rank(before, after)
+	}
 	d.explain(before, after)
 	d.mergeStacks(before, after)
 	d.setHeadline(base, head)
@@ -167,43 +171,9 @@ func (s *side) variance(name string) float64 {
 	return s.cost * s.cost * share * (1 - share) / samples
 }
 
-// separateInlined charges inlined code to its own function where the other side
-// compiled that function apart. Otherwise time would seem to move from caller to callee.
-func (s *side) separateInlined(other *side) {
-	const mostlyInlined = 0.2
-	apart := map[string]string{}
-	for name, account := range other.accounts {
-		if account.own && s.share(name) < mostlyInlined*account.share {
-			apart[name] = name
-			// Debug information may give an inlined function's name without its namespace.
-			if short := name[strings.LastIndex(name, ":")+1:]; apart[short] == "" {
-				apart[short] = name
-			}
-		}
-	}
-	for _, region := range s.Regions {
-		host := baseName(region.Method)
-		for _, instruction := range region.Instructions {
-			inlined := instruction.Frames[:max(len(instruction.Frames)-1, 0)]
-			i := slices.IndexFunc(inlined, func(p Position) bool { return apart[p.Function] != "" && apart[p.Function] != host })
-			if i < 0 || s.accounts[host] == nil {
-				continue
-			}
-			name := apart[inlined[i].Function]
-			if s.accounts[name] == nil {
-				s.accounts[name] = &account{}
-			}
-			if s.hosts[name] == "" {
-				s.hosts[name] = host
-			}
-			s.accounts[name].share += instruction.Share
-			s.accounts[host].share = max(s.accounts[host].share-instruction.Share, 0)
-		}
-	}
-}
-
 func (d *Difference) rank(before, after *side) {
 	listed := map[string]bool{}
+	d.Functions = nil
 	for _, accounts := range []map[string]*account{before.accounts, after.accounts} {
 		for name := range accounts {
 			if listed[name] {
@@ -212,6 +182,9 @@ func (d *Difference) rank(before, after *side) {
 			listed[name] = true
 			f := FunctionChange{Name: name, Base: before.cost * before.share(name), Head: after.cost * after.share(name)}
 			f.Change = f.Head - f.Base
+			if before.hosts[name] != "" {
+				f.InlinedIn = after.hosts[name]
+			}
 			f.Part = bench.Optional(f.Change / (d.Head - d.Base))
 			f.Certain = math.Abs(f.Change) > certainty*math.Sqrt(before.variance(name)+after.variance(name))
 			d.Functions = append(d.Functions, f)
@@ -288,6 +261,9 @@ func (d *Difference) setHeadline(base, head *Profile) {
 			part = "All"
 		}
 		d.Culprit, d.Headline = top.Name, fmt.Sprintf("%s of the %s is in `%s`", part, word, top.Name)
+		if top.InlinedIn != "" {
+			d.Headline += fmt.Sprintf(" (inlined in `%s`)", top.InlinedIn)
+		}
 		if top.Reason != "" {
 			d.Headline += ", which " + top.Reason
 		}

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -86,6 +87,26 @@ int main(int count, char **unused) {
 	at := slices.IndexFunc(d.Functions, func(f FunctionChange) bool { return f.Name == "decode" })
 	if at < 0 || at > 1 || d.Functions[at].Reason != "is no longer inlined" || d.Functions[at].Base == 0 {
 		t.Errorf("%s\n%+v", d.Headline, d.Functions)
+	}
+}
+
+func TestFunctionInlinedOnBothSidesIsNamed(t *testing.T) {
+	// parse holds checksum, which holds a helper of the standard library.
+	inside := []Position{{Function: "math/bits.RotateLeft"}, {Function: "main.checksum"}, {Function: "main.parse"}}
+	withShare := func(share float64) *Profile {
+		p := openText(t, "main.parse 1000\n")
+		p.Regions = []Region{{Method: "main.parse", Instructions: []Instruction{
+			{Address: 1, Text: "inc rax", Share: 1 - share, Frames: inside[2:]},
+			{Address: 2, Text: fmt.Sprint("rol eax, ", share), Share: share, Frames: inside},
+		}}}
+		return p
+	}
+	d := Compare(withShare(0.2), withShare(0.55), Timing{Base: 100, Head: 200})
+	if d.Headline != "90% of the slowdown is in `main.checksum` (inlined in `main.parse`)." || d.Culprit != "main.checksum" || len(d.Code) != 1 {
+		t.Errorf("%s\n%+v", d.Headline, d.Functions)
+	}
+	if d := Compare(withShare(0.2), withShare(0.2), Timing{Base: 100, Head: 200}); d.Culprit != "main.parse" {
+		t.Errorf("when all of parse is slower: %s", d.Headline)
 	}
 }
 

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -32,6 +33,7 @@ func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
 	c.profile.Event, c.profile.Unit = "samples", bench.Count
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxFoldedLine)
+	lines.Split(anyLineEnd)
 	ids := map[string]int32{}
 	var frames []int32
 	for number := 1; lines.Scan(); number++ {
@@ -62,6 +64,14 @@ func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
 		return nil, err
 	}
 	return c.finish(), nil
+}
+
+// anyLineEnd also ends a line at a lone carriage return, which would otherwise join all stacks into one.
+func anyLineEnd(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 func foldedFrame(name string) Frame {

@@ -48,6 +48,7 @@ func TestFoldedStacks(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":  someStacks,
 		"saved":  "\ufeff# comment\r\n\r\n" + strings.ReplaceAll(someStacks, "\n", " \r\n"),
+		"CR":     strings.ReplaceAll(someStacks, "\n", "\r"),
 		"UTF-16": string(wide),
 	} {
 		if got := openText(t, text).Methods; !reflect.DeepEqual(got, want) {

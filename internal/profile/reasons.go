@@ -33,9 +33,9 @@ type evidence struct {
 func (e evidence) reason() string {
 	name, slower := e.function.Name, e.function.Change > 0
 	switch {
-	case e.before.hosts[name] != "":
+	case e.before.hosts[name] != "" && e.function.InlinedIn == "":
 		return "is no longer inlined"
-	case e.after.hosts[name] != "":
+	case e.after.hosts[name] != "" && e.function.InlinedIn == "":
 		return "is now inlined"
 	case e.function.Base == 0:
 		return "had no samples before"

@@ -54,7 +54,7 @@ func ProfileSummary(d *profile.Difference) *Document {
 func quotedNames(sentence string, known ...string) (styled Text) {
 	for _, name := range known { // a .NET name may hold a backquote itself
 		if before, after, found := strings.Cut(sentence, "`"+name+"`"); found {
-			return Join(before, Code(name), quotedNames(after))
+			return Join(before, Code(name), quotedNames(after, known...))
 		}
 	}
 	before, rest, found := strings.Cut(sentence, "`")
@@ -71,8 +71,12 @@ func differenceOverview(d *profile.Difference, rows int) []Block {
 	if d.Unit != bench.Nanoseconds {
 		cost = "Cost in " + d.Event
 	}
+	names := []string{d.Culprit}
+	if len(d.Functions) > 0 {
+		names = append(names, d.Functions[0].InlinedIn)
+	}
 	blocks := []Block{
-		Paragraph{quotedNames(d.Headline, d.Culprit).With(StyleStrong)},
+		Paragraph{quotedNames(d.Headline, names...).With(StyleStrong)},
 		Say(cost, " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head), " (", PercentChange(bench.Optional(d.Head/d.Base)),
 			"). A function's figure includes the library, runtime and kernel code that it calls."),
 	}
@@ -106,7 +110,11 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
 		if !f.Certain {
 			style, evidence = StyleMuted, Plain("within sampling noise").With(StyleMuted)
 		}
-		table.Rows = append(table.Rows, []Text{Code(f.Name), Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence})
+		name := Code(f.Name)
+		if f.InlinedIn != "" {
+			name = Join(name, " in ", Code(f.InlinedIn))
+		}
+		table.Rows = append(table.Rows, []Text{name, Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence})
 	}
 	return table
 }
