@@ -87,7 +87,7 @@ func TestCompareCommands(t *testing.T) {
 
 func TestCompareSaysHowManyMorePairsWouldDo(t *testing.T) {
 	t.Parallel()
-	got := expect(t, 1, t.TempDir(), "compare", "--base-cmd", "true", "--head-cmd", "true", "--threshold", "0%", "--budget", "1s", "--metric", "time", "--fail-on", "inconclusive")
+	got := expect(t, 1, t.TempDir(), "compare", "--base-cmd", "sleep 0.3", "--head-cmd", "sleep 0.3", "--budget", "1s", "--fail-on", "inconclusive")
 	mentions(t, got.stdout, "out of budget", "inconclusive, about ", " more pair")
 }
 

@@ -13,9 +13,10 @@ const (
 	falseChangeAlpha = 0.01
 	// rssGrain is how far peak RSS moves with address layout and page-cache state alone.
 	rssGrain = 512 << 10
-	// maxMorePairs is the estimate given when no practical number of pairs would do.
-	maxMorePairs = 100_000
 )
+
+// MaxMorePairs is the estimate given when no practical number of pairs would do.
+const MaxMorePairs = 100_000
 
 // rule turns an estimate into a verdict.
 type rule struct {
@@ -52,7 +53,7 @@ func (r rule) morePairs(e estimate, pairs int, decided func(e estimate, pairs in
 	if e.Degrees == 0 || pairs < 2 {
 		return 0
 	}
-	for total := pairs + 1; total < maxMorePairs; total += 1 + total/10 {
+	for total := pairs + 1; total < MaxMorePairs; total += 1 + total/10 {
 		grown := e
 		grown.Error *= math.Sqrt(float64(pairs) / float64(total))
 		grown.Degrees *= float64(total-1) / float64(pairs-1)
@@ -60,5 +61,5 @@ func (r rule) morePairs(e estimate, pairs int, decided func(e estimate, pairs in
 			return total - pairs
 		}
 	}
-	return maxMorePairs
+	return MaxMorePairs
 }

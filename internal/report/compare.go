@@ -73,6 +73,8 @@ func morePairsText(count int, paired bool) string {
 	switch {
 	case count == 0:
 		return ""
+	case count >= compare.MaxMorePairs:
+		return ", too near the threshold to decide"
 	case paired:
 		return ", about " + Counted(count, "more pair")
 	}
