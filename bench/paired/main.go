@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"stepwatch/bench/internal/markdown"
 )
 
 // parts are in the order of the table.
@@ -37,11 +39,11 @@ var parts = []struct {
 type rig struct {
 	stepwatch, work, dir string
 	// pin is the prefix that puts a command on the neighbour's core.
-	pin          []string
-	trials       int
-	length, most time.Duration
-	started      time.Time
-	workloads    []workload
+	pin                  []string
+	trials               int
+	length, most, budget time.Duration
+	started              time.Time
+	workloads            []workload
 }
 
 func main() {
@@ -52,6 +54,7 @@ func main() {
 	flag.IntVar(&r.trials, "trials", 200, "trials of same and suite; change has half as many, and bisect a tenth")
 	flag.DurationVar(&r.length, "length", 15*time.Millisecond, "how long a measured command takes")
 	flag.DurationVar(&r.most, "most", 0, "start no further trial of a part after this long")
+	flag.DurationVar(&r.budget, "budget", 0, "stepwatch's budget in place of its default, to try this program out on a busy machine")
 	neighbour := flag.Bool("neighbour", false, "run beside a bursty process, on the same core where there is taskset")
 	flag.Parse()
 
@@ -63,7 +66,7 @@ func main() {
 	if *neighbour {
 		defer r.startNeighbour()()
 	}
-	fmt.Println("| Measure | Trials | Result | Target |\n|---|---|---|---|")
+	markdown.Header("Measure", "Trials", "Result", "Target")
 	for _, part := range parts {
 		if strings.Contains(","+*chosen+",", ","+part.name+",") {
 			r.started = time.Now()
@@ -85,7 +88,7 @@ func must[T any](value T, err error) T {
 }
 
 func row(measure string, trials int, result, target string) {
-	fmt.Printf("| %s | %d | %s | %s |\n", measure, trials, result, target)
+	markdown.Row(measure, fmt.Sprint(trials), result, target)
 }
 
 // more reports whether a part should make another trial.
@@ -115,7 +118,7 @@ func (r *rig) run(dir string, words ...string) ([]byte, time.Duration) {
 
 // ask runs a stepwatch command and reads its answer.
 func ask[T any](r *rig, dir, command string, args ...string) (answer T, took time.Duration) {
-	output, took := r.run(dir, append([]string{r.stepwatch, command, "--format", "json"}, args...)...)
+	output, took := r.run(dir, append([]string{r.stepwatch, command, "--format", "json", "--budget", r.budget.String()}, args...)...)
 	check(json.Unmarshal(output, &answer))
 	return answer, took
 }

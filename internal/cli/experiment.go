@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -117,10 +118,17 @@ func (a *app) experiment(cmd *cobra.Command, o *experimentOptions, work func(con
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
+	cache, err := measure.DefaultCacheDir()
+	if err != nil { // with no home folder, builds last only for this command
+		if cache, err = os.MkdirTemp("", "stepwatch-"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(cache) }()
+	}
 	defer process.AdoptOrphans()()
 	progress := a.progress()
 	defer progress.clear()
-	engine := &measure.Engine{Progress: func(state string) {
+	engine := &measure.Engine{CacheDir: cache, Progress: func(state string) {
 		if state == "" {
 			progress.clear()
 		} else {
@@ -130,8 +138,7 @@ func (a *app) experiment(cmd *cobra.Command, o *experimentOptions, work func(con
 	if o.verbose {
 		engine.Log, engine.Progress = a.stderr, nil
 	}
-	err := work(ctx, engine)
-	switch {
+	switch err := work(ctx, engine); {
 	case err == nil || ctx.Err() == nil:
 		return err
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
