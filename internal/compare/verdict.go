@@ -53,6 +53,10 @@ func (r rule) morePairs(e estimate, pairs int, decided func(e estimate, pairs in
 	if e.Degrees == 0 || pairs < 2 {
 		return 0
 	}
+	// A rough estimate that happens to lie at the threshold would ask for endless pairs, but is unlikely to stay there.
+	if size, doubt := math.Abs(e.Centre), min(e.Error, r.threshold/2); e.logarithmic && math.Abs(size-r.threshold) < doubt {
+		e.Centre = math.Copysign(r.threshold+math.Copysign(doubt, size-r.threshold), e.Centre)
+	}
 	for total := pairs + 1; total < MaxMorePairs; total += 1 + total/10 {
 		grown := e
 		grown.Error *= math.Sqrt(float64(pairs) / float64(total))

@@ -70,15 +70,17 @@ func ComparisonHeadline(outcome *measure.Outcome) Text {
 }
 
 func morePairsText(count int, paired bool) string {
+	about := ", about "
+	if count >= compare.MaxMorePairs {
+		about = ", over "
+	}
 	switch {
 	case count == 0:
 		return ""
-	case count >= compare.MaxMorePairs:
-		return ", too near the threshold to decide"
 	case paired:
-		return ", about " + Counted(count, "more pair")
+		return about + Counted(count, "more pair")
 	}
-	return ", about " + Counted(count, "more sample") + " a side"
+	return about + Counted(count, "more sample") + " a side"
 }
 
 // ComparisonBlocks is the table of a comparison, with its overall figures, what only one side has, and its cautions.
