@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"stepwatch/bench/internal/markdown"
+	"stepwatch/bench/internal/synthetic"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 )
@@ -24,7 +26,7 @@ type layout interface {
 }
 
 func compareLayouts(ctx context.Context, dir string) error {
-	h := history(*runs)
+	h := synthetic.History(*series, *runs)
 	paths := []string{filepath.Join(dir, "blocks.db"), filepath.Join(dir, "rows.db")}
 	db, err := store.Open(ctx, paths[0], store.Create)
 	if err != nil {
@@ -49,7 +51,7 @@ func compareLayouts(ctx context.Context, dir string) error {
 		}
 	}
 	fmt.Printf("%d series × %d runs in SQLite; medians\n\n", *series, *runs)
-	printHeader("", "Packed blocks", "A row for each point", "Rows ÷ blocks")
+	markdown.Header("", "Packed blocks", "A row for each point", "Rows ÷ blocks")
 	for _, task := range []struct {
 		name  string
 		tries int
@@ -70,7 +72,7 @@ func compareLayouts(ctx context.Context, dir string) error {
 		if err != nil {
 			return err
 		}
-		printRow(task.name, show(packed), show(single), fmt.Sprintf("%.2g", float64(single)/float64(packed)))
+		markdown.Row(task.name, show(packed), show(single), fmt.Sprintf("%.2g", float64(single)/float64(packed)))
 	}
 	var sizes [2]float64
 	for i, path := range paths {
@@ -83,7 +85,7 @@ func compareLayouts(ctx context.Context, dir string) error {
 		}
 		sizes[i] = float64(info.Size()) / float64(*series**runs)
 	}
-	printRow("Bytes a sample", fmt.Sprintf("%.1f", sizes[0]), fmt.Sprintf("%.1f", sizes[1]), fmt.Sprintf("%.2g", sizes[1]/sizes[0]))
+	markdown.Row("Bytes a sample", fmt.Sprintf("%.1f", sizes[0]), fmt.Sprintf("%.1f", sizes[1]), fmt.Sprintf("%.2g", sizes[1]/sizes[0]))
 	fmt.Println()
 	return nil
 }
@@ -105,7 +107,7 @@ func (b *blocks) read(series []int, last int) (points int, err error) {
 	for _, i := range series {
 		selection.Keys = append(selection.Keys, b.history.Series[i].Key)
 	}
-	h, err := b.Project("").History(b.ctx, config, "", selection)
+	h, err := b.Project("").History(b.ctx, synthetic.Config, "", selection)
 	if err != nil {
 		return 0, err
 	}
@@ -116,7 +118,7 @@ func (b *blocks) read(series []int, last int) (points int, err error) {
 }
 
 func (b *blocks) add(number int) error {
-	run := &bench.Run{RunInfo: bench.RunInfo{Config: config, Commit: bench.Commit{Hash: commit(number)}}}
+	run := &bench.Run{RunInfo: bench.RunInfo{Config: synthetic.Config, Commit: bench.Commit{Hash: synthetic.Commit(number)}}}
 	for _, s := range b.history.Series {
 		run.Results = append(run.Results, bench.Result{Measure: s.Measure, Value: s.Values[0]})
 	}

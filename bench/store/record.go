@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"stepwatch/bench/internal/markdown"
+	"stepwatch/bench/internal/synthetic"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/testenv/database"
 )
@@ -18,7 +20,7 @@ const recordings = 7
 // timeRecording drives the binary, so its figures include start-up, reading the file and detection.
 func timeRecording(dir string) error {
 	fmt.Printf("Commands on %d series\n\n", *series)
-	printHeader("Database", "Runs", "import", "import again", "record, median", "record, slowest", "export", "backup")
+	markdown.Header("Database", "Runs", "import", "import again", "record, median", "record, slowest", "export", "backup")
 	for _, size := range []int{*runs / 10, *runs / 4, *runs} {
 		if err := timeCommands(dir, "SQLite", filepath.Join(dir, fmt.Sprint(size, ".db")), size); err != nil {
 			return err
@@ -40,7 +42,7 @@ func timeCommands(dir, name, location string, size int) error {
 	if err != nil {
 		return err
 	}
-	h := history(size + recordings)
+	h := synthetic.History(*series, size+recordings)
 	err = writeCSV(filepath.Join(dir, "history.csv"), h, 0, size)
 	for try := 0; try < recordings && err == nil; try++ {
 		err = writeCSV(filepath.Join(dir, fmt.Sprint(try, ".csv")), h, size+try, size+try+1)
@@ -62,13 +64,13 @@ func timeCommands(dir, name, location string, size int) error {
 	once("import", "history.csv", "--label=os=linux", "--label=arch=arm64")
 	once("import", "history.csv", "--label=os=linux", "--label=arch=arm64")
 	slowest := measure(recordings, func(try int) []string {
-		return []string{"record", fmt.Sprint(try, ".csv"), "--commit", commit(size + try), "--label=os=linux", "--label=arch=arm64"}
+		return []string{"record", fmt.Sprint(try, ".csv"), "--commit", synthetic.Commit(size + try), "--label=os=linux", "--label=arch=arm64"}
 	})
 	cells = append(cells, show(slowest))
 	once("export", "lab.jsonl", "--force")
 	once("backup", "backup.db", "--force")
 	if err == nil {
-		printRow(cells...)
+		markdown.Row(cells...)
 	}
 	return err
 }

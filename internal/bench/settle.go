@@ -54,6 +54,13 @@ func (s *Series) fillErrors() {
 // Rearrange moves each point from its run to position[run], drops it where
 // that is negative, and pools the points that meet. At need not be ascending before.
 func (s *Series) Rearrange(position []int32) {
+	stays := true
+	for i := 0; i < len(s.At) && stays; i++ {
+		stays = position[s.At[i]] == s.At[i] && (i == 0 || s.At[i] > s.At[i-1])
+	}
+	if stays {
+		return
+	}
 	at, ascending := make([]int32, len(s.At)), true // a fresh slice, since series may share theirs
 	for i, run := range s.At {
 		at[i] = position[run]

@@ -69,6 +69,7 @@ func (p *Project) Load(ctx context.Context, timeline *Timeline, selection Select
 		return nil, err
 	}
 	loader := newLoader(c, selection, timeline.runs[from:to])
+	loader.room = min(len(loader.runs), len(loader.runs)*timeline.mostResults/max(1, len(loader.series)))
 	if err := v.eachBlock(ctx, loader.runs, loader.blocks, selection.Samples, loader.add); err != nil {
 		return nil, err
 	}
@@ -126,6 +127,8 @@ type loader struct {
 	position []int32 // of each run's commit
 	target   []int32 // each measure's index in series, or -1
 	series   []bench.Series
+	// room is how many points to allocate for a series at first: no more in all than the runs can have.
+	room int
 }
 
 func newLoader(c *catalog, selection Selection, commits [][]int64) *loader {
@@ -169,8 +172,7 @@ func (l *loader) add(run int64, block int, values, samples []byte) error {
 	return unpackBlock(block, values, samples, wanted, func(p *point) {
 		s := &l.series[l.target[p.measure]]
 		if s.At == nil {
-			// Room for every run from here on, within a bound that short-lived series can afford.
-			room := min(len(l.runs)-int(index), 1024)
+			room := min(len(l.runs)-int(index), l.room)
 			s.At, s.Values = make([]int32, 0, room), make([]float64, 0, room)
 		}
 		if p.err != 0 && s.Errors == nil {

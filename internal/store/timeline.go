@@ -26,6 +26,8 @@ type Timeline struct {
 
 	runs  [][]int64 // each commit's run ids, as they arrived
 	index map[string]int
+	// mostResults is the size of the largest run.
+	mostResults int
 }
 
 // Index returns a commit's place in Commits, or -1.
@@ -83,6 +85,7 @@ func newTimeline(runs []RunHeader) *Timeline {
 		if at >= 0 {
 			t.runs[at] = append(t.runs[at], runs[i].id)
 			t.Imported[at] = t.Imported[at] && runs[i].Imported
+			t.mostResults = max(t.mostResults, runs[i].ResultCount)
 			t.index[runs[i].Commit.Hash] = int(at)
 		}
 	}
