@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -79,14 +80,15 @@ func (r *Recorded) verdict() report.Text {
 	if count := r.Run.ResultCount - r.Judged; count > 0 && r.Judged > 0 {
 		unjudged = report.Join(" Too new to judge: ", report.Counted(count, "result"), ".")
 	}
-	counts := map[bench.Verdict]int{}
-	for _, change := range r.Changes {
-		counts[change.Verdict]++
+	var counts []string
+	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
+		if some := slices.DeleteFunc(slices.Clone(r.Changes), func(c RecordedChange) bool { return c.Verdict != verdict }); len(some) > 0 {
+			counts = append(counts, report.Counted(len(some), string(verdict)))
+		}
 	}
 	switch {
 	case len(r.Changes) > 0:
-		return report.Join(report.Counted(counts[bench.Regression], "regression"), " and ", report.Counted(counts[bench.Improvement], "improvement"),
-			" against ", history, ".", unjudged)
+		return report.Join(strings.Join(counts, " and "), " against ", history, ".", unjudged)
 	case r.Judged > 0:
 		return report.Join("No new change against ", history, ".", unjudged)
 	}

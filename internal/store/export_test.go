@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,7 @@ func fillLab(t *testing.T, s *Store) {
 		return alerts.Save(ctx, &Alert{State: AlertOpen, Changes: []AlertChange{change}}, &AlertEvent{Kind: EventOpened})
 	}))
 	must(p.SetAlertState(ctx, 1, AlertAccepted, "maintainer", "worth it"))(t)
+	must(s.Exec(ctx, `INSERT INTO filings (project, alert, version, issue, settled, dossier) VALUES ('shop', 1, 2, 77, '', '{}')`))(t)
 	for _, project := range []string{"shop", "second"} {
 		must(s.Exec(ctx, "INSERT INTO jobs (project, target, spec, created) VALUES (?, 'arm64', ?, 1)", project, []byte{0, 255}))(t)
 	}
@@ -60,6 +62,7 @@ func TestExportMovesALabWholeBetweenDatabases(t *testing.T) {
 		same(t, exported(t, to, Scope{}), original)
 		same(t, shown(t, to.Project("shop"), "", Selection{}), shown(t, first.Project("shop"), "", Selection{}))
 		same(t, must(to.Project("shop").Alert(t.Context(), 1))(t).State, AlertAccepted)
+		same(t, fmt.Sprint(must(to.Project("shop").Filing(t.Context(), 1))(t).Issue), "77")
 		same(t, must(to.Project("second").Add(t.Context(), runOf("z", "x", 1), AddOptions{}))(t).Duplicate, true)
 		must(to.Exec(t.Context(), "INSERT INTO jobs (project, target, spec, created) VALUES ('later', '', ?, 2)", []byte{1}))(t)
 		same(t, must(to.Exec(t.Context(), "DELETE FROM jobs WHERE project = 'later' AND id = 3"))(t), int64(1))
