@@ -54,7 +54,9 @@ func (w *window) judgeRun(commit bench.Commit, values map[bench.Key]float64, bef
 			criticals[y.degrees] = stats.StudentCritical(falseAlarms/float64(len(values)), float64(y.degrees))
 		}
 		limit, spikes := y.limit(criticals[y.degrees], oddest)
-		if distance := math.Abs(value - y.level); distance > limit && distance >= w.found.Series[i].Threshold*math.Abs(y.level) {
+		distance := math.Abs(value - y.level)
+		inherited := math.Abs(value-series.Values[series.Search(before)-1]) < distance/4 // the commit before was there already
+		if !inherited && distance > limit && distance >= w.found.Series[i].Threshold*math.Abs(y.level) {
 			outliers, exact = append(outliers, w.outlier(series, commit, before, y, value)), append(exact, y.spread == 0 && spikes == 0)
 		}
 	}

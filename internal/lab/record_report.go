@@ -125,9 +125,10 @@ func NewsBlocks(news []AlertNews, settings *config.Config) []report.Block {
 	var list report.List
 	for _, item := range news {
 		line := report.Join("Alert ", item.Alert.Number, " ", item.Event.Kind)
-		if item.Event.Kind == store.EventOpened || item.Event.Kind == store.EventRelapsed {
+		switch item.Event.Kind {
+		case store.EventOpened, store.EventRelapsed:
 			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.Commit))
-		} else if item.Event.Kind == store.EventRecovered {
+		case store.EventRecovered:
 			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.FixedBy))
 		}
 		list.Items = append(list.Items, report.Join(line, ": ", item.Event.Note))

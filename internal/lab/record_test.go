@@ -325,6 +325,18 @@ func TestOneRunIsJudgedTheSameEachTime(t *testing.T) {
 	}
 }
 
+func TestPullRequestIsNotBlamedForTheCommitThatItBuildsOn(t *testing.T) {
+	r := newRecorder(t, database.SQLite(t))
+	r.commits(45)
+	if r.commits(1, "Parse", 130); r.last.Regressions() != 1 {
+		t.Errorf("the commit itself has %+v", r.last.Changes)
+	}
+	pull := r.measure(r.next, r.configs[0])
+	if pull.PullRequest = 1; len(r.record(pull).Changes) > 0 {
+		t.Errorf("got %+v", r.last.Changes)
+	}
+}
+
 func TestGateHoldsOnAMachineWithSpikes(t *testing.T) {
 	r := newRecorder(t, database.SQLite(t))
 	for i := range 100 {

@@ -24,7 +24,7 @@ for commit in 13 14 15 16 17 18 19 20; do record ParseJSON 1500 $commit; done
 record ParseJSON 9000 20 --pr 7
 record ParseJSON 9000 20
 stepwatch hide 22
-stepwatch alerts bisect 1
+stepwatch alerts bisect 1 # leaves a mark in the alert's log
 stepwatch alerts accept 1
 stepwatch token create --name fixture >/dev/null
 stepwatch token revoke "$(stepwatch token list --format json | sed -n 's/.*"id": "\(.*\)".*/\1/p')"
