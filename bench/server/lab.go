@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// recordings are uploaded one by one. From the second on, a tenth of the suite is slower, which raises a large alert.
+	// recordings are uploaded one by one. From the second on, the whole suite is slower, which raises the largest alert.
 	recordings = 8
 	patience   = 10 * time.Minute
 )
@@ -42,8 +42,8 @@ func newLab(ctx context.Context, dir string, runs int) (_ *lab, err error) {
 		return nil, err
 	}
 	old := &bench.History{Config: synthetic.Config, Runs: l.history.Runs[:runs]}
-	for i, s := range l.history.Series {
-		for run := runs + 1; run < len(s.Values) && i%10 == 0; run++ {
+	for _, s := range l.history.Series {
+		for run := runs + 1; run < len(s.Values); run++ {
 			s.Values[run] *= 1.3
 		}
 		old.Series = append(old.Series, bench.Series{Measure: s.Measure, At: s.At[:runs], Values: s.Values[:runs]})

@@ -150,6 +150,30 @@ func TestTheAPIPagesThroughAHistory(t *testing.T) {
 	s.expect(200, "GET /metrics", "").has(t, `stepwatch_http_requests_total{route="GET /api/v1/runs",status="422"} 1`, `stepwatch_jobs{state="queued"} 0`)
 }
 
+func TestAnAlertsChangesComeInPages(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	for _, config := range []bench.Config{"a=1", "a=2", "a=3"} {
+		s.recordStep("lab", config, "", "Sum")
+	}
+	var paged []bench.Config
+	for _, cursor := range []int64{0, 2} {
+		page := decode[struct {
+			store.Alert
+			Next int64
+		}](s.expect(200, fmt.Sprint("GET /api/v1/alerts/1?limit=2&cursor=", cursor), ""))
+		for _, change := range page.Changes {
+			paged = append(paged, change.Config)
+		}
+		if page.Next != 2-cursor {
+			t.Errorf("after cursor %d comes %d", cursor, page.Next)
+		}
+	}
+	if slices.Sort(paged); !slices.Equal(paged, []bench.Config{"a=1", "a=2", "a=3"}) {
+		t.Errorf("the pages hold %v", paged)
+	}
+}
+
 func TestPagesFollowTheHistory(t *testing.T) {
 	t.Parallel()
 	s := start(t)

@@ -8,7 +8,7 @@ import (
 
 func (s *service) mountAlerts() {
 	route(s, store.ScopeRead, "list-alerts", "GET /alerts", "List alerts, newest first", s.alerts)
-	route(s, store.ScopeRead, "get-alert", "GET /alerts/{number}", "Get an alert with its changes and its log", s.alert)
+	route(s, store.ScopeRead, "get-alert", "GET /alerts/{number}", "Get an alert with its log and a page of its changes", s.alert)
 	route(s, store.ScopeAdmin, "act-on-alert", "POST /alerts/{number}/{action}", "Confirm, bisect or triage an alert", s.actOnAlert)
 }
 
@@ -34,11 +34,13 @@ func (s *service) alerts(ctx context.Context, in *alertsInput) (none page[store.
 // OnAlert picks an alert.
 type OnAlert struct {
 	InProject
+	Paging
 	Number int64 `path:"number"`
 }
 
 type alertDetail struct {
 	store.Alert
+	Next   int64              `json:"next,omitempty" doc:"The cursor of the next page of changes."`
 	Events []store.AlertEvent `json:"events"`
 }
 
@@ -47,12 +49,16 @@ func (s *service) alert(ctx context.Context, in *OnAlert) (*alertDetail, error) 
 	if err != nil {
 		return nil, err
 	}
-	alert, err := project.Alert(ctx, in.Number)
+	alert, err := project.AlertPart(ctx, in.Number, int(in.Cursor), in.Limit+1)
 	if err != nil {
 		return nil, err
 	}
-	events, err := project.AlertEvents(ctx, in.Number)
-	return &alertDetail{*alert, events}, err
+	detail := &alertDetail{Alert: *alert}
+	if len(alert.Changes) > in.Limit {
+		detail.Changes, detail.Next = alert.Changes[:in.Limit], in.Cursor+int64(in.Limit)
+	}
+	detail.Events, err = project.AlertEvents(ctx, in.Number)
+	return detail, err
 }
 
 type actionInput struct {

@@ -83,7 +83,7 @@ func (v *visit) alert() error {
 	if err := v.openProject(); err != nil {
 		return err
 	}
-	alert, err := v.project.Alert(v.ctx, number)
+	alert, err := v.project.AlertPart(v.ctx, number, 0, mostReportRows)
 	if err != nil {
 		return err
 	}
@@ -131,14 +131,12 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 	if len(evidence) > 0 {
 		body.Evidence = fragment(evidence...)
 	}
-	shown := *alert
-	shown.Changes = alert.Changes[:min(len(alert.Changes), mostReportRows)]
-	findings, err := v.Source.AlertFindings(v.ctx, v.project, &shown)
+	findings, err := v.Source.AlertFindings(v.ctx, v.project, alert)
 	if err != nil {
 		return err
 	}
 	for _, finding := range findings {
-		v.addFinding(body, finding, len(alert.Changes)-len(shown.Changes))
+		v.addFinding(body, finding, alert.ChangeCount-len(alert.Changes))
 	}
 	body.Reports = append(body.Reports, fragment(report.Heading{Level: 1, Text: report.Plain("Log")}, v.eventTable(events)))
 	return nil

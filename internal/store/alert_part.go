@@ -1,0 +1,36 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// AlertPart is Alert with only some of its current changes, since decoding thousands takes longer than a page may.
+func (p *Project) AlertPart(ctx context.Context, number int64, from, count int) (*Alert, error) {
+	var summary, changes []byte
+	err := p.store.QueryRow(ctx, "SELECT summary, changes FROM alerts WHERE project = ? AND number = ?", Text(p.Name), number).Scan(&summary, &changes)
+	if errors.Is(err, ErrNotFound) {
+		return nil, fmt.Errorf("alert %d is %w", number, err)
+	}
+	var alert Alert
+	if err == nil {
+		err = json.Unmarshal(summary, &alert)
+	}
+	// The list is the first field of alertChanges.
+	decoder := json.NewDecoder(bytes.NewReader(changes))
+	for token := json.Token(nil); err == nil && token != json.Delim('['); {
+		token, err = decoder.Token()
+	}
+	for at := 0; err == nil && len(alert.Changes) < count && decoder.More(); at++ {
+		if at < from {
+			err = decoder.Decode(&struct{}{})
+			continue
+		}
+		alert.Changes = append(alert.Changes, AlertChange{})
+		err = decoder.Decode(&alert.Changes[len(alert.Changes)-1])
+	}
+	return &alert, p.store.explain(err)
+}
