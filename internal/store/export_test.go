@@ -161,3 +161,12 @@ func TestImportAddsOnlyWhatIsNew(t *testing.T) {
 		same(t, must(p.History(t.Context(), linux, "", Selection{}))(t).Series, history(21, "x", "y")[0].Series)
 	})
 }
+
+func TestTheManualsExportIsExact(t *testing.T) {
+	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/storage.md"))(t)), "```json")
+	example, _, _ := strings.Cut(strings.ReplaceAll(rest, "\r", ""), "```")
+	s := openAt(t, database.SQLite(t))
+	must(restore(t, s, example, Scope{}))(t)
+	same(t, shown(t, s.Project("shop"), "", Selection{}), "Parse: 3f9a1c2=101; SortStable: 3f9a1c2=5200")
+	same(t, "\n"+exported(t, s, Scope{}), example)
+}
