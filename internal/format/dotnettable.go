@@ -80,7 +80,8 @@ func dotNetClass(path string) string {
 
 func readDotNetSummary(s *sheet, t *table, class string, seen namesakes) {
 	first := dotNetFigures(t.titles)
-	t.settle(first)
+	t.settle(func(column int) bool { return column >= first })
+	t.notation = cmp.Or(t.notation, quantity.Point) // the default culture
 	for _, row := range t.rows {
 		if t.cell(row, "Method") == "" || row.cell(first) == "" {
 			continue

@@ -168,22 +168,31 @@ func isGoogleField(key string) bool {
 }
 
 func readGoogleCSV(s *sheet, content string) {
-	accept := func(titles []string) bool { return titles[0] == "name" && slices.Contains(titles, "real_time") }
-	for _, t := range findTables(content, csvSeparators, "real_time", accept) {
+	known := []string{"name", "iterations", "real_time", "cpu_time", "time_unit", "bytes_per_second", "items_per_second", "label", "error_occurred", "error_message"}
+	accept := func(titles []string) bool {
+		if len(titles) < 5 {
+			return false
+		}
+		titles = respell(titles, "name", "real_time")
+		return slices.Contains(titles, "name") && slices.Contains(titles, "real_time")
+	}
+	for _, t := range findTables(content, csvSeparators, "", accept) {
+		t.titles = respell(t.titles, known...)
+		t.settle(func(column int) bool { return strings.HasSuffix(t.titles[column], "_time") })
 		var rows []googleRow
 		for _, r := range t.rows {
-			row := googleRow{name: r.cell(0), iterations: t.cell(r, "iterations")}
+			row := googleRow{name: t.cell(r, "name"), iterations: t.cell(r, "iterations")}
 			if strings.EqualFold(t.cell(r, "error_occurred"), "true") {
 				s.failed(r.line, row.name, t.cell(r, "error_message"))
 				continue
 			}
-			if isGoogleFit(row.name) || !finite(ungrouped(t.cell(r, "real_time"))) {
+			if isGoogleFit(row.name) || !finite(t.number(t.cell(r, "real_time"))) {
 				continue
 			}
-			row.figures = googleTimes(ungrouped(t.cell(r, "real_time")), ungrouped(t.cell(r, "cpu_time")), t.cell(r, "time_unit"))
+			row.figures = googleTimes(t.number(t.cell(r, "real_time")), t.number(t.cell(r, "cpu_time")), t.cell(r, "time_unit"))
 			for i, title := range t.titles {
 				if !isGoogleField(title) && title != "" {
-					row.figures = append(row.figures, googleCounter(title, ungrouped(r.cell(i))))
+					row.figures = append(row.figures, googleCounter(title, t.number(r.cell(i))))
 				}
 			}
 			rows = append(rows, row)

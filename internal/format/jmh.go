@@ -136,28 +136,36 @@ func jmhForks(metric node) [][]float64 {
 	return forks
 }
 
+// jmhTitles are the columns of JMH's CSV that are read, besides its parameters.
+var jmhTitles = []string{"Benchmark", "Mode", "Threads", "Samples", "Score", "Unit"}
+
 func isJMHHeader(titles []string) bool {
-	return len(titles) >= 7 && strings.EqualFold(titles[1], "Mode") && strings.EqualFold(titles[2], "Threads") &&
-		(strings.EqualFold(titles[4], "Score") || titles[4] == "Mean")
+	if len(titles) <= len(jmhTitles) {
+		return false
+	}
+	titles = respell(titles, jmhTitles...)
+	return !slices.ContainsFunc(jmhTitles, func(title string) bool { return !slices.Contains(titles, title) })
 }
 
 func readJMHCSV(s *sheet, content string) {
 	for _, t := range findTables(content, csvSeparators, "", isJMHHeader) {
+		t.titles = respell(t.titles, jmhTitles...)
+		t.settle(func(column int) bool { return t.titles[column] == "Score" })
 		for _, row := range t.rows {
-			method, secondary := cutJMHName(row.cell(0))
-			c := jmhCase{method: method, mode: row.cell(1), job: "threads=" + row.cell(2)}
-			for i := 7; i < len(t.titles); i++ {
-				if name, ok := strings.CutPrefix(t.titles[i], "Param"); ok && row.cell(i) != "" {
-					c.parameters = append(c.parameters, strings.TrimLeft(name, ":._ ")+"="+row.cell(i))
+			method, secondary := cutJMHName(t.cell(row, "Benchmark"))
+			c := jmhCase{method: method, mode: t.cell(row, "Mode"), job: "threads=" + t.cell(row, "Threads")}
+			for i, title := range t.titles {
+				if length := len("Param"); len(title) > length && strings.EqualFold(title[:length], "Param") && row.cell(i) != "" {
+					c.parameters = append(c.parameters, strings.TrimLeft(title[length:], ":._ ")+"="+row.cell(i))
 				}
 			}
-			score := ungrouped(row.cell(4))
-			if len(row.cells) > len(t.titles) && row.cell(len(t.titles)) != "" {
+			score, unit := t.number(t.cell(row, "Score")), t.cell(row, "Unit")
+			if row.cell(len(t.titles)) != "" {
 				s.refuse(row.line, "the row has %d cells and the header %d; are decimal commas not in quotation marks?", len(row.cells), len(t.titles))
-			} else if row.cell(6) == "" || math.IsNaN(score) && !quantity.Missing(row.cell(4)) {
-				s.warn(row.line, "left out %.100q, which is not a row of results", row.cell(0))
+			} else if unit == "" || math.IsNaN(score) && !quantity.Missing(t.cell(row, "Score")) {
+				s.warn(row.line, "left out %.100q, which is not a row of results", method)
 			} else {
-				s.addJMH(c, secondary, row.cell(6), score)
+				s.addJMH(c, secondary, unit, score)
 			}
 		}
 	}

@@ -14,6 +14,8 @@ func TestJMH(t *testing.T) {
 			want: "c.g.A.a(n=10) | time 23.912 ns\nc.g.A.b | time 1 ns"},
 		{name: "a run that was stopped", input: "# Benchmark mode: Average time, time/op\n# Benchmark: p.A.a\n# Warmup Fork: 1 of 1\nIteration 1: 90.0 ns/op\n# Fork: 1 of 1\n# Warmup Iteration 1: 50.0 ns/op\nIteration 1: hello\n2.0 ns/op\nIteration 2: 4.0 ns/op",
 			want: "p.A.a | time 3 ns [2 4]"},
+		{name: "a CSV after a spreadsheet", input: "PARAM: n,SCORE,BENCHMARK,MODE,THREADS,SAMPLES,UNIT\n1,\"1,500\",p.A.a,avgt,1,5,ns/op\n2,0.25,p.A.a,avgt,1,5,ns/op",
+			want: "p.A.a(n=1) | time 1500 ns\np.A.a(n=2) | time 0.25 ns"},
 		{name: "threads tell jobs apart", input: "Benchmark;Mode;Threads;Samples;Score;Error;Unit\np.A.a;thrpt;1;5;1,500;NaN;ops/min\np.A.a;thrpt;4;5;6,000;NaN;ops/min",
 			want: "p.A.a [threads=1] | throughput 0.025 ops/s higher\np.A.a [threads=4] | throughput 0.1 ops/s higher"},
 	})
@@ -50,6 +52,8 @@ func TestOtherConsoles(t *testing.T) {
 			want: "m::a | time 5.5 ns\nm::a | bandwidth 30 MB/s higher"},
 		{name: "Google Benchmark of 2017", input: "Benchmark  Time  CPU Iterations\nBM_A/8   10 ns   9 ns   700   2MB/s   3k items/s\nBM_A_BigO  1.2 N  1.2 N\nBM_A_RMS  3 %  3 %",
 			want: "BM_A/8 | time 10 ns\nBM_A/8 | cpu_time 9 ns\nBM_A/8 | bandwidth 2.097152 MB/s higher\nBM_A/8 | throughput 3072 ops/s higher"},
+		{name: "Google Benchmark's CSV after a spreadsheet", input: "ITERATIONS;NAME;REAL_TIME;CPU_TIME;TIME_UNIT\n9;BM_A;1.500;0,5;us",
+			want: "BM_A | time 1500000 ns\nBM_A | cpu_time 500 ns"},
 		{name: "Google Benchmark's cases named like Go's", input: "Benchmark  Time  CPU Iterations\nBenchmarkSort   10 ns   9 ns   700",
 			want: "BenchmarkSort | time 10 ns\nBenchmarkSort | cpu_time 9 ns"},
 		{name: "iai's total replaces its threads", input: "a::b c\nprinted\n  ## pid: 1\n  Instructions:  5|4  (+25%)\n  ## Total\n  Instructions:  9|8  (+12%)\n  ======= DHAT ======\n  Total bytes:  7|N/A  (***)",

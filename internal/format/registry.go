@@ -37,7 +37,7 @@ func textFormats() []textFormat {
 		{"benchmarkdotnet-table", harnessDotNet, []string{"Method"}, readDotNetTable},
 		{"benchmarkdotnet-csv", harnessDotNet, []string{"Method"}, readDotNetCSV},
 		{"google-benchmark-text", harnessGoogle, []string{"Iterations", " ns  ", " us  ", " ms  "}, readGoogleText},
-		{"google-benchmark-csv", harnessGoogle, []string{"real_time"}, readGoogleCSV},
+		{"google-benchmark-csv", harnessGoogle, []string{"real_time", "REAL_TIME", "Real Time"}, readGoogleCSV},
 		{"catch2-text", harnessCatch2, []string{"benchmark name  "}, readCatch2Text},
 		{formatCatch2XML, harnessCatch2, []string{"<BenchmarkResults"}, readCatch2XML},
 		{"criterion-text", harnessCriterion, []string{"time: "}, readCriterionText},

@@ -14,7 +14,7 @@ type table struct {
 	line   int
 	titles []string
 	rows   []tableRow
-	// notation is what the table's figures prove, or else a point, as harnesses write by default.
+	// notation is what the table's figures prove, once settle has run.
 	notation quantity.Notation
 }
 
@@ -100,18 +100,36 @@ func (t *table) cell(row tableRow, title string) string {
 	return row.cell(slices.Index(t.titles, title))
 }
 
-// settle finds the notation from the columns of figures, which start at first.
-func (t *table) settle(first int) {
-	t.notation = quantity.Point
+// respell gives known titles the harness's own spelling, whatever their letter case and spacing.
+func respell(titles []string, known ...string) []string {
+	titles = slices.Clone(titles)
+	for _, own := range known {
+		if at := slices.IndexFunc(titles, func(title string) bool { return plainTitle(title) == plainTitle(own) }); at >= 0 {
+			titles[at] = own
+		}
+	}
+	return titles
+}
+
+// settle finds the notation from the columns that hold figures.
+func (t *table) settle(holdsFigures func(column int) bool) {
 	for _, row := range t.rows {
-		for _, cell := range row.cells[min(first, len(row.cells)):] {
-			number, _ := quantity.Split(cell)
-			if proof := quantity.Proof(number); proof != quantity.Unsettled && startsWithDigit(number) {
-				t.notation = proof
-				return
+		for i, cell := range row.cells[:min(len(row.cells), len(t.titles))] {
+			if number, _ := quantity.Split(cell); startsWithDigit(number) && holdsFigures(i) {
+				if t.notation = quantity.Proof(number); t.notation != quantity.Unsettled {
+					return
+				}
 			}
 		}
 	}
+}
+
+// number reads a cell from a harness that never groups digits, though a spreadsheet may have since.
+func (t *table) number(cell string) float64 {
+	if value, err := quantity.Parse(cell, t.notation); err == nil {
+		return value
+	}
+	return ungrouped(cell)
 }
 
 // ungrouped reads a number from a harness that never groups digits, so that any one mark is decimal. It is NaN if s is none.
