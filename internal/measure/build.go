@@ -52,6 +52,8 @@ type Built struct {
 	packages []goPackage
 	// viaShell keeps a command from starting directly, when the other side's cannot.
 	viaShell bool
+	// timed is the command as prepared for a first run, which saves later ones the search for its program.
+	timed *exec.Cmd
 	// warnings are from reading its results.
 	warnings []string
 	// unwanted are the series that it produced and the workload left out.

@@ -48,7 +48,11 @@ func (b *Built) timeCommand(ctx context.Context, name string, order order) ([]be
 	options := process.Options{ExactRSS: order.round <= exactRSSRuns || slices.ContainsFunc(order.cases, func(m bench.Measure) bool {
 		return m.Metric == bench.MetricMaxRSS
 	})}
-	usage, err := b.execute(ctx, StepRun, b.timedCommand(nil), messages, options)
+	if order.round == 0 || b.timed == nil {
+		b.timed = b.timedCommand(nil)
+	}
+	cmd := &exec.Cmd{Path: b.timed.Path, Args: slices.Clone(b.timed.Args), Dir: b.timed.Dir, Env: slices.Clone(b.timed.Env), Err: b.timed.Err}
+	usage, err := b.execute(ctx, StepRun, cmd, messages, options)
 	if err != nil {
 		return nil, withOutput(err, &tail)
 	}
