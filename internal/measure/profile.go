@@ -43,11 +43,7 @@ type Explanation struct {
 func Explain(ctx context.Context, base, head *Built, outcome *Outcome, options profile.Options) ([]Explanation, error) {
 	var explanations []Explanation
 	for _, timed := range worthExplaining(outcome.Comparisons) {
-		timing := profile.Timing{Base: profile.OperationTime(timed.Unit, timed.Base), Head: profile.OperationTime(timed.Unit, timed.Head)}
-		// The paired ratio is steadier than the two levels' own.
-		if timed.Ratio.Known() && timed.Ratio > 0 {
-			timing.Head = profile.OperationTime(timed.Unit, timed.Base*float64(timed.Ratio))
-		}
+		timing := timingOf(timed)
 		explanation := Explanation{Benchmark: timed.Benchmark}
 		var err error
 		if explanation.BaseProfile, err = base.profile(ctx, timed.Benchmark, runsFor(timing.Base), options.ForComparison()); err != nil {
@@ -66,6 +62,21 @@ func Explain(ctx context.Context, base, head *Built, outcome *Outcome, options p
 		explanations = append(explanations, explanation)
 	}
 	return explanations, nil
+}
+
+func timingOf(c compare.Comparison) profile.Timing {
+	timing := profile.Timing{Base: profile.OperationTime(c.Unit, c.Base), Head: profile.OperationTime(c.Unit, c.Head), High: math.Inf(1)}
+	// The paired ratio is steadier than the two levels' own. That of a rate is the inverse of the time's.
+	slowdown := func(ratio bench.Optional) float64 {
+		return profile.OperationTime(c.Unit, c.Base*float64(ratio)) / timing.Base
+	}
+	if c.Ratio.Known() && c.Ratio > 0 {
+		timing.Head = timing.Base * slowdown(c.Ratio)
+	}
+	if c.Low.Known() && c.High.Known() && c.Low > 0 {
+		timing.Low, timing.High = min(slowdown(c.Low), slowdown(c.High)), max(slowdown(c.Low), slowdown(c.High))
+	}
+	return timing
 }
 
 func runsFor(nanoseconds float64) int {

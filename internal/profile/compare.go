@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,11 +19,17 @@ const (
 	shownFunctions = 3
 	// waitingPart is the part of a change in wall time that must show in CPU time, or else the program is waiting.
 	waitingPart = 0.25
+	// vagueTiming is the width from which an interval says less than the profiles' own totals.
+	vagueTiming = 1.1
 )
 
 // Timing is the time of one operation on each side, in nanoseconds, from runs
 // without the profiler. If it is zero, the profiles' own figures are used.
-type Timing struct{ Base, Head float64 }
+type Timing struct {
+	Base, Head float64
+	// Low and High, if set, bound the ratio of Head to Base.
+	Low, High float64
+}
 
 // Difference is what changed between two profiles. Its costs are for one operation.
 type Difference struct {
@@ -89,72 +94,24 @@ func Compare(base, head *Profile, timing Timing) *Difference {
 		d.Headline = "One side has no samples, so the change cannot be traced to a function."
 		return d
 	}
+	waiting := d.isWaiting(base, head)
+	// An error in the ratio would be charged to the largest function.
+	if own := head.work() / base.work(); !waiting && head.followsTime() && timing.High > vagueTiming*timing.Low && bench.Optional(own).Known() && own > 0 {
+		d.Head = d.Base * min(max(own, timing.Low), timing.High)
+	}
 	before := &side{Profile: base, cost: d.Base, accounts: base.accounts(), hosts: map[string]string{}}
 	after := &side{Profile: head, cost: d.Head, accounts: head.accounts(), hosts: map[string]string{}}
 	before.separateInlined(after)
 	after.separateInlined(before)
+	after.chargeCalls(before)
+	before.chargeCalls(after)
 	if d.rank(before, after); d.Functions[0].Certain && narrowToInlined(d.Functions[0], before, after) {
 		d.rank(before, after)
 	}
 	d.explain(before, after)
 	d.mergeStacks(before, after)
-	d.setHeadline(base, head)
+	d.setHeadline(waiting)
 	return d
-}
-
-func (d *Difference) setCosts(base, head *Profile, timing Timing) {
-	if timing.Base == 0 || timing.Head == 0 {
-		timing = Timing{base.scoreTime(), head.scoreTime()}
-	}
-	switch {
-	case timing.Base > 0 && timing.Head > 0 && head.followsTime():
-		d.Base, d.Head, d.Unit, d.Per = timing.Base, timing.Head, bench.Nanoseconds, "operation"
-	case base.workPerOperation() > 0 && head.workPerOperation() > 0:
-		d.Base, d.Head, d.Unit, d.Per = base.workPerOperation(), head.workPerOperation(), head.Unit, "operation"
-	case base.Runs > 0 && head.Runs > 0:
-		d.Base, d.Head, d.Unit, d.Per = base.Total/float64(base.Runs), head.Total/float64(head.Runs), head.Unit, "run"
-	default:
-		d.Base, d.Head, d.Unit, d.Per = base.Total, head.Total, head.Unit, "recording"
-		d.Notes = append(d.Notes, "The profiles do not say how much work they cover, so both are taken to cover the same.")
-	}
-}
-
-// followsTime reports whether the event's shares are shares of time, as those of cache misses are not.
-func (p *Profile) followsTime() bool {
-	return p.Unit == bench.Nanoseconds || strings.Contains(p.Event, "cycles") || strings.HasSuffix(p.Event, "samples")
-}
-
-// workPerOperation is the weight of the samples during one of the benchmark's operations, or 0 if unknown.
-func (p *Profile) workPerOperation() float64 {
-	if p.Elapsed == 0 {
-		return 0
-	}
-	return p.scoreTime() * p.Total / p.Elapsed
-}
-
-// scoreTime is the time of an operation by the benchmark's own score, or 0 unless there is exactly one benchmark.
-func (p *Profile) scoreTime() float64 {
-	var total, count float64
-	for _, score := range p.Scores {
-		if score.Benchmark != p.Scores[0].Benchmark {
-			return 0
-		}
-		if time := OperationTime(score.Unit, score.Value); time > 0 && (score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
-			total, count = total+time, count+1
-		}
-	}
-	return total / max(count, 1)
-}
-
-// OperationTime turns a time or a rate into nanoseconds for one operation, and any other figure into 0.
-func OperationTime(unit bench.Unit, value float64) float64 {
-	switch {
-	case unit == bench.Nanoseconds:
-		return value
-	case unit == bench.OpsPerSecond && value > 0:
-		return 1e9 / value
-	}
-	return 0
 }
 
 func (s *side) share(name string) float64 {
@@ -237,7 +194,7 @@ func (d *Difference) mergeStacks(before, after *side) {
 	}
 }
 
-func (d *Difference) setHeadline(base, head *Profile) {
+func (d *Difference) setHeadline(waiting bool) {
 	word, top, ratio := "slowdown", d.Functions[0], d.Head/d.Base
 	switch {
 	case d.Unit != bench.Nanoseconds && ratio > 1:
@@ -250,7 +207,7 @@ func (d *Difference) setHeadline(base, head *Profile) {
 	switch {
 	case math.Abs(ratio-1) < bench.DefaultThreshold:
 		d.Headline = "The two sides cost about the same."
-	case d.isWaiting(base, head):
+	case waiting:
 		d.Headline = fmt.Sprintf("The %s is not in work on the CPU: look at waiting, such as sleeps, locks and I/O.", word)
 		d.Notes = append(d.Notes, "The functions' figures spread the waiting over the code that ran, so they point to no cause.")
 	case !top.Certain || top.Part < leadingPart || strings.HasPrefix(top.Name, unknownName):
@@ -269,12 +226,4 @@ func (d *Difference) setHeadline(base, head *Profile) {
 		}
 		d.Headline += "."
 	}
-}
-
-// isWaiting reports whether a clear change in wall time hardly shows in the work for one operation.
-func (d *Difference) isWaiting(base, head *Profile) bool {
-	const clearChange = 0.1
-	work := func(p *Profile) float64 { return cmp.Or(p.workPerOperation(), p.Total/float64(p.Runs)) }
-	wall, busy := math.Log(d.Head/d.Base), math.Log(work(head)/work(base))
-	return d.Per == "operation" && math.Abs(wall) > clearChange && bench.Optional(busy).Known() && busy/wall < waitingPart
 }

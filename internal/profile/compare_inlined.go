@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -10,6 +11,8 @@ const (
 	mostlyInlined = 0.2
 	// inlinedPart is how much of its host's change an inlined function must take to be listed by itself.
 	inlinedPart = 0.6
+	// calleePart is how large a callee must be, next to what its caller gained, for the calls to explain the gain.
+	calleePart = 0.25
 )
 
 // separateInlined charges inlined code to its own function where the other side
@@ -26,6 +29,19 @@ func (s *side) separateInlined(other *side) {
 		}
 	}
 	s.separate(func(_, function string) string { return apart[function] })
+}
+
+// chargeCalls gives a function that only the other side inlined the cost that its caller
+// gained here: the call itself, the spills around it, and the optimisations that it bars.
+func (s *side) chargeCalls(other *side) {
+	for _, name := range slices.Sorted(maps.Keys(other.hosts)) {
+		host := other.hosts[name]
+		gained := s.share(host) - other.share(host)*other.cost/s.cost
+		if gained > 0 && s.hosts[name] == "" && s.share(name) >= calleePart*gained {
+			s.accounts[name].share += gained
+			s.accounts[host].share -= gained
+		}
+	}
 }
 
 // eachInlined visits the listed instructions with the functions that were inlined to make them, innermost first.

@@ -32,12 +32,12 @@ func TestHeadlines(t *testing.T) {
 		want             string
 	}{
 		{"runtime work goes to its caller", "main.run;main.decode 500\nmain.run;main.load 500\n",
-			"main.run;main.decode 500\nmain.run;main.decode;runtime.newobject;runtime.mallocgc 410\nmain.run;main.load 590\n", Timing{100, 150},
+			"main.run;main.decode 500\nmain.run;main.decode;runtime.newobject;runtime.mallocgc 410\nmain.run;main.load 590\n", Timing{Base: 100, Head: 150},
 			"82% of the slowdown is in `main.decode`, which spends more time allocating, in `runtime.newobject`."},
-		{"clones are one function", "main;decode.isra.0 500\nmain;load 500\n", "main;decode.constprop.1 1500\nmain;load 500\n", Timing{100, 200}, "All of the slowdown is in `decode`."},
-		{"spread out", "a 250\nb 250\nc 250\nd 250\n", "a 250\nb 250\nc 250\nd 250\n", Timing{100, 150}, "No single function accounts for the slowdown."},
-		{"too few samples", "a 2\nb 2\n", "a 3\nb 2\n", Timing{100, 125}, "No single function accounts for the slowdown."},
-		{"no change", "a 500\nb 500\n", "a 500\nb 500\n", Timing{100, 100}, "The two sides cost about the same."},
+		{"clones are one function", "main;decode.isra.0 500\nmain;load 500\n", "main;decode.constprop.1 1500\nmain;load 500\n", Timing{Base: 100, Head: 200}, "All of the slowdown is in `decode`."},
+		{"spread out", "a 250\nb 250\nc 250\nd 250\n", "a 250\nb 250\nc 250\nd 250\n", Timing{Base: 100, Head: 150}, "No single function accounts for the slowdown."},
+		{"too few samples", "a 2\nb 2\n", "a 3\nb 2\n", Timing{Base: 100, Head: 125}, "No single function accounts for the slowdown."},
+		{"no change", "a 500\nb 500\n", "a 500\nb 500\n", Timing{Base: 100, Head: 100}, "The two sides cost about the same."},
 	} {
 		d := Compare(openText(t, c.base), openText(t, c.head), c.timing)
 		if d.Headline != c.want || (d.Culprit != "") != strings.Contains(c.want, "`") {
@@ -63,6 +63,23 @@ func TestWaitingIsNotBlamedOnCode(t *testing.T) {
 	}
 }
 
+func TestVagueTimingYieldsToTheProfilesTotals(t *testing.T) {
+	base, head := openText(t, "main;large 900\nmain;small 100\n"), openText(t, "main;large 900\nmain;small 250\n")
+	base.Runs, head.Runs = 1, 1
+	for _, c := range []struct {
+		timing  Timing
+		culprit string
+		head    float64
+	}{
+		{Timing{Base: 100, Head: 160, Low: 1.05, High: 2.4}, "small", 115},
+		{Timing{Base: 100, Head: 160, Low: 1.58, High: 1.62}, "large", 160},
+	} {
+		if d := Compare(base, head, c.timing); d.Culprit != c.culprit || math.Abs(d.Head-c.head) > 1e-9 {
+			t.Errorf("%+v: %v, %s", c.timing, d.Head, d.Headline)
+		}
+	}
+}
+
 func TestLostInliningIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -84,8 +101,7 @@ int main(int count, char **unused) {
 		sides = append(sides, record(t, Options{}.ForComparison(), filepath.Join(dir, "decode")))
 	}
 	d := Compare(sides[0], sides[1], Timing{})
-	at := slices.IndexFunc(d.Functions, func(f FunctionChange) bool { return f.Name == "decode" })
-	if at < 0 || at > 1 || d.Functions[at].Reason != "is no longer inlined" || d.Functions[at].Base == 0 {
+	if !strings.HasSuffix(d.Headline, " of the slowdown is in `decode`, which is no longer inlined.") || d.Functions[0].Base == 0 {
 		t.Errorf("%s\n%+v", d.Headline, d.Functions)
 	}
 }

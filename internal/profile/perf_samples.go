@@ -81,6 +81,9 @@ func (s *perfSamples) read(in io.Reader) error {
 	if err != nil {
 		return err
 	}
+	if s.live { // "go test" and the like delete their program as soon as it ends
+		reader.Foresee = func(m perfdata.Mapping) { s.module(m) }
+	}
 	if err := reader.Read(s); err != nil {
 		return err
 	}

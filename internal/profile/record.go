@@ -120,8 +120,10 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 // plan settles how to sample a program on this machine.
 func (o Options) plan(ctx context.Context, program string, confined bool) (sampler.Plan, []string, error) {
 	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
-	name := runtimeOf(filepath.Base(program))
-	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGo(program)
+	// The go command gets copies of the stack all the same: they fill perf's buffer
+	// quickly, so that we hear of its temporary program before it is deleted.
+	name, isGoProgram := runtimeOf(filepath.Base(program)), isGo(program) && filepath.Base(program) != "go"
+	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGoProgram
 	return sampler.NewPlan(ctx, sampler.Request{Event: o.Event, Frequency: o.Frequency, CopyStack: tables && runtime.GOARCH == "amd64", Confined: confined})
 }
 

@@ -98,9 +98,13 @@ func TestGo(t *testing.T) {
 	}
 	check(record(t, Options{}, args...))
 
-	run(t, "", "strip", args[0])
-	region := hottest(t, record(t, Options{}, args...), hotLoop)
-	contains(t, region.Instructions[0].Source, "hot_test.go:")
+	// The go command strips its test binary, and deletes it when it ends.
+	p := recordCommand(t, Options{}, Command{Args: []string{"go", "test", "-vet=off", "-bench=Hot", "-benchtime=10000x"}, Dir: filepath.Dir(args[0])})
+	if !slices.ContainsFunc(p.Regions, func(r Region) bool {
+		return r.Method == hotLoop && strings.HasPrefix(r.Instructions[0].Source, "hot_test.go:")
+	}) {
+		t.Errorf("methods %+v, notes %q", p.Methods[:3], p.Notes)
+	}
 }
 
 func TestJVM(t *testing.T) {

@@ -63,7 +63,7 @@ func (f *File) readPE(image io.ReaderAt) error {
 	f.debugInfo = orNothing(program.DWARF)
 	f.symbols = func() (symbols []symbol) {
 		for _, entry := range program.Symbols {
-			if number := int(entry.SectionNumber); number > 0 && number <= len(program.Sections) && program.Sections[number-1] == text {
+			if number := int(entry.SectionNumber); number > 0 && number <= len(program.Sections) && program.Sections[number-1] == text && !strings.HasPrefix(entry.Name, ".") {
 				symbols = append(symbols, symbol{name: entry.Name, start: start + uint64(entry.Value), end: start + size})
 			}
 		}

@@ -65,6 +65,9 @@ type Reader struct {
 	// Truncated says that the recording ends early.
 	Truncated bool
 
+	// Foresee, if set before Read, is told of each mapping as soon as it arrives, while its file still exists.
+	Foresee func(Mapping)
+
 	in       io.Reader
 	block    []byte
 	byID     map[uint64]*Event
@@ -148,6 +151,11 @@ func (r *Reader) accept(record []byte, handler Handler) error {
 }
 
 func (r *Reader) enqueue(record []byte, handler Handler) {
+	if kind := le.Uint32(record); r.Foresee != nil && (kind == recordMmap || kind == recordMmap2) {
+		if mapping, executable := r.parseMapping(kind, le.Uint16(record[4:]), cursor{record[recordHeaderSize:]}); executable && !mapping.Kernel {
+			r.Foresee(mapping)
+		}
+	}
 	time := r.timeOf(record)
 	r.newest = max(r.newest, time)
 	r.pending = append(r.pending, timedRecord{time, len(r.pending), record})

@@ -52,7 +52,7 @@ func highestFrequency() int {
 
 // ringPages sizes each CPU's buffer: as large as copies of stacks need, within the memory that this user may lock.
 func (p Plan) ringPages() int {
-	const always, wanted = 512 << 10, 8 << 20
+	const always, wanted = 512 << 10, 4 << 20
 	size := uint64(always)
 	var limit unix.Rlimit
 	if p.CopyStack && unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) == nil {

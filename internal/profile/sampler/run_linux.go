@@ -119,10 +119,12 @@ type queueReader struct {
 }
 
 func (r *queueReader) Read(into []byte) (int, error) {
-	for open := true; len(r.chunk) == 0; {
-		if r.chunk, open = <-r.queue; !open {
+	for len(r.chunk) == 0 {
+		chunk, open := <-r.queue
+		if !open {
 			return 0, io.EOF
 		}
+		r.chunk = chunk
 	}
 	n := copy(into, r.chunk)
 	r.chunk = r.chunk[n:]

@@ -1,0 +1,74 @@
+package profile
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"stepwatch/internal/bench"
+)
+
+func (d *Difference) setCosts(base, head *Profile, timing Timing) {
+	if timing.Base == 0 || timing.Head == 0 {
+		timing = Timing{Base: base.scoreTime(), Head: head.scoreTime()}
+	}
+	switch {
+	case timing.Base > 0 && timing.Head > 0 && head.followsTime():
+		d.Base, d.Head, d.Unit, d.Per = timing.Base, timing.Head, bench.Nanoseconds, "operation"
+	case base.workPerOperation() > 0 && head.workPerOperation() > 0:
+		d.Base, d.Head, d.Unit, d.Per = base.workPerOperation(), head.workPerOperation(), head.Unit, "operation"
+	case base.Runs > 0 && head.Runs > 0:
+		d.Base, d.Head, d.Unit, d.Per = base.Total/float64(base.Runs), head.Total/float64(head.Runs), head.Unit, "run"
+	default:
+		d.Base, d.Head, d.Unit, d.Per = base.Total, head.Total, head.Unit, "recording"
+		d.Notes = append(d.Notes, "The profiles do not say how much work they cover, so both are taken to cover the same.")
+	}
+}
+
+// followsTime reports whether the event's shares are shares of time, as those of cache misses are not.
+func (p *Profile) followsTime() bool {
+	return p.Unit == bench.Nanoseconds || strings.Contains(p.Event, "cycles") || strings.HasSuffix(p.Event, "samples")
+}
+
+// workPerOperation is the weight of the samples during one of the benchmark's operations, or 0 if unknown.
+func (p *Profile) workPerOperation() float64 {
+	if p.Elapsed == 0 {
+		return 0
+	}
+	return p.scoreTime() * p.Total / p.Elapsed
+}
+
+// work is the weight of the samples for one operation or run, and not finite if neither is known.
+func (p *Profile) work() float64 { return cmp.Or(p.workPerOperation(), p.Total/float64(p.Runs)) }
+
+// scoreTime is the time of an operation by the benchmark's own score, or 0 unless there is exactly one benchmark.
+func (p *Profile) scoreTime() float64 {
+	var total, count float64
+	for _, score := range p.Scores {
+		if score.Benchmark != p.Scores[0].Benchmark {
+			return 0
+		}
+		if time := OperationTime(score.Unit, score.Value); time > 0 && (score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
+			total, count = total+time, count+1
+		}
+	}
+	return total / max(count, 1)
+}
+
+// OperationTime turns a time or a rate into nanoseconds for one operation, and any other figure into 0.
+func OperationTime(unit bench.Unit, value float64) float64 {
+	switch {
+	case unit == bench.Nanoseconds:
+		return value
+	case unit == bench.OpsPerSecond && value > 0:
+		return 1e9 / value
+	}
+	return 0
+}
+
+// isWaiting reports whether a clear change in wall time hardly shows in the work for one operation.
+func (d *Difference) isWaiting(base, head *Profile) bool {
+	const clearChange = 0.1
+	wall, busy := math.Log(d.Head/d.Base), math.Log(head.work()/base.work())
+	return d.Per == "operation" && math.Abs(wall) > clearChange && bench.Optional(busy).Known() && busy/wall < waitingPart
+}
