@@ -105,6 +105,11 @@ func (s *pprofSamples) openModules(parsed *pprof.Profile) (closeAll func()) {
 }
 
 func (s *pprofSamples) count(stack []*pprof.Location, weight float64) {
+	// On a busy machine Go's profiling signal often arrives together with its
+	// preemption signal, and then finds the thread at the door of that handler.
+	if lines := stack[0].Line; len(stack) > 1 && len(lines) == 1 && lines[0].Function.Name == "runtime.asyncPreempt" {
+		stack = stack[1:]
+	}
 	var frames []int32
 	for _, location := range stack {
 		if s.locations[location] == nil {

@@ -80,7 +80,7 @@ func TestRust(t *testing.T) {
 func TestGo(t *testing.T) {
 	t.Parallel()
 	const hotLoop = "example.invalid/hot.hotLoop"
-	args := []string{buildGoTest(t), "-test.bench=Hot", "-test.benchtime=3000x"}
+	args := []string{buildGoTest(t), "-test.bench=Hot", "-test.benchtime=5000x"}
 	ownProfiler, err := RecordGoTest(t.Context(), Command{Args: args}, Options{})
 	if err != nil {
 		t.Fatal(err)

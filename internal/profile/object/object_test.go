@@ -19,7 +19,11 @@ func TestMainIsFoundInEachFormat(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"elf/testdata/gcc-amd64-linux-exec", "macho/testdata/gcc-amd64-darwin-exec.base64", "pe/testdata/gcc-amd64-mingw-exec"} {
+	for name, want := range map[string]string{
+		"elf/testdata/gcc-amd64-linux-exec":           "push rbp",
+		"macho/testdata/gcc-amd64-darwin-exec.base64": "push rbp",
+		"pe/testdata/gcc-amd64-mingw-exec":            "sub rsp, 0x28",
+	} {
 		image, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(root)), "src", "debug", name))
 		if err != nil {
 			testenv.Lacks(t, "this Go toolchain comes without its test files")
@@ -38,7 +42,7 @@ func TestMainIsFoundInEachFormat(t *testing.T) {
 				first = disasm.Decode(file.Arch, file.Code(function.Start, function.End), function.Start, disasm.Intel)[0].Text
 			}
 		}
-		if first != "push rbp" {
+		if first != want {
 			t.Errorf("%s: main starts with %q", name, first)
 		}
 	}
