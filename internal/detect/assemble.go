@@ -2,6 +2,7 @@ package detect
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"stepwatch/internal/bench"
@@ -14,10 +15,9 @@ const undoneWithin = 0.25
 func assemble(history *bench.History, tracks []*track) *Result {
 	result := &Result{Series: make([]Summary, len(tracks))}
 	changes := make([][]Change, len(tracks))
-	inParallel(len(tracks), func(i int) {
-		summary := &result.Series[tracks[i].index]
-		*summary = tracks[i].summary(len(history.Runs))
-		changes[i], summary.Levels = tracks[i].changes()
+	inParallel(runtime.GOMAXPROCS(0), len(tracks), func(i int) {
+		result.Series[tracks[i].index] = tracks[i].summary(len(history.Runs))
+		changes[i] = tracks[i].changes()
 	})
 	result.Changes = slices.Concat(changes...)
 	slices.SortStableFunc(result.Changes, func(a, b Change) int { return a.Run - b.Run })

@@ -16,8 +16,8 @@ import (
 // Detect finds the changes in a settled history. Benchmarks are evidence for
 // one another, so pass the whole suite and filter the result.
 func Detect(history *bench.History, options Options) *Result {
-	tracks := make([]*track, len(history.Series))
-	inParallel(len(tracks), func(i int) {
+	tracks, cores := make([]*track, len(history.Series)), runtime.GOMAXPROCS(0)
+	inParallel(cores, len(tracks), func(i int) {
 		series := &history.Series[i]
 		tracks[i] = newTrack(i, series, options.ThresholdFor(series.Key))
 	})
@@ -26,20 +26,25 @@ func Detect(history *bench.History, options Options) *Result {
 		x, y := a.series.Key, b.series.Key
 		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
 	})
-	findSteps(history, tracks)
+	findSteps(history, tracks, options)
+	if options.Rules.Autofiler {
+		inParallel(cores, len(tracks), func(i int) { tracks[i].applyAutofiler() })
+	}
 	return assemble(history, tracks)
 }
 
-// inParallel calls work for each number below count, on all cores.
-func inParallel(count int, work func(int)) {
+// inParallel calls work for each number below count, on up to the given number of cores.
+func inParallel(cores, count int, work func(int)) {
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
+	drain := func() {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			work(i)
+		}
 	}
-	workers.Wait()
+	var others sync.WaitGroup
+	for range min(cores, count) - 1 {
+		others.Go(drain)
+	}
+	drain()
+	others.Wait()
 }

@@ -3,8 +3,10 @@ package detect
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
 )
 
 // Explain says in plain sentences why one series was or was not reported.
@@ -14,6 +16,9 @@ func Explain(history *bench.History, result *Result, series int, options Options
 	e := explainer{history, result, &history.Series[series], &result.Series[series]}
 	if len(e.series.At) < 2 {
 		return []string{"Not reported: there is no earlier result to compare with."}
+	}
+	if options.Rules.Autofiler {
+		return e.logic()
 	}
 	lines := []string{e.noise()}
 	for _, index := range e.summary.Changes {
@@ -49,7 +54,7 @@ func (e explainer) noise() string {
 func (e explainer) change(c *Change) []string {
 	scale := e.series.Unit.ScaleFor(c.Before, c.After)
 	size := ""
-	if c.Low.Known() && c.Low != c.High {
+	if c.Low.Known() && c.High.Known() && c.Low != c.High {
 		size = fmt.Sprintf(", a ratio of %.3f (%.3f to %.3f)", c.Ratio, c.Low, c.High)
 	} else if c.Ratio.Known() {
 		size = fmt.Sprintf(", a ratio of %.3f", c.Ratio)
@@ -85,23 +90,70 @@ func (e explainer) rest() []string {
 	if miss := e.summary.closest; miss != nil {
 		lines = append(lines, e.nearMiss(miss))
 	} else if len(e.summary.Changes) == 0 {
-		lines = append(lines, "Not reported: no run divides it into two levels.")
+		lines = append(lines, e.steady())
 	}
+	lines = append(lines, e.newest()...)
 	if e.summary.Stale {
 		lines = append(lines, fmt.Sprintf("Results seem to have stopped: it has none in the last %s.", runCount(e.summary.Missed)))
 	}
 	return lines
 }
 
+func (e explainer) steady() string {
+	values, show := e.series.Values, e.series.Unit.Format
+	switch half := len(values) / 2; {
+	case slices.Min(values) == slices.Max(values):
+		return fmt.Sprintf("Not reported: every result is %s.", show(values[0]))
+	case len(values) < 2*shortest:
+		return fmt.Sprintf("Not reported: telling a step from noise takes at least %d results.", 2*shortest)
+	default:
+		return fmt.Sprintf("Not reported: no run divides it into two levels. The median of its older half is %s, and of its newer half %s.",
+			show(stats.Median(values[:half])), show(stats.Median(values[half:])))
+	}
+}
+
+// newest points out a last result that is far from the level, which is what a reader has usually come to ask about.
+func (e explainer) newest() []string {
+	const farOut = 4
+	values := e.series.Values
+	if e.summary.Exact || len(values) < 2*shortest || len(e.summary.Levels) == 0 {
+		return nil
+	}
+	level, last := e.summary.Levels[len(e.summary.Levels)-1], values[len(values)-1]
+	earlier := values[max(e.series.Search(level.From), len(values)-recentRuns) : len(values)-1]
+	usual := math.Abs(stats.Mean(earlier))*e.summary.Threshold + farOut*math.Sqrt(stats.Variance(earlier))
+	if len(earlier) < shortest || math.Abs(last-level.Value) <= usual {
+		return nil
+	}
+	return []string{fmt.Sprintf("Its newest result, %s, is far from its level of %s. One run cannot tell a step from an outlier; the next few will.",
+		e.series.Unit.Format(last), e.series.Unit.Format(level.Value))}
+}
+
 func (e explainer) nearMiss(miss *nearMiss) string {
-	opening := fmt.Sprintf("Not reported: the likeliest other step, %+.1f%% at %s,", 100*(miss.ratio-1), e.commit(miss.run))
-	if len(e.summary.Changes) == 0 {
-		opening = fmt.Sprintf("Not reported: its likeliest step, %+.1f%% at %s,", 100*(miss.ratio-1), e.commit(miss.run))
+	which, scale := "its likeliest step", e.series.Unit.ScaleFor(miss.before, miss.after)
+	if len(e.summary.Changes) > 0 {
+		which = "its likeliest other step"
 	}
-	if relativeMove(1, miss.ratio) < math.Log1p(e.summary.Threshold) {
-		return fmt.Sprintf("%s is below the threshold of %s.", opening, percent(e.summary.Threshold))
+	size := fmt.Sprintf("from %s to %s", scale.Format(miss.before), scale.Format(miss.after))
+	if relativeMove(miss.before, miss.after) < 10 && miss.before > 0 {
+		size += fmt.Sprintf(" (%+.1f%%)", 100*(miss.after/miss.before-1))
 	}
-	return fmt.Sprintf("%s could be noise: after %s at that level, the chance that it is real is %s.", opening, runCount(miss.runsAfter), chance(miss.confidence))
+	var reason string
+	switch miss.doubt {
+	case tooSmall:
+		reason = fmt.Sprintf("is below the threshold of %s", percent(e.summary.Threshold))
+	case otherMix:
+		reason = "is only a change in how often runs land on each of its usual levels, as when a pool of machines changes its mix"
+	case gradual:
+		reason = "is a slow creep rather than a step; --since shows what it adds up to"
+	case tooBrief:
+		reason = "was small and over within a few runs"
+	case amidUnrest:
+		reason = fmt.Sprintf("does not stand out: levels shifted so often around then that it would have taken %s", percent(math.Expm1(miss.bar)))
+	default:
+		reason = fmt.Sprintf("could be noise: the chance that it is real and above the threshold is %s", chance(miss.confidence))
+	}
+	return fmt.Sprintf("Not reported: %s, %s at %s, %s.", which, size, e.commit(miss.run), reason)
 }
 
 func (e explainer) commit(run int) string {
@@ -114,6 +166,10 @@ func (e explainer) commit(run int) string {
 }
 
 func percent(share float64) string {
+	const beyondMeaning = 1000
+	if share > beyondMeaning {
+		return fmt.Sprintf("over %d%%", 100*beyondMeaning)
+	}
 	if share >= 0.1 {
 		return fmt.Sprintf("%.0f%%", 100*share)
 	}

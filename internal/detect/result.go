@@ -103,6 +103,8 @@ type Summary struct {
 
 	// closest is the likeliest step that was not reported, if there is one.
 	closest *nearMiss
+	// logic is set under the auto-filer's rules.
+	logic []trial
 }
 
 // Level is a stretch of runs, both ends included, over which a series holds steady.
@@ -122,8 +124,9 @@ type Modes struct {
 
 // nearMiss is a step that was considered and turned down.
 type nearMiss struct {
-	run, runsAfter    int
-	ratio, confidence float64
+	run                            int
+	before, after, confidence, bar float64
+	doubt                          doubt
 }
 
 // Bimodal lists the series that flip between two levels.

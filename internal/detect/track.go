@@ -13,119 +13,140 @@ type track struct {
 	index     int
 	series    *bench.Series
 	threshold float64
-	at        []int32
-	values    []float64
-	// x holds the values on a scale where a difference is a relative change.
-	x     []float64
-	noise float64
+	// at, values and errors are the series' own, less any results that mark a failure.
+	at     []int32
+	values []float64
+	errors []float32
+	// pivot is 0 for a positive series. For any other it is the size below which its scale turns linear.
+	pivot float64
+	exact bool
+
 	steps []step
+	// closest is the likeliest step that was turned down.
+	closest *step
+	// ownShare is the part of its noise that the rest of the suite does not explain. It and modes are from its newest window.
+	ownShare float64
+	modes    *Modes
+	logic    []trial
 }
 
 // step is a change of level, placed by positions in its track.
 type step struct {
 	// at is the first point at the new level, which could be any from earliest to latest.
 	at, earliest, latest int
-	size, spread         float64
-	confidence           float64
+	// before and after are in the series' unit, and spread is the standard error of their log ratio.
+	before, after, spread float64
+	confidence            float64
+	edge                  bool
+	// doubt is why it is not reported, and bar the size that unrest asked of it.
+	doubt doubt
+	bar   float64
 }
 
 func newTrack(index int, series *bench.Series, threshold float64) *track {
-	t := &track{index: index, series: series, threshold: threshold, at: series.At, values: series.Values}
-	t.x = make([]float64, len(t.values))
-	unit := 0.0
-	for _, value := range t.values {
-		unit += math.Abs(value) / float64(len(t.values)) / 100
+	t := &track{
+		index: index, series: series, threshold: threshold,
+		at: series.At, values: series.Values, errors: series.Errors,
+		ownShare: 1,
 	}
-	for i, value := range t.values {
-		if unit > 0 {
-			t.x[i] = math.Asinh(value / unit)
-		}
+	if len(t.values) > 0 && slices.Min(t.values) <= 0 {
+		t.dropFailures()
+		t.choosePivot()
+	}
+	if t.exact = t.isExact(); t.exact {
+		t.findExactSteps()
 	}
 	return t
 }
 
-const autofilerThreshold = 0.05
-
-// findSteps splits each series wherever the medians on either side differ by far more than its noise.
-func findSteps(_ *bench.History, tracks []*track) {
-	inParallel(len(tracks), func(i int) {
-		t := tracks[i]
-		if len(t.x) < 2 {
-			return
-		}
-		moves := make([]float64, len(t.x)-1)
-		for j := range moves {
-			moves[j] = math.Abs(t.x[j+1] - t.x[j])
-		}
-		t.noise = stats.Median(moves)
-		t.split(0, len(t.x))
-		slices.SortFunc(t.steps, func(a, b step) int { return a.at - b.at })
-	})
+// timed reports whether the machine's speed shows in the series.
+func (t *track) timed() bool {
+	return t.series.Unit == bench.Nanoseconds || t.series.Unit == bench.OpsPerSecond
 }
 
-func (t *track) split(from, to int) {
-	least := 2
-	if t.noise == 0 {
-		least = 1
-	}
-	mean, sum, best, at := stats.Mean(t.x[from:to]), 0.0, 0.0, 0
-	for i := from + 1; i <= to-least; i++ {
-		sum += t.x[i-1] - mean
-		if score := sum * sum / float64((i-from)*(to-i)); i-from >= least && score > best {
-			best, at = score, i
+// dropFailures leaves out times and rates of zero or less, which harnesses
+// write for a failed run, unless the series has little else.
+func (t *track) dropFailures() {
+	var kept track
+	for i, value := range t.values {
+		if value > 0 {
+			kept.at, kept.values = append(kept.at, t.at[i]), append(kept.values, value)
+			if t.errors != nil {
+				kept.errors = append(kept.errors, t.errors[i])
+			}
 		}
 	}
-	if at == 0 {
+	if t.timed() && 2*len(kept.values) > len(t.values) {
+		t.at, t.values, t.errors = kept.at, kept.values, kept.errors
+	}
+}
+
+func (t *track) choosePivot() {
+	if slices.Min(t.values) > 0 {
 		return
 	}
-	size := stats.Median(t.x[at:to]) - stats.Median(t.x[from:at])
-	spread := 1.25 * t.noise * math.Sqrt(1/float64(at-from)+1/float64(to-at))
-	if math.Abs(size) <= max(4.5*spread, math.Log1p(t.threshold)) {
-		return
+	var sizes []float64
+	for _, value := range t.values {
+		if value != 0 {
+			sizes = append(sizes, math.Abs(value))
+		}
 	}
-	t.steps = append(t.steps, step{at, at, at, size, spread, math.Erf(math.Abs(size) / spread / 2)})
-	t.split(from, at)
-	t.split(at, to)
+	t.pivot = 1
+	if len(sizes) > 0 {
+		t.pivot = stats.Select(sizes, len(sizes)/2)
+	}
 }
 
-func (t *track) summary(runs int) Summary {
-	s := Summary{Threshold: t.threshold, Noise: bench.None(), OwnNoise: bench.None(), Detectable: bench.None(), Missed: runs}
-	if n := len(t.at); n > 0 {
-		s.Missed = runs - 1 - int(t.at[n-1])
-		s.Stale = s.Missed >= 5
+// scaled maps a value to the track's scale, on which a difference is a
+// relative change and more is worse. That is the logarithm where it exists.
+func (t *track) scaled(value float64) float64 {
+	if t.pivot == 0 {
+		return t.worse() * math.Log(value)
 	}
-	if len(t.at) > 2 {
-		s.Noise, s.OwnNoise, s.Exact = bench.Optional(t.noise), bench.Optional(t.noise), t.noise == 0
-		s.Detectable = bench.Optional(max(t.threshold, 2*t.noise))
-	}
-	return s
+	return t.worse() * math.Asinh(clamp(value/t.pivot, math.MaxFloat64))
 }
 
-func (t *track) changes() ([]Change, []Level) {
-	if len(t.x) == 0 {
-		return nil, nil
+// unscaled is the inverse of scaled.
+func (t *track) unscaled(x float64) float64 {
+	if t.pivot == 0 {
+		return min(math.Exp(t.worse()*x), math.MaxFloat64)
 	}
-	bounds := []int{0}
-	for _, s := range t.steps {
-		bounds = append(bounds, s.at)
+	return clamp(t.pivot*math.Sinh(t.worse()*x), math.MaxFloat64)
+}
+
+// worse is the sign of a regression.
+func (t *track) worse() float64 {
+	if t.series.Better == bench.Higher {
+		return -1
 	}
-	bounds = append(bounds, len(t.x))
-	var levels []Level
-	for k, to := range bounds[1:] {
-		levels = append(levels, Level{int(t.at[bounds[k]]), int(t.at[to-1]), stats.Median(t.values[bounds[k]:to])})
+	return 1
+}
+
+// floor is the threshold on the track's scale, less a hair so that rounding cannot hide a step of just that size.
+func (t *track) floor() float64 { return math.Log1p(t.threshold) * (1 - 1e-9) }
+
+// search returns the position of the first point at or after a run.
+func (t *track) search(run int) int {
+	position, _ := slices.BinarySearch(t.at, int32(run))
+	return position
+}
+
+func clamp(value, limit float64) float64 {
+	if value > limit {
+		return limit
 	}
-	var changes []Change
-	for k, s := range t.steps {
-		before, after := levels[k], levels[k+1]
-		ratio := after.Value / before.Value
-		changes = append(changes, Change{
-			Series: t.index, Run: after.From, Previous: before.To, Base: int(t.at[s.earliest-1]), Head: int(t.at[s.latest]),
-			From: before.From, To: after.To, RunsBefore: s.at - bounds[k], RunsAfter: bounds[k+2] - s.at,
-			Before: before.Value, After: after.Value, Ratio: bench.Optional(ratio),
-			Low: bench.Optional(ratio * math.Exp(-2*s.spread)), High: bench.Optional(ratio * math.Exp(2*s.spread)),
-			Verdict: t.series.Better.Judge(before.Value, after.Value), Kind: Step, Confidence: s.confidence,
-			UndoneBy: NoChange, Undoes: NoChange,
-		})
+	if value < -limit {
+		return -limit
 	}
-	return changes, levels
+	return value
+}
+
+// consider keeps a step that was turned down, if it is the likeliest so far.
+func (t *track) consider(s step) {
+	merit := func(s *step) float64 {
+		return (s.confidence + 0.01) * min(relativeMove(s.before, s.after), 2*t.floor()+steadyMove)
+	}
+	if t.closest == nil || merit(&s) >= merit(t.closest) {
+		t.closest = &s
+	}
 }

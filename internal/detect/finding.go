@@ -1,0 +1,116 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+
+	"stepwatch/internal/stats"
+)
+
+const (
+	// overlap is how far past its own runs a window reports, lest a step fall between two that place it differently.
+	overlap = 3
+	// spreadMargin widens intervals for the place and the factors having been fitted to the same points. With it they hold the truth 95 times in 100.
+	spreadMargin = 1.2
+	// leastModeShare is the share of runs from which a second level is a mode and not a few outliers.
+	leastModeShare = 0.1
+)
+
+// finding is what a window concluded about one track.
+type finding struct {
+	track *track
+	// steps include those that were turned down.
+	steps    []step
+	ownShare float64
+	modes    *Modes
+}
+
+func (w *window) conclude(l *line) finding {
+	f := finding{track: l.track, ownShare: min(1, l.scale/l.rawScale), modes: l.modes()}
+	for k := range l.cuts {
+		if c := &l.cuts[k]; w.answersFor(l, c) {
+			from, to := l.bounds(k)
+			s := l.step(c, from, to)
+			if !w.keepAll {
+				s.doubt, s.bar = w.judge(l, k)
+			}
+			if s.doubt == couldBeNoise {
+				s.confidence = min(l.credence(c), leastCredence)
+			}
+			f.steps = append(f.steps, s)
+		}
+	}
+	if c := l.closest; c != nil && len(l.cuts) == 0 && w.answersFor(l, c) {
+		s := l.step(c, 0, len(l.x))
+		s.doubt, s.confidence = couldBeNoise, l.credence(c)
+		f.steps = append(f.steps, s)
+	}
+	return f
+}
+
+func (w *window) answersFor(l *line, c *cut) bool {
+	run := w.from + int(l.at[c.at])
+	return run >= w.coreFrom-overlap && run < w.coreTo+overlap
+}
+
+// step gives a cut in the track's terms. Its size is free of the noise that
+// the suite shares, and both sides together say where the levels lie.
+func (l *line) step(c *cut, from, to int) step {
+	values := l.scratch[from:to]
+	copy(values, l.x[from:to])
+	for i := c.at - from; i < len(values); i++ {
+		values[i] -= c.size
+	}
+	level := l.origin + (stats.Select(values, len(values)/2)+stats.Select(values, (len(values)-1)/2))/2
+	return step{
+		at: l.offset + c.at, earliest: l.offset + c.earliest, latest: l.offset + c.latest,
+		before: l.track.unscaled(level), after: l.track.unscaled(level + c.size), spread: spreadMargin * c.spread, confidence: c.confidence,
+	}
+}
+
+// modes describes the line's two levels as they are now, if it has them.
+func (l *line) modes() *Modes {
+	f := l.flips
+	if f == nil || f.gap < l.track.floor() || min(f.highShare(), 1-f.highShare()) < leastModeShare {
+		return nil
+	}
+	var newest [2][]float64
+	for i := len(f.high) - 1; i >= 0; i-- {
+		if level := index(f.high[i]); len(newest[level]) < 2*referenceRuns-1 {
+			newest[level] = append(newest[level], l.track.values[l.offset+i])
+		}
+	}
+	m := &Modes{Low: stats.Median(newest[0]), High: stats.Median(newest[1]), HighShare: f.highShare(), Flips: f.flips}
+	if m.Low > m.High {
+		m.Low, m.High, m.HighShare = m.High, m.Low, 1-m.HighShare
+	}
+	return m
+}
+
+// index is 1 for true and 0 for false.
+func index(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// adopt takes a window's findings, less a step that the window before it saw too.
+func (t *track) adopt(f finding) {
+	t.ownShare, t.modes = f.ownShare, f.modes
+	known := len(t.steps)
+	recent := max(0, known-overlap)
+	for _, s := range f.steps {
+		same := func(old step) bool {
+			return old.at == s.at || (old.after > old.before) == (s.after > s.before) && s.earliest <= old.latest+1 && old.earliest <= s.latest+1
+		}
+		switch {
+		case slices.ContainsFunc(t.steps[recent:known], same):
+		case s.doubt != noDoubt:
+			t.consider(s)
+		case s.before != s.after:
+			t.steps = append(t.steps, s)
+		}
+	}
+	slices.SortFunc(t.steps[recent:], func(a, b step) int { return cmp.Compare(a.at, b.at) })
+}

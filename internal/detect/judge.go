@@ -1,0 +1,93 @@
+package detect
+
+import "math"
+
+const (
+	// leastCredence is the probability from which a step is reported.
+	leastCredence = 0.5
+	// leastErrors is how many standard errors a lone step must span. It keeps a mere change of noise from being reported.
+	leastErrors = 3.0
+	// An excursion of up to briefRuns is not reported if its size times its length is below briefCost, such as 10% for 7 runs.
+	briefRuns = 12
+	briefCost = 0.7
+	// slopeMargin is how much more variance, in units of the noise, a slope must explain than a step.
+	slopeMargin = 4.0
+)
+
+// doubt is the reason why a step is not reported.
+type doubt uint8
+
+const (
+	noDoubt doubt = iota
+	tooSmall
+	couldBeNoise
+	tooBrief
+	gradual
+	amidUnrest
+	otherMix
+)
+
+// judge decides whether cut k of a line is worth reporting. For one amid unrest it also gives the size that would be.
+func (w *window) judge(l *line, k int) (why doubt, bar float64) {
+	c := &l.cuts[k]
+	size := math.Abs(c.size)
+	switch {
+	case size < l.track.floor():
+		return tooSmall, 0
+	case l.credence(c) < leastCredence, c.reach == alone && size < leastErrors*c.spread:
+		return couldBeNoise, 0
+	case l.brief(k):
+		return tooBrief, 0
+	case l.gradual(k):
+		return gradual, 0
+	}
+	if bar = w.unrestBar(l, k); size < bar {
+		return amidUnrest, bar
+	}
+	if l.mixShifted(k) {
+		return otherMix, 0
+	}
+	return noDoubt, 0
+}
+
+// credence is the probability that a cut is a real step above the threshold.
+func (l *line) credence(c *cut) float64 {
+	excess := math.Abs(c.size) - l.track.floor()
+	if excess >= 0 && c.spread < l.notable {
+		return c.confidence
+	}
+	return c.confidence * math.Erfc(-excess/(c.spread*math.Sqrt2)) / 2
+}
+
+// brief reports whether cut k is one end of a small excursion that was soon over.
+func (l *line) brief(k int) bool {
+	c := &l.cuts[k]
+	for _, j := range [...]int{k - 1, k + 1} {
+		if j < 0 || j == len(l.cuts) {
+			continue
+		}
+		other := &l.cuts[j]
+		length, size := max(other.at-c.at, c.at-other.at), max(math.Abs(c.size), math.Abs(other.size))
+		if length <= briefRuns && float64(length)*size < briefCost && math.Abs(c.size+other.size) < undoneWithin*size {
+			return true
+		}
+	}
+	return false
+}
+
+// gradual reports whether a straight slope fits the stretch around cut k clearly better than the step.
+func (l *line) gradual(k int) bool {
+	from, to := l.bounds(k)
+	var total, times, values, squares, products, early, earlyValues float64
+	for i := from; i < to; i++ {
+		p, time := l.precision[i], float64(i-from)
+		weight, value := p*p, l.levels[i]+clamp((l.y[i]-l.levels[i])*p, outlierLimit)/p
+		total, times, values = total+weight, times+weight*time, values+weight*value
+		squares, products = squares+weight*time*time, products+weight*time*value
+		if i < l.cuts[k].at {
+			early, earlyValues = total, values
+		}
+	}
+	slope, step := products-times*values/total, earlyValues-early*values/total
+	return slope*slope/(squares-times*times/total) > step*step/(early*(1-early/total))+slopeMargin
+}

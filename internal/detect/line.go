@@ -1,0 +1,240 @@
+package detect
+
+import (
+	"math"
+	"slices"
+
+	"stepwatch/internal/bench"
+)
+
+const (
+	// borrowed is how many points a line has on each side of the runs that its
+	// window answers for, however far off a gap or rare measuring puts them.
+	borrowed = 12
+	// No line is credited with less noise than leastNoise of its threshold,
+	// and steps below notableStep of it are not modelled.
+	leastNoise  = 0.1
+	notableStep = 0.3
+	// roundingNoise is the scale of noise, in units of a coarse clock's tick.
+	roundingNoise = 0.4
+	// repeatNoise is the least scale of noise, in standard errors of a run's repeats.
+	repeatNoise = 0.6
+	// usualRepeats is how many times the usual standard error a run's may be before that run counts for less.
+	usualRepeats = 2.0
+	// scalePerMove is the scale of Student's noise over that of the difference of two draws.
+	scalePerMove = 0.66
+	// jitterMargin is how far the noise around the levels may exceed that from run to run. More is an unseen step.
+	jitterMargin = 1.15
+	// scaleMargin allows for the levels and factors having been fitted to the same points.
+	scaleMargin = 1.0
+)
+
+// line is the part of a track that lies in one window.
+type line struct {
+	track *track
+	// offset is the position in the track of the first point.
+	offset int
+	// at holds the points' runs, counted from the window's first.
+	at []int32
+	// slot is at, but with the window's spare slot for points borrowed from outside it.
+	slot []int32
+	// x is the scaled values less origin, and the signal is x less what the rest of the suite predicts.
+	x      []float64
+	origin float64
+	signal
+	// errors holds the standard error of each point's repeats, if there are any.
+	errors     []float64
+	usualError float64
+
+	cuts []cut
+	// levels is the fitted level under each point, and outdated says that the cuts have changed since.
+	levels   []float64
+	outdated bool
+	// closest is the last cut to have been dropped.
+	closest *cut
+	flips   *flipping
+
+	// least is the lowest noise that the line is credited with, and notable the least step worth modelling.
+	least, notable float64
+	// rawScale is the noise of x, scale that of the signal, and ownScale what no factor could explain.
+	rawScale, scale, ownScale float64
+	// wander is the variance that slow drift adds to any difference of levels.
+	wander  float64
+	loading vector
+
+	// sums and weights are running totals of the signal, less its outliers, for quick means.
+	sums, weights []float64
+	scratch       []float64
+}
+
+// cut is a step in a line.
+type cut struct {
+	place
+	// spread is the standard error of size.
+	size, spread float64
+	// logOdds is for the step against none. Confidence also allows for its neighbours and its place.
+	logOdds, confidence float64
+	// reach is other than alone if an event placed it, with evidence from other lines.
+	reach reach
+}
+
+// newLine returns nil if the track has too little in the window.
+func (w *window) newLine(t *track) *line {
+	first, last := t.search(w.from), t.search(w.from+w.runs)
+	start := max(0, min(first, t.search(w.coreFrom)-borrowed))
+	count := min(len(t.at), max(last, t.search(w.coreTo)+borrowed)) - start
+	if first == last || count < 2*shortest {
+		return nil
+	}
+	l := allocateLine(count)
+	l.track, l.offset, l.origin = t, start, t.scaled(t.values[start])
+	for i := range count {
+		l.x[i] = t.scaled(t.values[start+i]) - l.origin
+		l.at[i] = t.at[start+i] - int32(w.from)
+		if l.slot[i] = l.at[i]; start+i < first || start+i >= last {
+			l.slot[i] = int32(w.runs)
+		}
+	}
+	if t.errors != nil {
+		l.readErrors()
+	}
+	// The lowest threshold keeps the arithmetic sound for a threshold of zero.
+	threshold := max(1e-6, min(t.threshold, bench.DefaultThreshold))
+	l.least = max(leastNoise*threshold, roundingNoise*tick(l.x), repeatNoise*l.usualError)
+	l.notable = notableStep * threshold
+	if w.kindCount > 1 {
+		l.removeKinds(w.kinds, w.kindCount)
+	}
+	copy(l.y, l.x)
+	l.setScale(l.jitter(w.runScale), w.runScale)
+	l.rawScale, l.ownScale = l.scale, l.scale
+	return l
+}
+
+func allocateLine(count int) *line {
+	floats, ints := make([]float64, 7*(count+1)), make([]int32, 2*count)
+	take := func(length int) []float64 {
+		part := floats[:length:length]
+		floats = floats[length:]
+		return part
+	}
+	return &line{
+		at: ints[:count], slot: ints[count:], x: take(count), signal: signal{take(count), take(count)},
+		levels: take(count), scratch: take(count), sums: take(count + 1), weights: take(count + 1),
+	}
+}
+
+// tick is the smallest move of values that a coarse clock or rounding often makes equal, and 0 of others.
+func tick(x []float64) float64 {
+	const fewestMoves = 4 // fewer are more likely steps
+	moves, smallest := 0, math.Inf(1)
+	for i := 1; i < len(x); i++ {
+		if move := math.Abs(x[i] - x[i-1]); move > 0 {
+			moves++
+			if move < smallest {
+				smallest = move
+			}
+		}
+	}
+	if moves < fewestMoves || 4*moves > 3*(len(x)-1) {
+		return 0
+	}
+	return smallest
+}
+
+// jitter is the signal's noise as seen from one point to the next, which steps and drift hardly touch.
+func (l *line) jitter(runScale []float64) float64 {
+	moves := l.scratch[:len(l.y)-1]
+	for i := range moves {
+		moves[i] = (l.y[i+1] - l.y[i]) * (2 * scalePerMove) / (runScale[l.slot[i]] + runScale[l.slot[i+1]])
+	}
+	return scaleOf(moves, l.least)
+}
+
+// fitNoise fits the noise of the signal around its levels.
+func (l *line) fitNoise(runScale []float64) {
+	jitter := l.jitter(runScale)
+	for i, y := range l.y {
+		l.scratch[i] = (y - l.levels[i]) / runScale[l.slot[i]]
+	}
+	l.setScale(scaleMargin*min(jitterMargin*jitter, fitScale(l.scratch, jitter, l.least)), runScale)
+}
+
+// setScale spreads the line's noise over its points, by how noisy each run and its repeats were.
+func (l *line) setScale(scale float64, runScale []float64) {
+	l.scale = scale
+	usual := usualRepeats * l.usualError
+	for i, slot := range l.slot {
+		own := scale * runScale[slot]
+		if own < l.least {
+			own = l.least
+		}
+		if l.errors != nil && l.errors[i] > usual {
+			own = math.Sqrt(own*own + l.errors[i]*l.errors[i] - usual*usual)
+		}
+		l.precision[i] = 1 / own
+	}
+}
+
+// fitWander measures slow drift by how much each residual resembles those just before it.
+func (l *line) fitWander() {
+	// Resemblance within chanceErrors standard errors of none is put down to chance.
+	const lags, chanceErrors = 5, 1.5
+	var own, cross, recent float64
+	for i, y := range l.y {
+		z := clamp((y-l.levels[i])*l.precision[i], scoreLimit)
+		own, cross, recent = own+z*z, cross+z*recent, recent+z
+		if l.scratch[i] = z; i >= lags {
+			recent -= l.scratch[i-lags]
+		}
+	}
+	correlation := cross/(own+1e-9)/lags - chanceErrors/math.Sqrt(float64(lags*len(l.y)))
+	l.wander = max(0, correlation) * l.scale * l.scale
+}
+
+// bounds returns the start of the level before cut k, and the end of the level after it.
+func (l *line) bounds(k int) (from, to int) { return l.edge(k - 1), l.edge(k + 1) }
+
+// edge is the position of cut k, or the line's start or end if there is no such cut.
+func (l *line) edge(k int) int {
+	switch {
+	case k < 0:
+		return 0
+	case k >= len(l.cuts):
+		return len(l.y)
+	}
+	return l.cuts[k].at
+}
+
+// fitLevels fits the signal's level between the cuts.
+func (l *line) fitLevels() {
+	for k := 0; k <= len(l.cuts); k++ {
+		from, to := l.edge(k-1), l.edge(k)
+		l.setLevel(from, to, l.slice(from, to).fit(roughMedian(l.y[from:to]), 2).level)
+	}
+	l.outdated = false
+}
+
+func (l *line) setLevel(from, to int, level float64) {
+	for i := from; i < to; i++ {
+		l.levels[i] = level
+	}
+}
+
+// position is that of the first point at or after a run.
+func (l *line) position(run int) int {
+	if 0 <= run && run < len(l.at) && int(l.at[run]) == run {
+		return run
+	}
+	position, _ := slices.BinarySearch(l.at, int32(run))
+	return position
+}
+
+func (l *line) insert(c cut) {
+	k, taken := slices.BinarySearchFunc(l.cuts, c.at, func(c cut, at int) int { return c.at - at })
+	if !taken {
+		l.cuts, l.outdated = slices.Insert(l.cuts, k, c), true
+	}
+}
+
+func (l *line) remove(k int) { l.cuts, l.outdated = slices.Delete(l.cuts, k, k+1), true }

@@ -1,0 +1,41 @@
+package detect
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// sameLevel is how close two results must be, as a share of a step, to count as one level.
+	sameLevel = 0.25
+	// leastStrangers is how many results it takes to speak against a step.
+	leastStrangers = 3
+)
+
+// mixShifted reports whether the results on both sides of cut k come from the same
+// few levels, in other shares. That is a pool of machines changing its mix: a real step moves every level.
+func (l *line) mixShifted(k int) bool {
+	from, to := l.bounds(k)
+	at, size := l.cuts[k].at, l.cuts[k].size
+	copy(l.scratch[from:to], l.x[from:to])
+	before, after := l.scratch[from:at], l.scratch[at:to]
+	slices.Sort(before)
+	slices.Sort(after)
+	within := math.Abs(size) * sameLevel
+	still := strangers(before, after, 0, within) + strangers(after, before, 0, within)
+	moved := strangers(before, after, size, within) + strangers(after, before, -size, within)
+	return moved >= 2*still+leastStrangers
+}
+
+// strangers counts the sorted values that, once shifted, have none of the sorted others close by.
+func strangers(values, others []float64, shift, within float64) (count int) {
+	for _, value := range values {
+		for len(others) > 0 && others[0] < value+shift-within {
+			others = others[1:]
+		}
+		if len(others) == 0 || others[0] > value+shift+within {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,68 @@
+package detect
+
+import "math"
+
+const (
+	// moveCost is the loss of log likelihood past which a position is a different step.
+	moveCost = 5.0
+	// nearRuns is how far off a named run may be and still lead a reader to the cause.
+	nearRuns = 2
+	// placeTail is the probability left out at each end of a range of candidate runs.
+	placeTail = 0.025
+	// tie is the difference that rounding could make, and which must decide nothing.
+	tie = 1e-9
+)
+
+// place is where a step may be.
+type place struct {
+	// at is the first point at the new level, which could be any from earliest to latest.
+	at, earliest, latest int
+	// It could be moved anywhere from first to last for less than moveCost.
+	first, last int
+	// nearby is the likelihood of the positions close to at, and total that of all, over the best one's.
+	nearby, total float64
+}
+
+// locate turns part of a profile of log likelihoods, which it overwrites, into a place.
+func locate(profile []float64, start, end, best int) place {
+	p, peak := place{at: best, first: best, last: best}, profile[best]
+	for i := start; i < end; i++ {
+		loss := peak - profile[i]
+		if profile[i] = 0; loss < moveCost {
+			p.first, p.last = min(p.first, i), max(p.last, i)
+			profile[i] = math.Exp(-loss)
+			p.total += profile[i]
+		}
+	}
+	// The run to name is a likely one with much probability close by.
+	top, below := 0.0, 0.0
+	for i := p.first; i <= p.last; i++ {
+		nearby := 0.0
+		for _, likelihood := range profile[max(start, i-nearRuns):min(end, i+nearRuns+1)] {
+			nearby += likelihood
+		}
+		if score := nearby + profile[i]/4; score > top+tie {
+			top, p.at, p.nearby = score, i, nearby
+		}
+		if below <= placeTail*p.total {
+			p.earliest = i
+		}
+		if below < (1-placeTail)*p.total {
+			p.latest = i
+		}
+		below += profile[i]
+	}
+	p.earliest, p.latest = min(p.earliest, p.at), max(p.latest, p.at)
+	return p
+}
+
+// highest is the position of the greatest value in part of a profile.
+func highest(profile []float64, start, end int) int {
+	best := start
+	for i := start; i < end; i++ {
+		if profile[i] > profile[best]+tie {
+			best = i
+		}
+	}
+	return best
+}

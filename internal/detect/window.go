@@ -1,0 +1,156 @@
+package detect
+
+import (
+	"runtime"
+	"slices"
+
+	"stepwatch/internal/bench"
+)
+
+const (
+	// windowRuns is long enough to learn the shared noise, and short enough for that to stay the same.
+	windowRuns = 200
+	// marginRuns is how far a window looks past the runs that it answers for.
+	marginRuns = 16
+	// roughOdds is the log odds that a step needs before shared noise is known.
+	roughOdds = 10.0
+	// rounds is how often factors and steps are fitted in turn. A third finds nothing more.
+	rounds = 2
+	// linesAtOnce bounds the lines in memory, by limiting how many windows are worked on together.
+	linesAtOnce = 10000
+	// linesPerWorker is the fewest lines that are worth a core of their own.
+	linesPerWorker = 64
+)
+
+// window is a stretch of runs of series that share their noise. Windows are
+// analysed on their own, so time is linear in the history, and the model
+// of noise follows a pool of machines as it changes over the years.
+type window struct {
+	tracks []*track
+	// It covers `runs` runs starting at `from`, and answers for those from coreFrom up to coreTo.
+	from, runs       int
+	coreFrom, coreTo int
+	// keepAll asks for every change point, worth reporting or not.
+	keepAll bool
+	workers int
+
+	lines []*line
+	// kinds, factors and runScale have an entry for each run, and a neutral one in a spare slot at the end.
+	kinds    []int
+	factors  []vector
+	runScale []float64
+	// kindCount and rank are the numbers of kinds and factors in use.
+	kindCount, rank int
+	// events holds the runs at which lines were found to step together.
+	events []int
+	table  []float64
+}
+
+// findSteps gives each track its steps.
+func findSteps(history *bench.History, tracks []*track, options Options) {
+	var windows []window
+	for _, suite := range suitesOf(tracks) {
+		windows = append(windows, layWindows(suite, len(history.Runs))...)
+	}
+	findings, cores := make([][]finding, len(windows)), runtime.GOMAXPROCS(0)
+	inParallel(min(cores, 1+linesAtOnce/(1+len(tracks))), len(windows), func(i int) {
+		w := windows[i]
+		w.keepAll, w.workers = options.Rules.Autofiler, min(cores, len(w.tracks)/linesPerWorker)
+		w.kinds, w.kindCount = machineKinds(history.Runs[w.from : w.from+w.runs])
+		findings[i] = w.analyse()
+	})
+	for _, found := range findings {
+		for _, f := range found {
+			f.track.adopt(f)
+		}
+	}
+}
+
+// suitesOf sorts the noisy tracks by metric, since two metrics of one benchmark are no second opinion.
+func suitesOf(tracks []*track) (suites [][]*track) {
+	numbers := map[bench.Key]int{}
+	for _, t := range tracks {
+		if t.exact {
+			continue
+		}
+		metric := bench.Key{Metric: t.series.Metric, Unit: t.series.Unit}
+		if _, seen := numbers[metric]; !seen {
+			numbers[metric], suites = len(suites), append(suites, nil)
+		}
+		suites[numbers[metric]] = append(suites[numbers[metric]], t)
+	}
+	return suites
+}
+
+// layWindows covers the runs with overlapping windows of about equal length.
+func layWindows(tracks []*track, runs int) []window {
+	const core = windowRuns - 2*marginRuns
+	inner := runs - 2*marginRuns
+	windows := make([]window, max(1, (inner+core-1)/core))
+	for k := range windows {
+		w := window{tracks: tracks, coreTo: runs}
+		if k > 0 {
+			w.coreFrom = windows[k-1].coreTo
+		}
+		if k+1 < len(windows) {
+			w.coreTo = marginRuns + (k+1)*inner/len(windows)
+		}
+		w.from = max(0, w.coreFrom-marginRuns)
+		w.runs = min(runs, w.coreTo+marginRuns) - w.from
+		windows[k] = w
+	}
+	return windows
+}
+
+// analyse fits the shared noise and the steps in turn, each with the other taken out.
+func (w *window) analyse() []finding {
+	w.drawLines()
+	for round := range rounds {
+		w.learnFactors(round == 0)
+		w.cleanLines()
+		w.eachLine(func(_ int, l *line) {
+			if round == 0 {
+				l.foldOwnFlips(w.runScale)
+			}
+			l.segment(keepOdds)
+			l.fitWander()
+		})
+		if len(w.lines) > 1 {
+			w.findEvents()
+		}
+	}
+	if len(w.events) > 0 {
+		w.cleanLines()
+		w.eachLine(func(_ int, l *line) { l.segment(keepOdds) })
+	}
+	findings := make([]finding, len(w.lines))
+	w.eachLine(func(i int, l *line) { findings[i] = w.conclude(l) })
+	return findings
+}
+
+// drawLines makes the lines, with the steps that are plain without any model of the suite.
+func (w *window) drawLines() {
+	w.factors, w.runScale = make([]vector, w.runs+1), slices.Repeat([]float64{1}, w.runs+1)
+	w.lines = make([]*line, len(w.tracks))
+	inParallel(w.workers, len(w.tracks), func(i int) {
+		l := w.newLine(w.tracks[i])
+		if w.lines[i] = l; l == nil {
+			return
+		}
+		l.flips = l.foldFlips(w.runScale)
+		l.segment(roughOdds)
+		for k := len(l.cuts) - 1; k >= 0; k-- {
+			if l.mixShifted(k) {
+				l.remove(k)
+				l.fitLevels()
+			}
+		}
+	})
+	w.lines = slices.DeleteFunc(w.lines, func(l *line) bool { return l == nil })
+	w.settleFlips()
+}
+
+// eachLine works on the lines in parallel, so the work may change no other line.
+func (w *window) eachLine(work func(i int, l *line)) {
+	inParallel(w.workers, len(w.lines), func(i int) { work(i, w.lines[i]) })
+}
