@@ -70,6 +70,9 @@ func (v *visit) compare() error {
 	}
 	shown, pager := paginate(v, comparison.Comparisons, asked...)
 	body.Pager = pager
+	if line, err := source.Line(v.lines, v.line.Branch, &base.Config); err == nil {
+		v.line = line // where the rows' histories are
+	}
 	for _, c := range shown {
 		scale := c.Unit.ScaleFor(c.Base, c.Head)
 		row := compareRow{Name: v.nameOf(c.Measure), Base: scale.Format(c.Base), Head: scale.Format(c.Head), Changed: c.Changed(),

@@ -97,7 +97,7 @@ func (v *visit) openHistory() error {
 		return errNoResults
 	}
 	snapshot, current, err := v.Source.Snapshot(v.ctx, v.project, v.line)
-	v.snapshot, v.page.Behind = snapshot, err == nil && !current
+	v.snapshot, v.page.Behind = snapshot, err == nil && !current && v.site == nil
 	v.page.Scope = joined(v.line.Branch, v.line.Config.Title())
 	return err
 }
