@@ -10,9 +10,10 @@ type Order struct{ lead int }
 
 // First turns a fair coin, 0 or 1, into the side that goes first.
 func (o *Order) First(coin int) int {
-	if o.lead == maxLead {
+	switch o.lead {
+	case maxLead:
 		coin = 0
-	} else if o.lead == -maxLead {
+	case -maxLead:
 		coin = 1
 	}
 	o.lead += 2*coin - 1
