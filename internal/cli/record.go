@@ -197,7 +197,7 @@ func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
 		a.warn("--fail-on has no history to judge by, so this run passes unjudged")
 	default:
 		return errors.New("the run is recorded, but --fail-on has no history to judge it by\n" +
-			"If the history should be there, check --db, the labels and the CI's cache. If it is just starting, pass --allow-no-history.")
+			"If the history should be there, check --db, the labels and the CI's cache. If it is just starting, pass --allow-no-history")
 	}
 	return nil
 }
