@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -74,6 +73,8 @@ func findCargo(p *project) []Suite {
 	default:
 		return nil
 	}
+	// A user's own Cargo settings may name one folder for all builds, where each side would run the other's code.
+	suite.Env = map[string]string{"CARGO_TARGET_DIR": "target", "CARGO_BUILD_BUILD_DIR": "target"}
 	return []Suite{suite}
 }
 
@@ -189,41 +190,6 @@ func cmakeSuite(p *project, dir, target string) Suite {
 		suite.Build = configure + " && " + suite.Build
 	}
 	return suite
-}
-
-func findPytest(p *project) []Suite {
-	fixture := regexp.MustCompile(`def test\w*\([^)]*\bbenchmark\b`)
-	var dirs []string
-	for _, name := range p.holding("*.py", "benchmark") {
-		// pytest collects a file of another name only when it is asked for.
-		if base := path.Base(name); fixture.MatchString(p.read(name)) {
-			if strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.py") {
-				name = path.Dir(name)
-			}
-			dirs = append(dirs, word(name))
-		}
-	}
-	if len(dirs) == 0 {
-		return nil
-	}
-	slices.Sort(dirs)
-	python, root := "python3", "."
-	if runtime.GOOS == "windows" {
-		python = "python"
-	}
-	if slices.ContainsFunc(p.names, func(name string) bool { return strings.HasPrefix(name, "src/") }) {
-		root = "src"
-	}
-	return []Suite{{
-		Name: "pytest", Title: "pytest-benchmark",
-		Advice: "Python and pytest-benchmark come from PATH. PYTHONPATH makes each side\nimport its own code, and not a copy that is installed.",
-		Suite: config.Suite{
-			Harness: "pytest-benchmark", Env: map[string]string{"PYTHONPATH": root},
-			Run: python + " -m pytest " + strings.Join(slices.Compact(dirs), " ") +
-				" -q --benchmark-only --benchmark-max-time=0.3 --benchmark-json={output} {filter}",
-		},
-		VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
-	}}
 }
 
 func findNpm(p *project) []Suite {

@@ -31,12 +31,15 @@ func TestEachKindGivesSettingsThatLoad(t *testing.T) {
 
 func TestLayouts(t *testing.T) {
 	for want, files := range map[string][]string{
-		"-am -pl bench ":     {"pom.xml", "<module>bench</module>", "bench/pom.xml", "jmh-core"},
-		"--bench parse --no": {"Cargo.toml", "[workspace]", "a/Cargo.toml", "# criterion\n[[bench]]\nname = 'parse'\nharness = false"},
-		"-DWITH_BENCH=ON":    {"CMakeLists.txt", "project(p)\noption(WITH_BENCH x OFF)\nADD_EXECUTABLE(${PROJECT_NAME} a.cpp)\ntarget_link_libraries(${PROJECT_NAME} benchmark)"},
-		"perf/bench_io.py":   {"perf/bench_io.py", "def test_read(tmp_path,\n benchmark): pass"},
-		"--silent bench":     {"package.json", "\ufeff" + `{"scripts": {"bench": "node b.js"}}`},
-		"-f net9.0":          {"My Bench/My Bench.csproj", "<TargetFrameworks>net8.0;net9.0</TargetFrameworks> BenchmarkDotNet"},
+		"-am -pl bench ":                {"pom.xml", "<module>bench</module>", "bench/pom.xml", "jmh-core"},
+		"--bench parse --no":            {"Cargo.toml", "[workspace]", "a/Cargo.toml", "# criterion\n[[bench]]\nname = 'parse'\nharness = false"},
+		"-DWITH_BENCH=ON":               {"CMakeLists.txt", "project(p)\noption(WITH_BENCH x OFF)\nADD_EXECUTABLE(${PROJECT_NAME} a.cpp)\ntarget_link_libraries(${PROJECT_NAME} benchmark)"},
+		"perf/bench_io.py":              {"perf/bench_io.py", "def test_read(tmp_path,\n benchmark): pass"},
+		"pytest tests/test_speed.py -q": {"tests/test_speed.py", "def test_a(benchmark): pass", "tests/test_b.py", "import freezegun"},
+		"pytest bench -q":               {"bench/test_a.py", "def test_a(benchmark): pass", "bench/test_b.py", "def test_b(benchmark): pass"},
+		"PYTHONPATH = '.'":              {"test_a.py", "def test_a(benchmark): pass", "src/native.c", ""},
+		"--silent bench":                {"package.json", "\ufeff" + `{"scripts": {"bench": "node b.js"}}`},
+		"-f net9.0":                     {"My Bench/My Bench.csproj", "<TargetFrameworks>net8.0;net9.0</TargetFrameworks> BenchmarkDotNet"},
 	} {
 		project := fstest.MapFS{}
 		for i := 0; i < len(files); i += 2 {
@@ -54,5 +57,20 @@ func TestOtherPeoplesCodeDoesNotCount(t *testing.T) {
 	project := fstest.MapFS{"go.mod": {}, "vendor/x/x_test.go": {Data: []byte("func BenchmarkX")}}
 	if _, err := Find(project, ""); !errors.Is(err, ErrNothing) {
 		t.Error(err)
+	}
+}
+
+func TestAPythonPackageIsInstalledOnlyIfItsBuildMakesFiles(t *testing.T) {
+	for manifest, installs := range map[[2]string]bool{
+		{"pyproject.toml", `build.hooks.vcs.version-file = "src/p/_version.py"`}: true,
+		{"pyproject.toml", "[tool.setuptools_scm]\nwrite_to = 'p/v.py'"}:         true,
+		{"pyproject.toml", `build-backend = "maturin"`}:                          true,
+		{"setup.py", "setup(ext_modules=[native])"}:                              true,
+		{"pyproject.toml", `build-backend = "flit_core.buildapi"`}:               false,
+	} {
+		project := fstest.MapFS{manifest[0]: {Data: []byte(manifest[1])}, "test_a.py": {Data: []byte("def test_a(benchmark): pass")}}
+		if suites, err := Find(project, ""); err != nil || strings.Contains(suites[0].Fetch, "pip install") != installs {
+			t.Errorf("%s: %+v, %v", manifest, suites, err)
+		}
 	}
 }
