@@ -57,7 +57,11 @@ func Explain(ctx context.Context, base, head *Built, outcome *Outcome, options p
 		}
 		explanation.Difference = profile.Compare(explanation.BaseProfile, explanation.HeadProfile, timing)
 		if !timed.Changed() {
-			explanation.Culprit, explanation.Headline = "", "The timed runs show no certain change, so no function is blamed."
+			headline := "The timed runs show no certain change, so no function is blamed."
+			if timed.Verdict == bench.Inconclusive && explanation.Culprit != "" {
+				headline = "The timed runs are inconclusive, so this is only a hint: " + explanation.Headline
+			}
+			explanation.Culprit, explanation.Headline = "", headline
 		}
 		explanations = append(explanations, explanation)
 	}

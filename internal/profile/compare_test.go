@@ -172,6 +172,7 @@ func TestOwnCode(t *testing.T) {
 	for name, want := range map[string]bool{
 		"main.decode": true, "example.org/sort.Fast": true, "sort.part.0": true, "hot::decode": true, "<hot::Row as core::clone::Clone>::clone": true,
 		"runtime.mallocgc": false, "encoding/json.Marshal": false, "std::vector<int>::push_back": false, "<alloc::vec::Vec<T> as core::clone::Clone>::clone": false,
+		"<str>::to_uppercase": false, "<[u8]>::to_vec": false, "<&T as core::fmt::Display>::fmt": false, "<u32 as hot::Encode>::encode": true,
 		"malloc@plt": false, "java.util.HashMap::get": false, "System.String::Concat": false,
 	} {
 		if got := (Frame{Name: name, Kind: Program}).Own(); got != want {

@@ -12,6 +12,7 @@ var (
 		return regexp.MustCompile(`^(/usr)?/lib(64)?/|/(jvm|jdk[^/]*|site-packages|lib-dynload|Microsoft\.NETCore\.App)/|^\[|` +
 			`/(ld-[^/]*|lib(c|m|gcc_s|stdc\+\+|c\+\+|pthread|jvm|node|python[^/]*|jemalloc|tcmalloc)\.so[^/]*|python[\d.]*|node|java|dotnet)$`)
 	})
+	builtInType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(&|&mut )?([\[(*]|\w+[ >])`) })
 	// cloneSuffix is what compilers add to the specialised copies of a function.
 	cloneSuffix = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(\.(isra|constprop|part|cold|lto_priv)(\.\d+)?| \[clone [^\]]*\])+$`)
@@ -52,7 +53,15 @@ func (f Frame) Own() bool {
 	case f.Kind == Interpreter && !strings.Contains(f.Name, "::"): // a script's function is named with its file; the rest is the interpreter itself
 		return strings.Contains(f.Name, ".") && strings.HasSuffix(f.Name, ")") && !strings.Contains(f.Name, "(node:") && !strings.Contains(f.Name, "(<frozen")
 	}
-	name := strings.TrimLeft(baseName(f.Name), "<&")
+	name := baseName(f.Name)
+	// A method of one of Rust's built-in types belongs to its trait, or without one to the standard library.
+	if strings.HasPrefix(name, "<") && builtInType().MatchString(name) {
+		var hasTrait bool
+		if _, name, hasTrait = strings.Cut(name, " as "); !hasTrait {
+			return false
+		}
+	}
+	name = strings.TrimPrefix(strings.TrimLeft(name, "<&"), "mut ")
 	if end := strings.IndexAny(name, "./"); end > 0 && slices.Contains(standardGoPackages, name[:end]) {
 		return false
 	}

@@ -71,9 +71,9 @@ func differenceOverview(d *profile.Difference, rows int) []Block {
 	if d.Unit != bench.Nanoseconds {
 		cost = "Cost in " + d.Event
 	}
-	names := []string{d.Culprit}
+	var names []string
 	if len(d.Functions) > 0 {
-		names = append(names, d.Functions[0].InlinedIn)
+		names = []string{d.Functions[0].Name, d.Functions[0].InlinedIn}
 	}
 	blocks := []Block{
 		Paragraph{quotedNames(d.Headline, names...).With(StyleStrong)},
