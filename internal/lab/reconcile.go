@@ -20,6 +20,8 @@ const (
 	clearSigmas = 10
 	// farthestMove is by how many results an estimate may move and be the same change.
 	farthestMove = 10
+	// A faint change that takes more than latestFaint results to show is likelier drift, and comes and goes.
+	latestFaint = 40
 )
 
 // reconciler brings alerts into line with a window of one configuration. The

@@ -77,7 +77,9 @@ func (r *reconciler) isOver(c *detect.Change) bool {
 func (r *reconciler) isSolid(c *detect.Change) bool {
 	summary := &r.found.Series[c.Series]
 	clear := isClear(store.AlertChange{Before: c.Before, After: c.After, Noise: summary.Noise}, c.RunsAfter)
-	return summary.Exact || clear || c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns && c.RunsBefore >= 2*probation
+	series := &r.history.Series[c.Series]
+	timely := len(series.At)-series.Search(c.Run) <= latestFaint
+	return summary.Exact || clear || timely && c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns && c.RunsBefore >= 2*probation
 }
 
 // merge hands a young alert over to another, once sharper estimates show that they have one cause.

@@ -102,7 +102,7 @@ func (r *reconciler) checkLevels(alert *tracked, m *member) {
 		end++
 	}
 	level, known := r.levelFrom(m, m.run, len(series.Values))
-	marked := m.Convincing && end > first && isClear(m.AlertChange, end-first)
+	marked := m.Convincing && end-first >= sureRuns && (end-first <= probation || isClear(m.AlertChange, end-first))
 	switch after := series.Values[end:]; {
 	case alert.State == store.AlertWithdrawn:
 		m.gone = true

@@ -178,6 +178,12 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 			r.commits(6, "Parse", 100)
 			r.expectAlerts("recovered regression c15 Parse fixed c31", "recovered regression c23 Parse fixed c31")
 		},
+		"a quick revert": func(r *recorder) {
+			r.commits(15)
+			r.commits(4, "Parse", 150)
+			r.commits(8, "Parse", 100)
+			r.expectAlerts("recovered regression c15 Parse fixed c19")
+		},
 		"half a fix": func(r *recorder) {
 			r.commits(15)
 			r.commits(6, "Parse", 150, "Print", 150)
