@@ -49,7 +49,10 @@ func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // Run runs git and returns its output without the last line break.
 func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
-	command := r.Command(ctx, args...)
+	return outputOf(ctx, r.Command(ctx, args...), args[0])
+}
+
+func outputOf(ctx context.Context, command *exec.Cmd, subcommand string) (string, error) {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	output, err := command.Output()
@@ -57,7 +60,7 @@ func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
 		return "", ctx.Err()
 	}
 	if err != nil {
-		return "", &Error{Subcommand: args[0], Stderr: strings.TrimSpace(stderr.String()), Err: err}
+		return "", &Error{Subcommand: subcommand, Stderr: strings.TrimSpace(stderr.String()), Err: err}
 	}
 	return strings.TrimRight(string(output), "\r\n"), nil
 }

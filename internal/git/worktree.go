@@ -1,12 +1,10 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,19 +58,6 @@ func (s source) run(ctx context.Context, dir string, args ...string) (string, er
 	command.Env = append(WithoutRepository(command.Env),
 		"GIT_DIR="+s.gitDir, "GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+filepath.Join(dir, ".git", "index"))
 	return outputOf(ctx, command, args[0])
-}
-
-func outputOf(ctx context.Context, command *exec.Cmd, subcommand string) (string, error) {
-	var stderr bytes.Buffer
-	command.Stderr = &stderr
-	output, err := command.Output()
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if err != nil {
-		return "", &Error{Subcommand: subcommand, Stderr: strings.TrimSpace(stderr.String()), Err: err}
-	}
-	return strings.TrimRight(string(output), "\r\n"), nil
 }
 
 func (s source) checkout(ctx context.Context, commit, dir string, tree *Worktree) error {
