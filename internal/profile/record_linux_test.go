@@ -46,6 +46,16 @@ func TestRunsOfAShortCommandAddUp(t *testing.T) {
 	contains(t, strings.Join(p.Notes, "\n"), "-g")
 }
 
+func TestTheProgramKeepsItsPath(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "perf")
+	var stdout strings.Builder
+	recordCommand(t, Options{}, Command{Args: []string{"sh", "-c", `echo "$PATH"; "$0" 20000000`, buildC(t)}, Stdout: &stdout})
+	if path, _, _ := strings.Cut(stdout.String(), "\n"); path != os.Getenv("PATH") {
+		t.Errorf("the program's PATH is %s", path)
+	}
+}
+
 func TestWarmupIsLeftOut(t *testing.T) {
 	t.Parallel()
 	early, late := buildC(t), filepath.Join(t.TempDir(), "late")

@@ -166,10 +166,11 @@ func Events(ctx context.Context) ([]string, error) {
 }
 
 // perf writes its stream to standard output and shares its streams with the
-// program. These two scripts move perf's aside, and give the program ours.
+// program. It also puts its own folders first on the PATH, where the program
+// would find another Python or Java. Two scripts keep ours and give them to the program.
 const (
-	aroundPerf    = `log=$1; shift; exec "$@" 4>&1 5>&2 1>&3 2>"$log" 3>&-`
-	restoreOutput = `exec 1>&4 2>&5 4>&- 5>&-; `
+	aroundPerf    = `log=$1; shift; export STEPWATCH_PATH="$PATH"; exec "$@" 4>&1 5>&2 1>&3 2>"$log" 3>&-`
+	restoreOutput = `exec 1>&4 2>&5 4>&- 5>&-; PATH=$STEPWATCH_PATH; unset STEPWATCH_PATH; `
 	repeat        = `n=$1; shift; while [ "$n" -gt 1 ]; do (exec "$@") || exit; n=$((n-1)); done; exec "$@"`
 )
 
