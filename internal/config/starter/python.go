@@ -35,9 +35,10 @@ func findPytest(p *project) []Suite {
 		Advice:      "Python, pytest-benchmark and the dependencies come from PATH. PYTHONPATH makes\neach side import its own code, and not a copy that is installed.",
 		VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
 	}
+	// Where warnings are errors, the one about having no results ends pytest before it says what went wrong.
 	suite.Suite = config.Suite{
 		Harness: "pytest-benchmark",
-		Run:     python + " -m pytest " + strings.Join(targets, " ") + " -q --benchmark-only --benchmark-max-time=0.1 --benchmark-json={output} {filter}",
+		Run:     python + " -m pytest " + strings.Join(targets, " ") + " -q -W ignore --benchmark-only --benchmark-max-time=0.1 --benchmark-json={output} {filter}",
 	}
 	if makesFiles(p) {
 		suite.Advice += "\npip makes the package's generated or compiled files, within the checkout."
