@@ -113,6 +113,18 @@ func (s *Sequential) Open() []bench.Measure {
 	return open
 }
 
+// Changes reports whether any series has changed, and whether one that is still open looks like the first regression.
+func (s *Sequential) Changes() (changed, worsePending bool) {
+	for _, t := range s.tracks {
+		if t.Verdict == bench.Regression {
+			return true, false
+		}
+		changed = changed || t.Changed()
+		worsePending = worsePending || t.suspect && t.Better.Judge(t.Base, t.Head) == bench.Regression
+	}
+	return changed, worsePending
+}
+
 // Cases is the number of cases seen.
 func (s *Sequential) Cases() int { return len(s.cases) }
 

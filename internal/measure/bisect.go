@@ -149,6 +149,7 @@ func (b *bisector) compareEnds(ctx context.Context, good, bad string) error {
 		return err
 	}
 	b.found.Good, b.found.Bad = x.sides[0].Subject, x.sides[1].Subject
+	x.anyChange = true
 	ends, _, err := x.run(ctx)
 	if ends == nil || len(ends.Comparisons) == 0 {
 		return cmp.Or(err, fmt.Errorf("%w at both ends", ErrNothingMeasured))

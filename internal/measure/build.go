@@ -107,7 +107,7 @@ func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built
 	}
 	b.Root = b.entry.tree()
 	b.Dir = filepath.Join(b.Root, filepath.FromSlash(workload.Dir))
-	b.setEnv(git.WithoutRepository(os.Environ()))
+	b.setEnv(withoutSharedBuilds(git.WithoutRepository(os.Environ())))
 	return b, nil
 }
 
@@ -174,6 +174,7 @@ func (b *Built) build(ctx context.Context) error {
 	if b.entry == nil {
 		return nil
 	}
+	defer b.completeGoCases()
 	if record := b.entry.record; record != nil {
 		b.objects = record.Objects
 		toolchain, err := b.toolchain(ctx)
@@ -194,13 +195,16 @@ func (b *Built) build(ctx context.Context) error {
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
+	if err := b.borrowCrates(ctx); err != nil {
+		return err
+	}
 	if err := b.runSteps(ctx); err != nil {
 		return err
 	}
 	if b.Suite.Fetch == "" && b.Suite.Build == "" && !b.nativeGo() {
 		return nil // a bare checkout is not worth keeping
 	}
-	return b.entry.keep(buildRecord{Toolchain: b.Toolchain, Objects: b.objects, Packages: b.packages})
+	return b.entry.keep(buildRecord{Recipe: b.recipe(), Toolchain: b.Toolchain, Objects: b.objects, Packages: b.packages})
 }
 
 // reclaim replaces a build that another version of the toolchain made.

@@ -56,6 +56,7 @@ type entry struct {
 
 // buildRecord lies beside the worktree, out of its code's reach.
 type buildRecord struct {
+	Recipe    string      `json:"recipe"`
 	Toolchain string      `json:"toolchain"`
 	Objects   []string    `json:"objects"`
 	Packages  []goPackage `json:"packages"`

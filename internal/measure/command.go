@@ -87,7 +87,9 @@ func (b *Built) sample(ctx context.Context, name string, order order) (results [
 		results, err = b.runHarness(ctx, order.part, order.cases)
 	}
 	return slices.DeleteFunc(results, func(result bench.Result) bool {
-		chosen := b.workload.Command != "" || len(b.workload.Cases) == 0 || slices.Contains(b.workload.Cases, result.Benchmark)
+		chosen := b.workload.Command != "" || len(b.workload.Cases) == 0 || slices.ContainsFunc(b.workload.Cases, func(name string) bool {
+			return name == result.Benchmark || b.nativeGo() && strings.HasPrefix(result.Benchmark, name+"/")
+		})
 		if chosen && b.workload.wantsMetric(result.Metric) {
 			return false
 		}

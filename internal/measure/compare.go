@@ -100,8 +100,10 @@ func (b *Built) nothingMeasured() error {
 	if len(chosen) == 0 || cases[chosen[0]] && len(b.workload.Metrics) > 0 {
 		chosen, known = b.workload.Metrics, metrics
 	}
-	if len(chosen) == 0 || len(known) == 0 {
+	if len(chosen) == 0 {
 		return fmt.Errorf("%w: the suite has none", ErrNothingMeasured)
+	} else if len(known) == 0 {
+		return fmt.Errorf("%w: nothing has the full name %s; 'stepwatch compare --score' shows the names", ErrNothingMeasured, chosen[0])
 	}
 	names := slices.Sorted(maps.Keys(known))
 	nearest := text.Nearest(chosen[0], names)

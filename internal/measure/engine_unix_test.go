@@ -225,6 +225,33 @@ func BenchmarkSizes(b *testing.B) {
 	if want := []string{"Data unchanged", "Sizes/n=1 unchanged", "Sizes/n=2_(big) regression"}; !slices.Equal(got, want) || !strings.HasPrefix(outcome.Head.Toolchain, "go1.") {
 		t.Errorf("%q with %q", got, outcome.Head.Toolchain)
 	}
+	workload.Cases = []string{"BenchmarkSizes"}
+	if outcome = mustCompare(t, engine, CompareRequest{Workload: workload, Base: Side{Revision: "HEAD"}}); len(outcome.Comparisons) != 2 {
+		t.Errorf("a function without its package chose %+v", outcome.Comparisons)
+	}
+	for name, want := range map[string]string{"BenchmarkSize": `did you mean "example.com/m/p.BenchmarkSizes"`, "other.BenchmarkData": "nothing has the full name"} {
+		workload.Cases = []string{name}
+		if _, err := engine.Measure(t.Context(), MeasureRequest{Workload: workload}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestBisectDoesNotWaitForCasesThatAreOnlyNoisy(t *testing.T) {
+	repo, engine := newEngine(t)
+	repo.Write("bench.sh", `echo >>"$LOG"; echo "BenchmarkNoisy 1 $((100 + $(wc -l <"$LOG") % 3 * 100)) ns/op"; cat steady`)
+	repo.Write("steady", goLine("Steady", 100))
+	good := repo.Commit("good")
+	repo.Write("steady", goLine("Steady", 150))
+	bad := repo.Commit("bad")
+	suite := config.Suite{Run: "sh bench.sh", Env: map[string]string{"LOG": filepath.Join(t.TempDir(), "calls")}}
+	found, err := engine.Bisect(t.Context(), BisectRequest{Workload: Workload{Suite: suite}, Good: good, Bad: bad, Budget: time.Minute})
+	if err != nil || found.Culprit == nil {
+		t.Fatalf("%+v, %v", found, err)
+	}
+	if pairs := mostPairs(found.Ends.Comparisons); pairs > 40 {
+		t.Errorf("the ends took %d pairs", pairs)
+	}
 }
 
 func TestBisectLooksInsideAMerge(t *testing.T) {

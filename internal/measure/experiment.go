@@ -59,6 +59,8 @@ type experiment struct {
 	budget    time.Duration
 	// maxPairs ends it sooner than the budget; 0 means no limit.
 	maxPairs int
+	// anyChange ends it once a change is sure, and the other cases have had as long again.
+	anyChange bool
 	// only narrows the workload to some series, all of which must be decided.
 	only []bench.Measure
 	// title starts each line of progress.
@@ -154,8 +156,14 @@ func (x *experiment) warmUp(ctx context.Context, stations []*station) error {
 
 // alternate goes round the parts that have undecided cases.
 func (x *experiment) alternate(ctx context.Context, stations []*station) error {
+	unsure := 0 // the last round that began with no change known
 	for x.rounds = 1; ; x.rounds++ {
 		open, busy := x.judge.Open(), false
+		if changed, worsePending := x.judge.Changes(); !changed {
+			unsure = x.rounds
+		} else if x.anyChange && x.rounds > 2*unsure && !worsePending {
+			return nil
+		}
 		if len(open) > 0 && x.maxPairs > 0 && x.rounds > x.maxPairs {
 			return errBudget
 		}

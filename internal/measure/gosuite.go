@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -74,7 +75,7 @@ func (b *Built) buildGo(ctx context.Context) error {
 		}
 		dir, _ := filepath.Rel(b.Root, listed.Dir)
 		wanted := len(b.workload.Cases) == 0 || slices.ContainsFunc(b.workload.Cases, func(name string) bool {
-			return strings.HasPrefix(name, listed.ImportPath+".Benchmark")
+			return strings.HasPrefix(name, listed.ImportPath+".Benchmark") || strings.HasPrefix(name, "Benchmark")
 		})
 		if wanted && b.hasBenchmarks(dir, append(listed.TestGoFiles, listed.XTestGoFiles...)) {
 			if err := b.compileGo(ctx, goPackage{Path: listed.ImportPath, Dir: dir}, flags); err != nil {
@@ -97,7 +98,7 @@ func (b *Built) hasBenchmarks(dir string, files []string) bool {
 }
 
 func (b *Built) compileGo(ctx context.Context, pkg goPackage, flags []string) error {
-	pkg.Binary = filepath.Join(privateFolder, "bin", digest(pkg.Path)+".test")
+	pkg.Binary = filepath.Join(privateFolder, "bin", digest(pkg.Path), path.Base(pkg.Path)+".test") // profiles show its name
 	if runtime.GOOS == "windows" {
 		pkg.Binary += ".exe"
 	}
@@ -141,6 +142,23 @@ func (b *Built) goParts() []part {
 		}
 	}
 	return parts
+}
+
+// completeGoCases gives each chosen name that lacks its package every package that has such a benchmark.
+func (b *Built) completeGoCases() {
+	var cases []string
+	for _, name := range b.workload.Cases {
+		before := len(cases)
+		for _, pkg := range b.packages {
+			if full := pkg.Path + "." + name; slices.ContainsFunc(pkg.Benchmarks, func(function string) bool { return part{pkg.Path, function}.holds(full) }) {
+				cases = append(cases, full)
+			}
+		}
+		if len(cases) == before {
+			cases = append(cases, name)
+		}
+	}
+	b.workload.Cases = cases
 }
 
 // holds reports whether a case may come from this part.
