@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"stepwatch/internal/config"
@@ -52,7 +53,9 @@ type Copy struct {
 	branch *Branch
 	repo   *git.Repo
 	// tip is the remote's newest commit as last seen, and "" while the branch does not exist.
-	tip    string
+	tip string
+	// taken are the paths at a tip that other jobs had moved, whose files the ledger does not know.
+	taken  map[string]string
 	ledger ledger
 }
 
@@ -116,6 +119,9 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 		return err
 	}
 	for range mostTries {
+		if slices.ContainsFunc(files, func(f file) bool { return c.taken[f.path()] != "" }) {
+			break
+		}
 		commit, err := c.commit(ctx, message, files)
 		if err != nil {
 			return err
@@ -135,14 +141,8 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 		case c.tip == parent:
 			return fmt.Errorf("pushing to the branch %s, for which the token needs write access: %w", c.branch.Name, refusal)
 		}
-		taken, err := c.list(ctx)
-		if err != nil {
+		if c.taken, err = c.list(ctx); err != nil {
 			return err
-		}
-		for _, file := range files {
-			if taken[file.path()] != "" {
-				return filer.ErrStale
-			}
 		}
 	}
 	return filer.ErrStale

@@ -2,6 +2,7 @@ package databranch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -101,4 +102,47 @@ func TestOtherBranchesAndNewerFormatsAreLeftAlone(t *testing.T) {
 	remote.Write("format/0000/001.json", `{"stepwatch_data": 99}`)
 	remote.Commit("From the future")
 	refused("newer stepwatch")
+}
+
+func TestAJobThatHasCaughtUpOnceStillOverwritesNothing(t *testing.T) {
+	branch, remote := newBranch(t)
+	ctx := t.Context()
+	update(t, branch, func(c *Copy) error { return record(ctx, c, 0, 3) })
+	rival := sync.OnceFunc(func() { update(t, branch, func(c *Copy) error { return record(ctx, c, 1, 3) }) })
+	update(t, branch, func(c *Copy) error {
+		rival()
+		// This push lands on top of the rival's, whose run the copy lacks.
+		if err := errors.Join(c.Project.SetHidden(ctx, true, 1), c.Push(ctx, "Test")); err != nil {
+			return err
+		}
+		return record(ctx, c, 2, 3)
+	})
+	if kinds := remote.Git("log", "--format=", "--name-status", "data"); strings.Count(kinds, "A\truns/") != 3 || strings.Contains(kinds, "M\t") {
+		t.Errorf("each run should be one file, and no file should change:\n%s", kinds)
+	}
+}
+
+func BenchmarkLoading1000RunsOf100Results(b *testing.B) {
+	remote := testenv.NewRepo(b)
+	branch := &Branch{Name: "data", Project: "p", MainBranch: "main",
+		Remote: func(context.Context) (forge.Remote, error) { return forge.Remote{URL: remote.Dir}, nil }}
+	err := branch.Update(b.Context(), "Fill", func(c *Copy) error {
+		for i := range 1000 {
+			run := &bench.Run{RunInfo: bench.RunInfo{Commit: bench.Commit{Hash: fmt.Sprint("c", i+1), Parent: fmt.Sprint("c", i)}, Branch: "main"}}
+			for j := range 100 {
+				key := bench.Key{Benchmark: fmt.Sprint("Case", j), Metric: bench.MetricTime, Unit: bench.Nanoseconds}
+				run.Results = append(run.Results, bench.Result{Measure: bench.Measure{Key: key}, Value: float64(1000 + i*j%17)})
+			}
+			if _, err := c.Project.Add(b.Context(), run, store.AddOptions{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for err == nil && b.Loop() {
+		err = branch.Update(b.Context(), "Read", func(*Copy) error { return nil })
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
 }
