@@ -69,14 +69,15 @@ func newBotServer(t *testing.T, site *forgetest.Site) *botServer {
 	return s
 }
 
-func (s *botServer) start(poll string) {
+func (s *botServer) start(poll string, flags ...string) {
 	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
 	if err == nil {
 		defer log.Close()
 		err = os.WriteFile(filepath.Join(s.dir, "demo.toml"), []byte(strings.Replace(s.site.Settings("demo"), "300ms", poll, 1)), 0o644)
 	}
 	cmd := command(s.t, s.dir, "serve", "--db", "lab.db", "--listen", s.address, "--work-dir", "work", "--connect", "demo.toml", "--target", "arm64")
-	cmd.Env, cmd.Stderr, s.process = append(cmd.Env, s.site.Env()...), log, cmd
+	cmd.Args, cmd.Env = append(cmd.Args, flags...), append(cmd.Env, s.site.Env()...)
+	cmd.Stdout, cmd.Stderr, s.process = log, log, cmd
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -100,20 +101,20 @@ func (s *botServer) get(address string) string {
 	return string(body)
 }
 
-// finished waits until a thread has so many finished replies, and insists that it has no others.
-func (s *botServer) finished(thread forge.Thread, count int) (last string) {
+// finished waits until a thread has so many results, each followed by a mention, and insists that it has no other replies.
+func (s *botServer) finished(thread forge.Thread, count int) string {
 	s.t.Helper()
+	var replies []forge.Comment
 	forgetest.Await(s.t, "the bot's result", func() bool {
-		replies := s.site.Replies(thread)
-		if len(replies) > count {
-			s.t.Fatalf("%d replies, want %d: %+v", len(replies), count, replies)
+		if replies = s.site.Replies(thread); len(replies) > 2*count {
+			s.t.Fatalf("%d replies, want %d: %+v", len(replies), 2*count, replies)
 		}
-		if len(replies) == count {
-			last = replies[count-1].Body
-		}
-		return strings.Contains(last, "@maintainer")
+		return len(replies) > 2*count-2 && strings.Contains(replies[len(replies)-1].Body, "@maintainer")
 	})
-	return last
+	if len(replies) != 2*count {
+		s.t.Fatalf("the request was refused: %+v", replies)
+	}
+	return replies[2*count-2].Body
 }
 
 const botWorkSource = "unsigned work(unsigned n) { for (unsigned i = 0; i < %d; i++) n = n * 31 ^ i; return n; }\n"

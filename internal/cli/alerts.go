@@ -133,7 +133,10 @@ stepwatch.toml or the CI's variables; without one, the evidence is only stored.`
 	unconfirmed := cmd.Flags().Bool("no-measure", false, "run no experiments, and file on the history alone")
 	onAlerts(a, cmd, store.Existing, func(ctx context.Context, f *filer.Filer, _ int64) (err error) {
 		f.Owner = "command " + rand.Text()
-		if f.Forge, f.Notifier, err = connectForge(f.Settings, f.Project.Name); err != nil && !errors.Is(err, forge.ErrUnconfigured) {
+		f.Forge, f.Notifier, err = connectForge(f.Settings, f.Project.Name)
+		if *dryRun && errors.Is(err, forge.ErrNoToken) {
+			a.note("There is no token, so only new issues are shown, and no news on filed ones.")
+		} else if err != nil && !errors.Is(err, forge.ErrUnconfigured) {
 			return err
 		}
 		if *dryRun {
@@ -154,7 +157,7 @@ stepwatch.toml or the CI's variables; without one, the evidence is only stored.`
 }
 
 func dryRunFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("dry-run", false, "print what would be posted, and post nothing")
+	return cmd.Flags().Bool("dry-run", false, "print what would be posted; post nothing, and store nothing about alerts")
 }
 
 // connectForge opens the forge of this CI job or of the settings, and gives the

@@ -102,6 +102,7 @@ func (c *ciCommand) prepare(ctx context.Context) error {
 	if c.Forge, c.Notifier, err = connectForge(c.Settings, c.Settings.Project.Name); err != nil {
 		return err
 	}
+	c.Config = namedValues(c.Labels).here()
 	c.Branch = databranch.For(c.Settings, c.Forge.Remote, c.ci.DefaultBranch)
 	c.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Source: filer.SourceOf(c.Forge), Log: c.stderr, Artifacts: c.artifacts}
 	if *c.dryRun {
@@ -129,22 +130,22 @@ func (c *ciCommand) push(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	recorded, err := c.Record(ctx, run)
+	return c.follow(ctx, run)
+}
+
+// follow takes a run, or nil for a job that has none.
+func (c *ciCommand) follow(ctx context.Context, run *bench.Run) error {
+	recorded, open, err := c.Follow(ctx, run)
+	if recorded != nil {
+		err = errors.Join(err, c.summarise(recorded.Document(c.Settings)))
+	}
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.summarise(recorded.Document(c.Settings)), c.follow(ctx, run)); err != nil {
+	if err := c.summarise(lab.AlertList(open, c.Settings)); err != nil || recorded == nil {
 		return err
 	}
 	return (&recordOptions{failOn: c.failOn, allowNoHistory: true}).gate(c.app, recorded)
-}
-
-func (c *ciCommand) follow(ctx context.Context, run *bench.Run) error {
-	open, err := c.Follow(ctx, run)
-	if err != nil {
-		return err
-	}
-	return c.summarise(lab.AlertList(open, c.Settings))
 }
 
 // conclude shows a pull request's check, and saves or posts it.

@@ -20,7 +20,10 @@ func init() {
 					project.Forge = forge.DryRun(project.Forge, a.stdout)
 				}
 			}
-			return s.followAlerts(ctx, *dryRun)
+			if err := s.followAlerts(ctx, *dryRun); err != nil {
+				return err
+			}
+			return s.startBots(ctx, *dryRun)
 		}
 	})
 }

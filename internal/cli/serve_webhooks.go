@@ -2,24 +2,29 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net/url"
-
-	"github.com/spf13/cobra"
+	"os"
+	"path/filepath"
 
 	"stepwatch/internal/lab/bot"
 	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/store"
 	"stepwatch/internal/web"
 )
 
-func init() { extendServe(func(*cobra.Command) serveStep { return startBots }) }
-
 // startBots gives each connected project a bot, and an address for its forge's webhooks.
-func startBots(ctx context.Context, _ *app, s *serving) error {
+func (s *serving) startBots(ctx context.Context, dryRun bool) (err error) {
 	server := s.options
 	options := bot.Options{
-		Store: server.Store, Queue: server.Queue, Logger: server.Logger, Triager: &filer.Service{Store: server.Store},
+		Store: server.Store, Queue: server.Queue, Logger: server.Logger, Triager: &filer.Service{Store: server.Store, DryRun: dryRun, Logger: server.Logger},
 		JobURL:      func(id int64) string { return web.JobURL(s.url, id) },
 		ArtifactURL: func(id int64, name string) string { return web.ArtifactURL(s.url, id, name) },
+	}
+	if dryRun { // a request that was answered only in print is still to be answered
+		if options.Store, err = s.scratchStore(ctx); err != nil {
+			return err
+		}
 	}
 	bots := bot.Webhooks{}
 	for name, project := range server.Connected {
@@ -36,4 +41,21 @@ func startBots(ctx context.Context, _ *app, s *serving) error {
 	}
 	server.Webhooks = bots
 	return nil
+}
+
+// scratchStore is a database that lasts as long as the server.
+func (s *serving) scratchStore(ctx context.Context) (*store.Store, error) {
+	dir, err := os.MkdirTemp("", "stepwatch-dry-run-")
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, filepath.Join(dir, "requests.db"), store.Create)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	s.options.Background = append(s.options.Background, func(ctx context.Context) {
+		<-ctx.Done()
+		_ = errors.Join(db.Close(), os.RemoveAll(dir)) // nothing in it matters
+	})
+	return db, nil
 }

@@ -4,6 +4,8 @@ package forge
 import (
 	"context"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -114,6 +116,11 @@ type PullRequest struct {
 	// Fork says that the head lives in another repository.
 	Fork         bool
 	Open, Merged bool
+}
+
+// HasLabel ignores case, as GitHub does when a label is made.
+func (p PullRequest) HasLabel(name string) bool {
+	return slices.ContainsFunc(p.Labels, func(label string) bool { return strings.EqualFold(label, name) })
 }
 
 // State is the outcome that a commit status shows.

@@ -44,10 +44,13 @@ type Options struct {
 // URL is the repository's web address.
 func (o Options) URL() string { return o.Server + "/" + o.Repository }
 
+// ErrNoToken says that a forge is named, but nothing opens it.
+var ErrNoToken = errors.New("there is no token")
+
 // Open prepares a connection, without using the network yet.
 func Open(options Options) (Forge, error) {
 	if options.Token == "" && options.AppID == 0 {
-		return nil, fmt.Errorf("there is no token for %s: set %s", options.URL(), secretName("", tokenSecret))
+		return nil, fmt.Errorf("%w for %s: set %s", ErrNoToken, options.URL(), secretName("", tokenSecret))
 	}
 	server, err := url.Parse(options.Server)
 	if err != nil || server.Host == "" {

@@ -36,8 +36,9 @@ const (
 
 // Triager acts on accept, noise or bisect in a comment on an issue. It may be called
 // more than once for a comment, and reports false if the issue is not an alert's.
+// An error that is store.ErrInvalid is the answer to the comment.
 type Triager interface {
-	Triage(ctx context.Context, project string, issue int, action string, user forge.User) (handled bool, err error)
+	Triage(ctx context.Context, project string, comment forge.Comment, action string) (handled bool, err error)
 }
 
 // Options are what the bot works with.

@@ -31,11 +31,14 @@ func TestAPullRequestIsComparedWithItsMergeBase(t *testing.T) {
 			l.Repo.Write("stepwatch.toml", "[suite.default]\nrun = 'echo BenchmarkRigged 1 1 ns/op'\n")
 			pull, head := l.openPull()
 			reply := l.ask(pull, "@stepwatch -amd -arm64 -doubled /small", "has finished")
-			mentions(t, reply, "@maintainer", "# amd\n", "# arm64\n", "`BenchmarkWork/small`", "| 200", "| 600", "regression", "linux/",
+			mentions(t, reply, "# amd\n", "# arm64\n", "`BenchmarkWork/small`", "| 200", "| 600", "regression", "linux/",
 				"/commit/"+base, "/commit/"+head, "https://lab.invalid/jobs/2/"+job.ZipName)
-			if jobs := l.jobs(); len(jobs) != 2 || jobs[0].Spec.Trusted || len(l.Replies(pull)) != 1 {
-				t.Errorf("%d jobs and %d replies, want 2 and 1", len(jobs), len(l.Replies(pull)))
+			l.settle()
+			jobs, replies := l.jobs(), l.Replies(pull)
+			if len(jobs) != 2 || jobs[0].Spec.Trusted || len(replies) != 2 {
+				t.Fatalf("%d jobs and %d replies, want 2 and the results with a mention after them", len(jobs), len(replies))
 			}
+			mentions(t, replies[1].Body, "@maintainer", replies[0].URL)
 		})
 	}
 }
@@ -142,7 +145,7 @@ func TestTheQuotaCountsJobs(t *testing.T) {
 			}
 		}
 		l.settle()
-		mentions(t, l.Replies(issue)[0].Body, "was cancelled", "@maintainer")
+		mentions(t, l.Replies(issue)[0].Body, "was cancelled", "has finished")
 	})
 }
 

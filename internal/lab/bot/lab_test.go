@@ -106,7 +106,8 @@ func (l *lab) start() {
 	l.t.Cleanup(l.stop)
 }
 
-func (l *lab) Triage(_ context.Context, project string, issue int, action string, user forge.User) (bool, error) {
+func (l *lab) Triage(_ context.Context, project string, comment forge.Comment, action string) (bool, error) {
+	issue, user := comment.Thread.Number, comment.Author
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.triaged = append(l.triaged, fmt.Sprint(project, " ", issue, " ", action, " ", user.Login))

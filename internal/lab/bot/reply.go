@@ -24,6 +24,14 @@ func pointerReply(address string) *report.Document {
 	return document(report.Say("Received. The results will be in ", report.Plain("the tracking issue").Link(address), "."))
 }
 
+func bisectingReply() *report.Document {
+	return document(report.Say("Received. The outcome will be added to this issue's description."))
+}
+
+func (t *task) finishedReply(results string) *report.Document {
+	return document(report.Say(report.Mention(t.comment.Author.Login), " ", report.Plain("your results").Link(results), " are in."))
+}
+
 func (t *task) refusalReply(reason error) *report.Document {
 	return document(
 		report.Say(report.Mention(t.comment.Author.Login), " Nothing was started:"),
@@ -43,7 +51,7 @@ func (t *task) progressReply(p *plan, jobs []*queue.Job, note string) *report.Do
 			reply.Add(t.jobSection(jobs[i], rows)...)
 		}
 		if !slices.ContainsFunc(jobs, func(j *queue.Job) bool { return j == nil || !j.Ended() }) {
-			reply.Add(report.Say(report.Mention(t.comment.Author.Login), " ", report.Plain("your request").Link(t.comment.URL), " has finished."))
+			reply.Add(report.Say(report.Plain("The request").Link(t.comment.URL), " has finished."))
 		}
 		if rows == 0 || len(reply.Markdown()) <= t.project.Forge.BodyLimit() {
 			return reply

@@ -116,7 +116,8 @@ func (t *task) begin(ctx context.Context) (done bool, err error) {
 		return false, refusal{unreadable}
 	}
 	if action := command.Triage(t.comment.Body, self.Login); action != "" {
-		return true, t.triage(ctx, action)
+		err := t.triage(ctx, action)
+		return err == nil, err
 	}
 	if err = unreadable; err == nil {
 		done, err = t.prepare(ctx, settings, self)
@@ -129,8 +130,12 @@ func (t *task) begin(ctx context.Context) (done bool, err error) {
 
 func (t *task) triage(ctx context.Context, action string) error {
 	if t.Triager != nil && !t.comment.Thread.Pull {
-		handled, err := t.Triager.Triage(ctx, t.project.Name, t.comment.Thread.Number, action, t.comment.Author)
-		if handled || err != nil {
+		switch handled, err := t.Triager.Triage(ctx, t.project.Name, t.comment, action); {
+		case errors.Is(err, store.ErrInvalid):
+			return refusal{err}
+		case handled && err == nil && action == "bisect": // the others close the issue at once
+			return t.answer(ctx, bisectingReply())
+		case handled || err != nil:
 			return err
 		}
 	}
@@ -162,7 +167,12 @@ func (t *task) follow(ctx context.Context, p *plan) (done bool, err error) {
 		}
 		done = done && jobs[i].Ended()
 	}
-	return done, t.show(ctx, p, jobs, "")
+	if err := t.show(ctx, p, jobs, ""); err != nil || !done {
+		return false, err
+	}
+	// The mention needs a comment of its own, since on Gitea one that an edit adds notifies nobody.
+	_, err = forge.UpsertComment(ctx, t.project.Forge, t.comment.Thread, fmt.Sprintf("finished-%d", t.comment.ID), t.finishedReply(t.shown[p.Thread].URL).Markdown())
+	return true, err
 }
 
 func (t *task) jobKey(target string) string { return fmt.Sprintf("bot/%d/%s", t.comment.ID, target) }

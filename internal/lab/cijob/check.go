@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -78,7 +77,7 @@ func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
 		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
 	switch {
 	case result.Count(bench.Regression) == 0:
-	case slices.Contains(pull.Labels, label):
+	case pull.HasLabel(label):
 		judgement.Status.Description += "; accepted by label"
 		document.Add(report.Say("The label ", report.Code(label), " accepts the slowdown."))
 	default:
@@ -92,7 +91,7 @@ func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
 
 // checkName keeps the checks of a matrix of jobs apart.
 func (j *Job) checkName() string {
-	return strings.Join(strings.Fields("stepwatch "+j.Suite+" "+bench.NewConfig(j.Labels).Title()), " ")
+	return strings.Join(strings.Fields("stepwatch "+j.Dir+" "+j.Suite+" "+bench.NewConfig(j.Labels).Title()), " ")
 }
 
 // Post sets the commit's status, and keeps one comment up to date unless the pull request has moved on.

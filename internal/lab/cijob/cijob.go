@@ -2,10 +2,13 @@
 package cijob
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -27,10 +30,12 @@ type Job struct {
 	// Dir is the folder of the settings in the repository, and Suite the name of the suite to run.
 	Dir, Suite string
 	Labels     map[string]string
-	Forge      forge.Forge
-	Notifier   *forge.Notifier
-	Branch     *databranch.Branch
-	Runner     *filer.Here
+	// Config is that of the job's runs: the labels, with the machine's own.
+	Config   bench.Config
+	Forge    forge.Forge
+	Notifier *forge.Notifier
+	Branch   *databranch.Branch
+	Runner   *filer.Here
 	// URL is the address of the job's own page, which holds its artifacts.
 	URL string
 	Log io.Writer
@@ -38,9 +43,10 @@ type Job struct {
 
 // spec describes an experiment with the job's suite. The code runs with the job's own rights in any case, so it counts as trusted.
 func (j *Job) spec(kind job.Kind, base, head string) (job.Spec, error) {
-	name, suite, err := j.Settings.Suite(j.Suite)
+	name, suite, err := j.Settings.Suite(cmp.Or(j.Suite, j.Labels[filer.LabelSuite]))
+	variants, _ := filer.VariantsOf(j.Settings, j.Labels) // any other is a mere label
 	return job.Spec{
-		Project: j.Branch.Project, Kind: kind, Base: base, Head: head, Dir: j.Dir, SuiteName: name, Suite: suite, Labels: j.Labels,
+		Project: j.Branch.Project, Kind: kind, Base: base, Head: head, Dir: j.Dir, SuiteName: name, Suite: suite, Variants: variants, Labels: j.Labels,
 		Threshold: j.Settings.Detect.Threshold.Or(0), Budget: j.Settings.Alerts.Budget.Duration, Trusted: true,
 	}, err
 }
@@ -70,40 +76,52 @@ func (j *Job) Measure(ctx context.Context, commit, branch string) (*bench.Run, e
 	return outcome.Run, nil
 }
 
-// Record adds a run to the data branch. It is pushed at once, before any long experiment could be cut short.
-func (j *Job) Record(ctx context.Context, run *bench.Run) (recorded *lab.Recorded, err error) {
-	err = j.Branch.Update(ctx, "Record "+report.ShortHash(run.Commit.Hash), func(c *databranch.Copy) error {
-		recorded, err = lab.Record(ctx, c.Project, run, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch})
-		return err
-	})
-	return recorded, err
-}
-
-// Follow takes in people's triage, then confirms, files and closes what is due. It returns the open alerts.
-// The job's run, if any, is recorded again where the branch is read-only, so that a dry run shows what follows from it.
-func (j *Job) Follow(ctx context.Context, run *bench.Run) (open []store.Alert, err error) {
+// Follow records the job's run, if it has one, and takes in people's triage; then it confirms, files and
+// closes what is due. It returns the open alerts, and what the run showed even if a later part failed.
+func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorded, open []store.Alert, err error) {
 	const message = "Update alerts"
-	owner := "job " + rand.Text()
-	err = j.Branch.Update(ctx, message, func(c *databranch.Copy) error {
-		if run != nil && j.Branch.ReadOnly {
-			if _, err := lab.Record(ctx, c.Project, run, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch}); err != nil {
+	f := filer.Filer{
+		Settings: j.Settings, Dir: j.Dir, Runner: j.Runner, Forge: j.Forge, Notifier: j.Notifier,
+		Owner: "job " + rand.Text(), Share: j.share(run), Links: filer.Links{Files: j.URL},
+	}
+	var failure error
+	err = j.Branch.Update(ctx, message, func(c *databranch.Copy) (err error) {
+		if run != nil && recorded == nil {
+			if recorded, err = j.record(ctx, c, run); err != nil {
 				return err
 			}
 		}
-		if err := j.triage(ctx, c.Project); err != nil {
-			return err
-		}
-		f := filer.Filer{
-			Project: c.Project, Settings: j.Settings, Dir: j.Dir, Runner: j.Runner, Forge: j.Forge, Notifier: j.Notifier, Owner: owner,
-			Links: filer.Links{Files: j.URL}, Saved: func(ctx context.Context) error { return c.Push(ctx, message) },
-		}
-		if err := f.Step(ctx); err != nil {
-			return err
+		f.Project, f.Saved = c.Project, func(ctx context.Context) error { return c.Push(ctx, message) }
+		if failure = errors.Join(j.triage(ctx, c.Project), f.Step(ctx)); errors.Is(failure, filer.ErrStale) {
+			return failure
 		}
 		open, err = c.Project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
 		return err
 	})
-	return open, err
+	return recorded, open, cmp.Or(err, failure)
+}
+
+// record pushes the run at once, before any long experiment could be cut short.
+func (j *Job) record(ctx context.Context, c *databranch.Copy, run *bench.Run) (*lab.Recorded, error) {
+	recorded, err := lab.Record(ctx, c.Project, run, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch})
+	if err == nil {
+		err = c.Push(ctx, "Record "+report.ShortHash(run.Commit.Hash))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return recorded, nil
+}
+
+func (j *Job) share(run *bench.Run) *filer.Share {
+	share := &filer.Share{Config: j.Config, Suite: j.Suite}
+	if run != nil {
+		share.Config, share.Benchmarks = run.Config, map[string]bool{}
+		for _, result := range run.Results {
+			share.Benchmarks[result.Benchmark] = true
+		}
+	}
+	return share
 }
 
 // triageWindow is how far back comments are read. Each is acted on once.
@@ -111,7 +129,7 @@ const triageWindow = 14 * 24 * time.Hour
 
 func (j *Job) triage(ctx context.Context, project *store.Project) error {
 	filings, err := project.Filings(ctx)
-	if err != nil || len(filings) == 0 {
+	if err != nil || !slices.ContainsFunc(filings, func(filing store.Filing) bool { return filing.Issue != 0 }) {
 		return err
 	}
 	comments, err := j.Forge.RecentComments(ctx, time.Now().Add(-triageWindow))
@@ -120,10 +138,10 @@ func (j *Job) triage(ctx context.Context, project *store.Project) error {
 	}
 	for _, comment := range comments {
 		action := command.Triage(comment.Body)
-		if action == "" || comment.Edited || comment.Thread.Pull || forge.MarkerOf(comment.Body) != "" {
+		if action == "" || comment.Edited || forge.MarkerOf(comment.Body) != "" {
 			continue
 		}
-		number, err := filer.AlertOf(ctx, project, comment.Thread.Number)
+		number, err := filer.AlertOf(ctx, project, comment.Thread)
 		if err != nil {
 			return err
 		}
@@ -134,7 +152,9 @@ func (j *Job) triage(ctx context.Context, project *store.Project) error {
 			fmt.Fprintf(j.Log, "ignoring a comment on issue %d by someone who is not known to have write access\n", comment.Thread.Number)
 			continue
 		}
-		if err := filer.Act(ctx, project, number, action, comment.Author.Login, fmt.Sprint("in comment ", comment.ID)); err != nil {
+		if _, err := filer.ActOn(ctx, project, comment, action); errors.Is(err, store.ErrInvalid) {
+			fmt.Fprintf(j.Log, "ignoring a comment on issue %d: %v\n", comment.Thread.Number, err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -19,9 +19,23 @@ import (
 // as JSON, so fields may be added but never renamed.
 type dossier struct {
 	// Trials are the finished experiments, oldest first.
-	Trials []trial `json:"trials,omitempty"`
-	Posts  posts   `json:"posts,omitzero"`
+	Trials  []trial `json:"trials,omitempty"`
+	Pending pending `json:"pending,omitzero"`
+	Posts   posts   `json:"posts,omitzero"`
 }
+
+// pending is an experiment that has been started, and has not ended.
+type pending struct {
+	Since time.Time `json:"since"`
+	Owner string    `json:"owner,omitempty"`
+	// Broken says that it failed to start, or that its first owner went away, as a CI job does at its time limit.
+	Broken bool `json:"broken,omitempty"`
+}
+
+// longestFailing is how long an issue waits for an experiment that keeps breaking off.
+const longestFailing = time.Hour
+
+func (p pending) overdue() bool { return p.Broken && time.Since(p.Since) > longestFailing }
 
 type purpose string
 
@@ -61,6 +75,8 @@ type posts struct {
 	Claimant  string    `json:"claimant,omitempty"`
 	ClaimedAt time.Time `json:"claimed_at,omitzero"`
 	IssueURL  string    `json:"issue_url,omitempty"`
+	// Deleted says that a person deleted the issue, which is as good as closing it.
+	Deleted bool `json:"deleted,omitempty"`
 	// Shown is a digest of what the issue shows, in its body and Parts-1 comments.
 	Shown string `json:"shown,omitempty"`
 	Parts int    `json:"parts,omitempty"`
@@ -74,20 +90,6 @@ type posts struct {
 	Blamed []string `json:"blamed,omitempty"`
 }
 
-// standing is a stage in an alert's life that people are told of.
-type standing struct {
-	State store.AlertState `json:"state"`
-	Round int              `json:"round"`
-}
-
-// Rehearsal remembers the posts of a dry run. Its zero value is ready.
-type Rehearsal struct{ rehearsed map[int64]rehearsed }
-
-type rehearsed struct {
-	issue int
-	posts posts
-}
-
 // openCase is an alert with all that is known about it.
 type openCase struct {
 	*Filer
@@ -95,85 +97,89 @@ type openCase struct {
 	events []store.AlertEvent
 	filing store.Filing
 	dossier
-	// stored is what the database holds of posts, which a rehearsal leaves as it is.
-	stored rehearsed
-	// obstacle says why no paired run can be made.
+	// stored is the alert's standing in the database, which a rehearsal leaves as it is.
+	stored   standing
+	progress progress
+	// obstacle says why the next experiment cannot be made.
 	obstacle string
 }
 
-func (f *Filer) open(ctx context.Context, number int64) (_ *openCase, err error) {
-	c := &openCase{Filer: f}
-	if err := c.reload(ctx, number); err != nil {
+func (f *Filer) open(ctx context.Context, number int64) (*openCase, error) {
+	alert, err := f.Project.Alert(ctx, number)
+	if err != nil {
 		return nil, err
 	}
-	if c.filing, err = f.Project.Filing(ctx, number); err != nil {
+	return f.caseOf(ctx, alert)
+}
+
+func (f *Filer) caseOf(ctx context.Context, alert *store.Alert) (*openCase, error) {
+	filing, err := f.Project.Filing(ctx, alert.Number)
+	if err != nil {
 		return nil, err
 	}
+	c := &openCase{Filer: f, filing: f.Rehearsal.filing(filing)}
 	if err := json.Unmarshal(c.filing.Dossier, &c.dossier); err != nil {
 		return nil, fmt.Errorf("the alert's dossier is damaged: %w", err)
 	}
-	c.stored = rehearsed{c.filing.Issue, c.Posts}
-	if f.Rehearsal != nil {
-		if earlier, found := f.Rehearsal.rehearsed[number]; found {
-			c.filing.Issue, c.Posts = earlier.issue, earlier.posts
-		}
-	}
-	return c, nil
+	return c, c.take(ctx, alert)
 }
 
-func (c *openCase) reload(ctx context.Context, number int64) (err error) {
-	if c.alert, err = c.Project.Alert(ctx, number); err != nil {
-		return err
-	}
-	c.events, err = c.Project.AlertEvents(ctx, number)
+func (c *openCase) take(ctx context.Context, alert *store.Alert) (err error) {
+	c.alert = alert
+	c.stored = c.standing()
+	c.events, err = c.Project.AlertEvents(ctx, alert.Number)
+	c.Rehearsal.apply(c)
 	return err
 }
 
+func (c *openCase) reload(ctx context.Context) error {
+	alert, err := c.Project.Alert(ctx, c.alert.Number)
+	if err != nil {
+		return err
+	}
+	return c.take(ctx, alert)
+}
+
 func (c *openCase) save(ctx context.Context) (err error) {
-	filing, saved := c.filing, c.dossier
+	if c.filing.Dossier, err = json.Marshal(c.dossier); err != nil {
+		return err
+	}
 	if c.Rehearsal != nil {
-		if c.Rehearsal.rehearsed == nil {
-			c.Rehearsal.rehearsed = map[int64]rehearsed{}
-		}
-		c.Rehearsal.rehearsed[c.alert.Number] = rehearsed{c.filing.Issue, c.Posts}
-		filing.Issue, saved.Posts = c.stored.issue, c.stored.posts
+		c.Rehearsal.save(c.filing)
+		return nil
 	}
-	if filing.Dossier, err = json.Marshal(saved); err != nil {
+	if err := c.Project.SaveFiling(ctx, &c.filing); err != nil || c.Saved == nil {
 		return err
 	}
-	if err := c.Project.SaveFiling(ctx, &filing); err != nil {
-		return err
-	}
-	if c.filing.Version = filing.Version; c.Saved != nil {
-		return c.Saved(ctx)
-	}
-	return nil
+	return c.Saved(ctx)
 }
 
 // log adds to the alert's own log, which the dashboard shows.
 func (c *openCase) log(ctx context.Context, kind, commit, note string) error {
-	if _, err := c.Project.AddAlertEvent(ctx, c.alert.Number, store.AlertEvent{Kind: kind, Commit: commit, Note: note}); err != nil {
-		return err
+	if c.Rehearsal == nil {
+		if _, err := c.Project.AddAlertEvent(ctx, c.alert.Number, store.AlertEvent{Kind: kind, Commit: commit, Note: note}); err != nil {
+			return err
+		}
 	}
-	return c.reload(ctx, c.alert.Number)
+	return c.reload(ctx)
 }
 
 // conclude moves an alert to another state, unless the history or a person has moved it meanwhile.
 func (c *openCase) conclude(ctx context.Context, state store.AlertState, note string) error {
 	was := c.standing()
-	if err := c.reload(ctx, c.alert.Number); err != nil || c.standing() != was {
+	if err := c.reload(ctx); err != nil || c.standing() != was {
 		return err
 	}
-	if _, err := c.Project.SetAlertState(ctx, c.alert.Number, state, "", note); err != nil {
+	if c.Rehearsal != nil {
+		c.Rehearsal.conclude(c, state, note)
+	} else if _, err := c.Project.SetAlertState(ctx, c.alert.Number, state, "", note); err != nil {
 		return err
 	}
-	if err := c.reload(ctx, c.alert.Number); err != nil {
+	if err := c.reload(ctx); err != nil {
 		return err
 	}
 	return c.save(ctx)
 }
-
-func (c *openCase) standing() standing { return standing{c.alert.State, c.alert.Relapses} }
 
 // digest changes whenever there may be something new to do for an alert.
 func (f *Filer) digest(alert *store.Alert) string {

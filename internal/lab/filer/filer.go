@@ -31,10 +31,25 @@ type Filer struct {
 	Links    Links
 	// Owner tells this filer from others that share its project. One that restarts keeps its own.
 	Owner string
-	// Rehearsal, if not nil, keeps the record of posts out of the database, as a dry run needs.
+	// Share is set in a CI job, which may be one of several.
+	Share *Share
+	// Rehearsal, if not nil, gets all that would go into the database, as a dry run needs.
 	Rehearsal *Rehearsal
 	// Saved, if set, is called after each change to the database, before anything that depends on it is posted.
 	Saved func(context.Context) error
+}
+
+// Share is what one CI job measures. It runs no experiment on the benchmarks of the others.
+type Share struct {
+	Config bench.Config
+	// Suite and Benchmarks may be empty, for any.
+	Suite      string
+	Benchmarks map[string]bool
+}
+
+func (s *Share) has(subject subject) bool {
+	return s.Config == subject.config &&
+		(len(s.Benchmarks) == 0 || slices.ContainsFunc(subject.keys, func(key bench.Key) bool { return s.Benchmarks[key.Benchmark] }))
 }
 
 // Links give the addresses of a server's pages. Any may be nil.
@@ -72,39 +87,52 @@ func (f *Filer) Due(ctx context.Context) ([]int64, error) {
 		return nil, err
 	}
 	filings, err := f.Project.Filings(ctx)
-	settled := map[int64]string{}
+	stored := map[int64]store.Filing{}
 	for _, filing := range filings {
-		settled[filing.Alert] = filing.Settled
+		stored[filing.Alert] = filing
 	}
 	var due []int64
 	for _, alert := range slices.Backward(alerts) {
-		if digest, known := settled[alert.Number]; (known || alert.State == store.AlertOpen) && digest != f.digest(&alert) {
+		filing, known := stored[alert.Number]
+		filing.Alert = alert.Number
+		if filing = f.Rehearsal.filing(filing); (known || filing.Dossier != nil || alert.State == store.AlertOpen) && filing.Settled != f.digest(&alert) {
 			due = append(due, alert.Number)
 		}
 	}
 	return due, err
 }
 
-// advance gathers an alert's evidence, and then posts what follows from it.
+// advance works on an alert until it has to wait. The alert is settled only by
+// a pass during which it stayed as it was, so that nothing which came meanwhile is missed.
 func (f *Filer) advance(ctx context.Context, number int64) error {
-	c, err := f.open(ctx, number)
-	if err != nil {
-		return err
+	for {
+		c, err := f.open(ctx, number)
+		if err != nil {
+			return err
+		}
+		digest := f.digest(c.alert)
+		if err := c.pass(ctx); err != nil || c.progress != finished {
+			return err
+		}
+		if f.digest(c.alert) == digest {
+			c.filing.Settled, c.Pending = digest, pending{}
+			return c.save(ctx)
+		}
 	}
-	progress, err := c.investigate(ctx)
-	if err != nil {
-		return err
-	}
-	if progress != measuring || c.filing.Issue != 0 {
+}
+
+// pass gathers an alert's evidence, and then posts what follows from it.
+func (c *openCase) pass(ctx context.Context) (err error) {
+	if c.Pending.overdue() && c.untold() {
+		c.obstacle = "its experiment was started again and again, and never ended"
 		if err := c.publish(ctx); err != nil {
 			return err
 		}
 	}
-	if progress != finished || f.Rehearsal != nil {
-		return nil
+	if c.progress, err = c.investigate(ctx); err != nil || c.progress == elsewhere {
+		return err
 	}
-	c.filing.Settled = f.digest(c.alert)
-	return c.save(ctx)
+	return c.publish(ctx)
 }
 
 // wants reports whether an alert of this kind is filed at all.

@@ -39,13 +39,15 @@ type script struct {
 	verdict bench.Verdict
 	failure *job.Failure
 	pending bool
-	ran     []job.Spec
+	// suspects are the commits that a bisection cannot tell apart.
+	suspects []string
+	ran      []job.Spec
 }
 
 func (s *script) Places(context.Context) ([]Place, error) { return []Place{{Machine: s.machine}}, nil }
 
 func (s *script) Run(_ context.Context, _ string, spec job.Spec) (Attempt, error) {
-	attempt := Attempt{Base: spec.Base, Head: spec.Head}
+	attempt := Attempt{Spec: spec}
 	if s.pending {
 		return attempt, nil
 	}
@@ -55,7 +57,7 @@ func (s *script) Run(_ context.Context, _ string, spec job.Spec) (Attempt, error
 	switch {
 	case s.failure != nil:
 	case spec.Kind == job.Bisect:
-		attempt.Outcome.Bisection = &measure.Bisection{Steps: []measure.Change{{Commit: bench.Commit{Hash: spec.Head, Subject: "guilty"}, Base: spec.Base, Comparison: moved}}}
+		attempt.Outcome.Bisection = &measure.Bisection{Steps: []measure.Change{{Commit: bench.Commit{Hash: spec.Head, Subject: "guilty"}, Base: spec.Base, Candidates: s.suspects, Comparison: moved}}}
 	case spec.Profiler:
 		attempt.Outcome.Profiles = []job.Profiled{{Difference: &profile.Difference{Headline: "All of the slowdown is in `decode`."}}}
 	default:
@@ -70,6 +72,7 @@ type world struct {
 	*Filer
 	site    *forgetest.Site
 	random  *rand.Rand
+	config  bench.Config
 	commits int
 	// others is how many further benchmarks move with Parse.
 	others int
@@ -82,7 +85,7 @@ func newWorld(t *testing.T, runner Runner) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { db.Close() })
-	w := &world{T: t, site: forgetest.GitHub(t), random: rand.New(rand.NewPCG(1, 1))}
+	w := &world{T: t, config: labConfig, site: forgetest.GitHub(t), random: rand.New(rand.NewPCG(1, 1))}
 	settings := &config.Config{Suites: map[string]config.Suite{"default": {Harness: "go"}}}
 	w.Filer = &Filer{Project: db.Project(""), Settings: settings, Runner: runner, Forge: w.site.As(w.site.Bot), Owner: "test"}
 	return w
@@ -97,7 +100,7 @@ func (w *world) record(runs int, level float64) {
 		w.commits += 2
 		run := &bench.Run{RunInfo: bench.RunInfo{
 			Commit:    bench.Commit{Hash: hashOf(w.commits), Parent: hashOf(w.commits - 1), Time: time.Unix(1.7e9+3600*int64(w.commits), 0)},
-			Ancestors: []string{hashOf(w.commits - 2)}, Branch: "main", Config: labConfig, Context: bench.Context{bench.ContextCPU: labMachine.CPU},
+			Ancestors: []string{hashOf(w.commits - 2)}, Branch: "main", Config: w.config, Context: bench.Context{bench.ContextCPU: labMachine.CPU},
 		}}
 		for i := range 1 + w.others {
 			key := parseKey
@@ -151,6 +154,12 @@ func (w *world) lastReply(open bool, count int) string {
 		w.Fatalf("open is %v with %d comments, want %v with %d: %+v", issue.Open, len(replies), open, count, replies)
 	}
 	return replies[count-1].Body
+}
+
+func (w *world) notifyAt(address string) {
+	notifier, err := forge.NewNotifier(forge.Secrets{Getenv: func(name string) string { return map[string]string{"STEPWATCH_NOTIFY_URL": address}[name] }})
+	w.must(err)
+	w.Notifier = notifier
 }
 
 func (w *world) state() store.AlertState {
@@ -325,9 +334,7 @@ func TestTheWebhookHearsOfEachStandingOnce(t *testing.T) {
 		heard <- string(body)
 	}))
 	defer server.Close()
-	notifier, err := forge.NewNotifier(forge.Secrets{Getenv: func(name string) string { return map[string]string{"STEPWATCH_NOTIFY_URL": server.URL}[name] }})
-	w.must(err)
-	w.Notifier = notifier
+	w.notifyAt(server.URL)
 	w.slowDown()
 	address := w.issues(1)[0].URL
 	w.record(8, 100)

@@ -1,9 +1,12 @@
 package filer
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab/job"
@@ -20,6 +23,8 @@ const (
 	measuring
 	// stuck: there is more to find out, but no machine for it now.
 	stuck
+	// elsewhere: the next experiment, and what follows from it, is for another CI job.
+	elsewhere
 )
 
 // mostConfigs bounds the paired runs spent on an alert that spans many configurations.
@@ -34,8 +39,11 @@ func (c *openCase) investigate(ctx context.Context) (progress, error) {
 		return finished, nil
 	}
 	confirmation, err := c.confirm(ctx)
-	if err != nil || confirmation == measuring || c.alert.State != store.AlertOpen {
-		return confirmation, err
+	if err != nil || c.alert.State != store.AlertOpen {
+		return finished, err
+	}
+	if confirmation == measuring {
+		return measuring, nil
 	}
 	confirmed := c.confirmed()
 	if confirmed == nil && c.asked(bisecting) == 0 {
@@ -48,6 +56,9 @@ func (c *openCase) investigate(ctx context.Context) (progress, error) {
 	if found, err := c.bisect(ctx, subject); err != nil || found != finished {
 		return found, err
 	}
+	if c.alert.State != store.AlertOpen {
+		return finished, nil
+	}
 	if confirmed == nil && len(c.culprits()) == 0 {
 		return confirmation, nil
 	}
@@ -59,48 +70,39 @@ func (c *openCase) investigate(ctx context.Context) (progress, error) {
 func (c *openCase) confirm(ctx context.Context) (progress, error) {
 	configs, state, unchanged := c.configs(), finished, 0
 	for _, config := range configs[:min(len(configs), mostConfigs)] {
-		if confirmed := c.confirmed(); confirmed != nil && confirmed.Asked == c.asked(confirming) {
-			return finished, nil
+		now, err := c.confirmIn(ctx, config)
+		if err != nil || now == measuring {
+			return now, err
 		}
-		subject, tried := c.subjectIn(config), c.latest(confirming, config)
-		covered, err := c.covers(ctx, tried, subject)
-		if err != nil {
-			return finished, err
-		}
-		if !covered || tried.Asked < c.asked(confirming) {
-			switch now, err := c.try(ctx, confirming, subject, job.Spec{Kind: job.Compare}); {
-			case err != nil || now == measuring:
-				return now, err
-			case now == stuck:
-				state = stuck
-				continue
-			}
-			tried = c.latest(confirming, config)
-		}
-		if tried.Verdict == bench.Unchanged {
+		if tried := c.latest(confirming, config); now == finished && tried != nil && tried.Verdict == bench.Unchanged {
 			unchanged++
 		}
+		state = max(state, now)
 	}
 	if c.confirmed() != nil {
 		return finished, nil
 	}
-	if unchanged == len(configs) && !c.overruled() {
+	if unchanged == len(c.configs()) && c.alert.State == store.AlertOpen && !c.overruled() {
 		return finished, c.conclude(ctx, store.AlertMachine, "A paired run over the whole range of commits found no change in the code.")
 	}
 	return state, nil
 }
 
-// overruled reports whether a person has reopened the alert since it was last put down to the machine.
-func (c *openCase) overruled() bool {
-	for _, event := range slices.Backward(c.events) {
-		switch {
-		case event.Kind == store.EventReopened:
-			return event.Actor != ""
-		case event.Kind == askedEvent(confirming) || event.Kind == store.EventRelapsed:
-			return false
+// confirmIn measures until a paired run speaks for the alert as it now is: it may have moved or grown during the last.
+func (c *openCase) confirmIn(ctx context.Context, config bench.Config) (progress, error) {
+	for c.alert.State == store.AlertOpen && slices.Contains(c.alert.Configs, config) {
+		if confirmed := c.confirmed(); confirmed != nil && confirmed.Asked == c.asked(confirming) {
+			break
+		}
+		subject, tried := c.subjectIn(config), c.latest(confirming, config)
+		if covered, err := c.covers(ctx, tried, subject); err != nil || covered && tried.Asked >= c.asked(confirming) {
+			return finished, err
+		}
+		if now, err := c.try(ctx, confirming, subject, job.Spec{Kind: job.Compare}); err != nil || now != finished {
+			return now, err
 		}
 	}
-	return false
+	return finished, nil
 }
 
 // reconsiderMachine reopens an alert that a paired run cleared, if it has since moved or grown beyond what that run measured.
@@ -160,14 +162,20 @@ func (c *openCase) profile(ctx context.Context, s subject) (progress, error) {
 
 // try starts an experiment or looks after it, and files it in the dossier once it has ended.
 func (c *openCase) try(ctx context.Context, why purpose, s subject, spec job.Spec) (progress, error) {
+	if c.Share != nil && !c.Share.has(s) {
+		if c.obstacle = "no CI job has measured it again"; c.untold() && time.Since(c.alert.Updated) > longestWait {
+			return stuck, nil
+		}
+		return elsewhere, nil
+	}
 	if c.obstacle = c.describe(ctx, s, &spec); c.obstacle != "" {
 		return stuck, nil
 	}
-	next := trial{Purpose: why, Round: c.alert.Relapses, Asked: c.asked(why), Config: s.config, Base: s.base, Head: s.head}
+	next := trial{Purpose: why, Round: c.alert.Relapses, Asked: c.asked(why), Config: s.config}
 	spec.Title = fmt.Sprintf("Alert %d: %s", c.alert.Number, why)
 	// The count of trials stays put while this one runs, and so a range that moves meanwhile starts no second job.
 	key := fmt.Sprintf("%s%s-%d-%s", jobPrefix(c.alert.Number), why, len(c.Trials)+1, fingerprint(next.Round, next.Config))
-	attempt, err := c.Runner.Run(ctx, key, spec)
+	attempt, err := c.run(ctx, key, spec)
 	switch {
 	case err != nil:
 		return finished, err
@@ -177,16 +185,42 @@ func (c *openCase) try(ctx context.Context, why purpose, s subject, spec job.Spe
 	case attempt.Outcome == nil:
 		return measuring, nil
 	}
-	next.Job, next.Base, next.Head, next.Files = attempt.Job, attempt.Base, attempt.Head, c.Links.Files
+	next.Job, next.Base, next.Head, next.Files = attempt.Job, attempt.Spec.Base, attempt.Spec.Head, c.Links.Files
+	s.head, s.keys = next.Head, askedAbout(s.keys, attempt.Spec.Cases)
 	next.fill(attempt.Outcome, s.keys)
 	if why == confirming {
 		c.judge(ctx, &next, s)
 	}
-	c.Trials = append(c.Trials, next)
+	c.Trials, c.Pending = append(c.Trials, next), pending{}
 	if err := c.log(ctx, string(why), "", next.summary()); err != nil {
 		return finished, err
 	}
 	return finished, c.save(ctx)
+}
+
+// run keeps track of an experiment that has not ended, so that one which never does is noticed.
+func (c *openCase) run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
+	note := func(broken bool) error {
+		now := pending{cmp.Or(c.Pending.Since, time.Now().UTC()), c.Owner, broken}
+		if now == c.Pending {
+			return nil
+		}
+		c.Pending = now
+		return c.save(ctx)
+	}
+	if err := note(c.Pending.Broken || !c.Pending.Since.IsZero() && c.Pending.Owner != c.Owner); err != nil {
+		return Attempt{}, err
+	}
+	attempt, err := c.Runner.Run(ctx, key, spec)
+	if attempt.Outcome != nil && err == nil || ctx.Err() != nil {
+		return attempt, err
+	}
+	return attempt, errors.Join(err, note(err != nil))
+}
+
+// askedAbout leaves out the series that joined an alert after a job on some cases had started.
+func askedAbout(keys []bench.Key, cases []string) []bench.Key {
+	return slices.DeleteFunc(slices.Clone(keys), func(key bench.Key) bool { return len(cases) > 0 && !slices.Contains(cases, key.Benchmark) })
 }
 
 func jobPrefix(alert int64) string { return fmt.Sprintf("alert-%d-", alert) }

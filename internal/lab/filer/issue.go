@@ -28,8 +28,9 @@ func (f *Filer) Report(ctx context.Context, alert int64) (*report.Document, erro
 }
 
 // Evidence is the filer's own part of a report: the issue, the verdict, the cause and the payloads.
-func (f *Filer) Evidence(ctx context.Context, alert int64) ([]report.Block, error) {
-	c, err := f.open(ctx, alert)
+// It does not look at the alert's changes.
+func (f *Filer) Evidence(ctx context.Context, alert *store.Alert) ([]report.Block, error) {
+	c, err := f.caseOf(ctx, alert)
 	if err != nil {
 		return nil, err
 	}
@@ -106,20 +107,17 @@ func (c *openCase) commitLink(hash string) report.Text { return report.CommitLin
 
 // news says where an alert stands, for any standing but its first.
 func (c *openCase) news() report.Text {
-	var by report.Text
-	for _, event := range c.events {
-		if event.Kind == string(c.alert.State) || event.Kind == store.EventReopened && c.alert.State == store.AlertOpen {
-			if by = report.Plain(" " + event.Note); event.Actor != "" {
-				by = report.Join(" So decided by ", report.Code(event.Actor), ".")
-			}
-		}
+	decision := c.lastDecision()
+	by := report.Plain(" " + decision.Note)
+	if decision.Actor != "" {
+		by = report.Join(" So decided by ", report.Code(decision.Actor), ".")
 	}
 	switch c.alert.State {
 	case store.AlertRecovered:
 		word := map[bench.Verdict]string{bench.Regression: "Recovered", bench.Improvement: "Undone"}[c.alert.Verdict]
 		return report.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy), ": every benchmark is back at its old level.")
 	case store.AlertWithdrawn:
-		return report.Join(strong("Withdrawn:"), " with later runs, the history no longer shows this change.")
+		return report.Join(strong("Withdrawn:"), " with later runs,", by, ".")
 	case store.AlertAccepted:
 		return report.Join(strong("Accepted"), " as intended.", by)
 	case store.AlertNoise:
@@ -127,7 +125,7 @@ func (c *openCase) news() report.Text {
 	case store.AlertMachine:
 		return report.Join(strong("Put down to the machine."), by)
 	}
-	if c.alert.Relapses > 0 {
+	if decision.Kind == store.EventRelapsed {
 		return report.Join(strong("Relapsed"), " at ", report.CommitWithSubject(c.Settings, c.alert.Commit), ".")
 	}
 	return report.Join(strong("Reopened."), by)
@@ -169,7 +167,11 @@ func (c *openCase) cause() []report.Block {
 		}
 		blocks = append(blocks, report.Say(words, ". It takes ", effect(culprit), "."))
 	}
-	if bisected := c.newest(func(t *trial) bool { return t.Purpose == bisecting }); len(blocks) == 0 && bisected != nil {
+	switch bisected := c.newest(func(t *trial) bool { return t.Purpose == bisecting }); {
+	case len(blocks) > 0:
+	case c.obstacle != "" && (c.confirmed() != nil && bisected == nil || c.asked(bisecting) > cmp.Or(bisected, &trial{}).Asked):
+		blocks = append(blocks, report.Say("Not bisected yet, as ", c.obstacle, "."))
+	case bisected != nil:
 		blocks = append(blocks, report.Say("Bisection found no culprit: ", cmp.Or(bisected.Doubt, "its steps went the other way"), "."))
 	}
 	if profiled := c.newest(func(t *trial) bool { return t.Purpose == profiling }); profiled != nil && profiled.Profile != nil {

@@ -20,26 +20,49 @@ const (
 	mostParts = 10
 )
 
-// worthFiling reports whether an alert has earned people's attention.
-func (c *openCase) worthFiling() bool {
-	return c.alert.State == store.AlertOpen && c.wants(c.alert) && (c.alert.Convincing || c.confirmed() != nil)
-}
-
 // publish brings the forge and the webhook up to date with the alert.
 func (c *openCase) publish(ctx context.Context) error {
-	if c.Forge != nil {
-		if err := c.file(ctx); err != nil {
+	if c.Forge == nil {
+		return c.notify(ctx)
+	}
+	if c.worthFiling() && c.shown() != c.Posts.Shown {
+		if err := c.acceptIfIntended(ctx); err != nil {
 			return err
 		}
 	}
-	if c.Forge != nil && c.filing.Issue != 0 {
-		for _, post := range []func(context.Context) error{c.refresh, c.announce, c.blame} {
-			if err := post(ctx); err != nil {
-				return err
-			}
-		}
+	if err := c.file(ctx); err != nil {
+		return err
+	}
+	if err := c.update(ctx); errors.Is(err, forge.ErrNotFound) && c.isDeleted(ctx) {
+		c.Posts.Deleted = true
+		return errors.Join(c.save(ctx), c.notify(ctx))
+	} else if err != nil {
+		return err
 	}
 	return c.notify(ctx)
+}
+
+// update brings a filed issue up to date, unless the alert has moved in a way that is not yet worth telling.
+func (c *openCase) update(ctx context.Context) error {
+	if c.filing.Issue == 0 || c.Posts.Deleted || c.untold() && !c.isNews(c.Posts.Announced) {
+		return nil
+	}
+	for _, post := range []func(context.Context) error{c.refresh, c.announce, c.blame} {
+		if err := post(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isDeleted tells a deleted issue from a repository that the token cannot see just now.
+func (c *openCase) isDeleted(ctx context.Context) bool {
+	issues, err := c.Forge.OwnIssues(ctx)
+	if err != nil || slices.ContainsFunc(issues, func(issue forge.Issue) bool { return issue.Number == c.filing.Issue }) {
+		return false
+	}
+	_, err = c.Forge.Issue(ctx, c.filing.Issue)
+	return errors.Is(err, forge.ErrNotFound)
 }
 
 func (c *openCase) key() string {
@@ -63,8 +86,8 @@ func (c *openCase) file(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.acceptIfIntended(ctx); err != nil || !c.worthFiling() {
-		return err
+	if !c.worthFiling() {
+		return nil
 	}
 	title, parts, err := c.render(ctx, nil)
 	if err != nil {
@@ -89,42 +112,20 @@ func (c *openCase) file(ctx context.Context) error {
 
 func (c *openCase) filed(ctx context.Context, issue forge.Issue) error {
 	c.filing.Issue, c.Posts.IssueURL, c.Posts.Claimant, c.Posts.ClaimedAt = issue.Number, issue.URL, "", time.Time{}
-	if c.Rehearsal == nil {
-		if err := c.log(ctx, "filed", "", issue.URL); err != nil {
-			return err
-		}
+	if err := c.log(ctx, "filed", "", issue.URL); err != nil {
+		return err
 	}
 	return c.save(ctx)
 }
 
-// acceptIfIntended accepts a slowdown whose every cause is a pull request that was labelled as accepted.
-func (c *openCase) acceptIfIntended(ctx context.Context) error {
-	var causes []string
-	for _, culprit := range c.culprits() {
-		causes = append(causes, mainlineCommit(culprit))
-	}
-	if commit := c.alert.Commit; len(causes) == 0 && commit.Hash == c.alert.Bad && commit.Parent == c.alert.Good {
-		causes = []string{commit.Hash}
-	}
-	if len(causes) == 0 || c.alert.Verdict != bench.Regression || c.Rehearsal != nil {
-		return nil
-	}
-	label := c.Settings.Alerts.WithDefaults().AcceptLabel
-	for _, cause := range causes {
-		pull, err := c.Forge.PullRequestOf(ctx, cause)
-		if errors.Is(err, forge.ErrNotFound) {
-			return nil
-		}
-		if err != nil || !slices.Contains(pull.Labels, label) {
-			return err
-		}
-	}
-	return c.conclude(ctx, store.AlertAccepted, fmt.Sprintf("Its pull request has the label %q.", label))
+// shown changes whenever the issue's text may have.
+func (c *openCase) shown() string {
+	return fingerprint(c.standing(), c.alert.Lead, c.alert.Span, c.alert.ChangeCount, len(c.Trials), c.obstacle, c.asked(bisecting))
 }
 
 // refresh rewrites the issue, and the comments that continue it, if the evidence has changed.
 func (c *openCase) refresh(ctx context.Context) error {
-	shown := fingerprint(c.standing(), c.alert.Lead, c.alert.Span, c.alert.ChangeCount, len(c.Trials))
+	shown := c.shown()
 	if shown == c.Posts.Shown {
 		return nil
 	}
@@ -202,33 +203,11 @@ func (c *openCase) announce(ctx context.Context) error {
 	return c.save(ctx)
 }
 
-// blame leaves one comment on the pull request of each culprit.
-func (c *openCase) blame(ctx context.Context) error {
-	for _, culprit := range c.culprits() {
-		commit := mainlineCommit(culprit)
-		if len(culprit.Candidates) > 0 || slices.Contains(c.Posts.Blamed, commit) {
-			continue
-		}
-		pull, err := c.Forge.PullRequestOf(ctx, commit)
-		if err == nil {
-			_, err = forge.UpsertComment(ctx, c.Forge, forge.Thread{Number: pull.Number, Pull: true}, c.key()+"/culprit", markdown(c.blameNote(culprit)))
-		}
-		if err != nil && !errors.Is(err, forge.ErrNotFound) {
-			return err
-		}
-		c.Posts.Blamed = append(c.Posts.Blamed, commit)
-		if err := c.save(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // notify tells the webhook. A webhook cannot be asked what it has had, so
 // the record comes first: a crash may lose a message, but never doubles one.
 func (c *openCase) notify(ctx context.Context) error {
 	before := c.Posts.Notified
-	if c.Notifier == nil || c.Rehearsal != nil || before == c.standing() || before == (standing{}) && !c.worthFiling() {
+	if c.Notifier == nil || c.Rehearsal != nil || !c.isNews(before) {
 		return nil
 	}
 	title, _, err := c.document(ctx, nil)
@@ -246,9 +225,11 @@ func (c *openCase) notify(ctx context.Context) error {
 	if err := c.save(ctx); err != nil {
 		return err
 	}
-	if err := c.Notifier.Notify(ctx, title, link); err != nil {
-		c.Posts.Notified = before
-		return errors.Join(err, c.save(ctx))
+	err = c.Notifier.Notify(ctx, title, link)
+	if !errors.Is(err, forge.ErrUnavailable) {
+		return err
 	}
-	return nil
+	c.Posts.Notified = before
+	// Only the words are passed on, since this is no outage of the forge, which would hold up the other alerts.
+	return errors.Join(errors.New(err.Error()), c.save(ctx))
 }

@@ -2,12 +2,14 @@ package filer
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"time"
 
 	"stepwatch/internal/forge"
+	"stepwatch/internal/git"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 )
@@ -29,8 +31,8 @@ type Place struct {
 // Attempt is the state of an experiment.
 type Attempt struct {
 	Job int64
-	// Base and Head are those that it was started with.
-	Base, Head string
+	// Spec is what it was started with.
+	Spec job.Spec
 	// Outcome is nil until the experiment has ended.
 	Outcome *job.Outcome
 	// Stalled says that an experiment which has not ended is not worth waiting for.
@@ -42,9 +44,12 @@ type Workers struct {
 	Queue *queue.Queue
 	// Source says where the commits are. It is asked for each job, since its credentials expire.
 	Source func(context.Context) (job.Source, error)
+	// Branches, if set, has the project's own branches. An upload can name any commit that
+	// the source serves, such as a fork's, and only those on a branch are trusted.
+	Branches func(context.Context, ...string) (*git.Repo, error)
 }
 
-// longestWait is how long a job may queue before its alert is filed without it.
+// longestWait is how long an alert waits for a queued job, or for another CI job, before it is filed without.
 const longestWait = 6 * time.Hour
 
 // Places lists each live worker under each of its targets.
@@ -65,18 +70,19 @@ func (w Workers) Places(ctx context.Context) ([]Place, error) {
 // Run submits the job once, and returns at once.
 func (w Workers) Run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
 	queued, err := w.Queue.ByKey(ctx, spec.Project, key)
-	if err != nil {
-		if spec.Source, err = w.Source(ctx); err != nil {
+	if errors.Is(err, queue.ErrNotFound) {
+		if err := w.locate(ctx, &spec); err != nil {
 			return Attempt{}, err
 		}
 		if err := spec.Check(); err != nil {
-			return Attempt{Base: spec.Base, Head: spec.Head, Outcome: failed(err.Error())}, nil
+			return Attempt{Spec: spec, Outcome: failed(err.Error())}, nil
 		}
-		if queued, err = w.Queue.Submit(ctx, key, spec); err != nil {
-			return Attempt{}, err
-		}
+		queued, err = w.Queue.Submit(ctx, key, spec)
 	}
-	attempt := Attempt{Job: queued.ID, Base: queued.Spec.Base, Head: queued.Spec.Head, Outcome: queued.Outcome}
+	if err != nil {
+		return Attempt{}, err
+	}
+	attempt := Attempt{Job: queued.ID, Spec: queued.Spec, Outcome: queued.Outcome}
 	switch {
 	case !queued.Ended():
 		attempt.Outcome, attempt.Stalled = nil, queued.NoWorker || time.Since(queued.Created) > longestWait
@@ -84,6 +90,19 @@ func (w Workers) Run(ctx context.Context, key string, spec job.Spec) (Attempt, e
 		attempt.Outcome = failed(queued.Note)
 	}
 	return attempt, nil
+}
+
+func (w Workers) locate(ctx context.Context, spec *job.Spec) (err error) {
+	if spec.Source, err = w.Source(ctx); err != nil || w.Branches == nil {
+		return err
+	}
+	repo, err := w.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	strays, err := repo.Run(ctx, "rev-list", "--max-count=1", "--not", "--branches", "--not", "--end-of-options", spec.Base, spec.Head, "--")
+	spec.Trusted = err == nil && strays == ""
+	return ctx.Err()
 }
 
 func failed(message string) *job.Outcome {
@@ -129,7 +148,7 @@ func (h *Here) Run(ctx context.Context, key string, spec job.Spec) (Attempt, err
 	if h.done == nil {
 		h.done = map[string]Attempt{}
 	}
-	h.done[key] = Attempt{Base: spec.Base, Head: spec.Head, Outcome: outcome}
+	h.done[key] = Attempt{Spec: spec, Outcome: outcome}
 	return h.done[key], nil
 }
 

@@ -25,7 +25,7 @@ type Service struct {
 	// Local fills in the settings, runner and notifier of a project without one.
 	Local func(*Filer)
 	Links func(project string) Links
-	// DryRun says that the forges only print, so that what they are told is not recorded.
+	// DryRun says that the forges only print, and that nothing is stored about alerts.
 	DryRun bool
 	Logger *slog.Logger
 }
@@ -68,20 +68,23 @@ func (s *Service) watch(ctx context.Context, name string) {
 		s.Local(filer)
 	} else {
 		filer.Forge, filer.Notifier, filer.Dir = connected.Forge, connected.Notifier, connected.Own.Forge.Dir
-		filer.Runner = Workers{s.Queue, SourceOf(connected.Forge)}
+		filer.Runner = Workers{s.Queue, SourceOf(connected.Forge), connected.Mirror}
 	}
 	var fetched time.Time
 	step := func() error {
+		if connected != nil {
+			filer.Settings = connected.Latest()
+		}
 		due, err := filer.Due(ctx)
 		if err != nil || len(due) == 0 {
 			return err
 		}
 		if connected != nil && time.Since(fetched) > settingsLast {
-			settings, err := connected.Settings(ctx)
-			if err != nil {
+			// A mistake in the repository's settings is logged where they are kept fresh; the last good ones serve meanwhile.
+			if _, err := connected.Settings(ctx); err != nil && !errors.Is(err, connect.ErrSettings) {
 				return err
 			}
-			filer.Settings, fetched = settings, time.Now()
+			filer.Settings, fetched = connected.Latest(), time.Now()
 		}
 		return filer.Step(ctx)
 	}
@@ -108,24 +111,19 @@ func wait(ctx context.Context, span time.Duration) bool {
 	}
 }
 
-// Act records a decision that a person made on the dashboard.
-func (s *Service) Act(ctx context.Context, project string, alert int64, action, actor string) error {
-	return Act(ctx, s.Store.Project(project), alert, action, actor, "")
-}
-
 // Jobs lists an alert's experiments, newest first.
 func (s *Service) Jobs(ctx context.Context, project string, alert int64) ([]*queue.Job, error) {
 	return s.Queue.List(ctx, queue.Filter{Project: project, KeyPrefix: jobPrefix(alert)})
 }
 
 // Triage records a decision that a person made in a comment. It reports false for an issue that is no alert's.
-func (s *Service) Triage(ctx context.Context, project string, issue int, action string, user forge.User) (bool, error) {
-	number, err := AlertOf(ctx, s.Store.Project(project), issue)
-	if err != nil || number == 0 {
-		return false, err
+func (s *Service) Triage(ctx context.Context, project string, comment forge.Comment, action string) (bool, error) {
+	if s.DryRun {
+		number, err := AlertOf(ctx, s.Store.Project(project), comment.Thread)
+		if number != 0 {
+			cmp.Or(s.Logger, slog.Default()).Info("a dry run leaves triage undone", "project", project, "alert", number, "action", action)
+		}
+		return number != 0, err
 	}
-	if err := s.Act(ctx, project, number, action, user.Login); !errors.Is(err, store.ErrInvalid) {
-		return true, err
-	}
-	return true, nil // asking again would not help
+	return ActOn(ctx, s.Store.Project(project), comment, action)
 }

@@ -62,7 +62,7 @@ const mostCases = 40
 // describe completes a job's description, or says why there can be no such job.
 func (c *openCase) describe(ctx context.Context, s subject, spec *job.Spec) (obstacle string) {
 	labels := s.config.Labels()
-	name, suite, err := c.Settings.Suite(cmp.Or(labels[labelSuite], c.Settings.SuiteNameOf(s.harness)))
+	name, suite, err := c.Settings.Suite(cmp.Or(cmp.Or(c.Share, &Share{}).Suite, labels[LabelSuite], c.Settings.SuiteNameOf(s.harness)))
 	if err != nil {
 		return "the settings have no suite for these benchmarks"
 	}
@@ -79,7 +79,7 @@ func (c *openCase) describe(ctx context.Context, s subject, spec *job.Spec) (obs
 	}
 	spec.Project, spec.Target, spec.Trusted = c.Project.Name, place.Target, true
 	spec.Base, spec.Head, spec.Dir, spec.SuiteName, spec.Suite = s.base, s.head, c.Dir, name, suite
-	spec.Variants, _ = c.variantsOf(labels)
+	spec.Variants, _ = VariantsOf(c.Settings, labels)
 	spec.Budget = c.Settings.Alerts.Budget.Duration
 	spec.Threshold = c.threshold(s.keys)
 	for _, key := range s.keys {
@@ -95,7 +95,7 @@ func (c *openCase) describe(ctx context.Context, s subject, spec *job.Spec) (obs
 
 // Labels whose meaning a job can honour.
 const (
-	labelSuite   = "suite"
+	LabelSuite   = "suite"
 	labelVariant = "variant"
 )
 
@@ -139,10 +139,10 @@ func sameCPU(a, b string) bool {
 	return a != "" && slices.Equal(strings.Fields(a), strings.Fields(b))
 }
 
-// variantsOf finds the variants that a configuration names, and reports whether the settings have them all.
-func (c *openCase) variantsOf(labels map[string]string) (variants []config.Variant, known bool) {
+// VariantsOf finds the variants that a configuration names, and reports whether the settings have them all.
+func VariantsOf(settings *config.Config, labels map[string]string) (variants []config.Variant, known bool) {
 	for _, name := range strings.FieldsFunc(labels[labelVariant], func(r rune) bool { return r == ',' || r == '+' }) {
-		variant, err := c.Settings.Variant(name)
+		variant, err := settings.Variant(name)
 		if err != nil {
 			return variants, false
 		}
@@ -155,18 +155,21 @@ func (c *openCase) variantsOf(labels map[string]string) (variants []config.Varia
 // A change can be real on one kind of machine alone, so only its own kind can clear it.
 func (c *openCase) foreign(ctx context.Context, s subject, machine job.Machine) string {
 	labels := s.config.Labels()
-	if _, known := c.variantsOf(labels); !known {
-		return fmt.Sprintf("the settings lack the variant %q", labels[labelVariant])
-	}
 	switch cpu := c.cpuOf(ctx, s); {
 	case cpu == "":
 		return "the history does not say what CPU it was measured on"
 	case !onPlatform(labels, machine) || !sameCPU(cpu, machine.CPU):
 		return fmt.Sprintf("it ran on %s, and the history on %s", cmp.Or(machine.CPU, "another machine"), cpu)
 	}
+	if c.Share != nil { // the labels describe this very job
+		return ""
+	}
+	if _, known := VariantsOf(c.Settings, labels); !known {
+		return fmt.Sprintf("the settings lack the variant %q", labels[labelVariant])
+	}
 	for _, label := range s.config.Extras() {
 		name, _, _ := strings.Cut(label, "=")
-		if !slices.Contains([]string{labelSuite, labelVariant, "target", "pool", "queue", "machine"}, name) {
+		if !slices.Contains([]string{LabelSuite, labelVariant, "target", "pool", "queue", "machine"}, name) {
 			return fmt.Sprintf("it could not reproduce the label %s", label)
 		}
 	}

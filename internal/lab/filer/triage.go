@@ -1,10 +1,12 @@
 package filer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"stepwatch/internal/forge"
 	"stepwatch/internal/store"
 )
 
@@ -33,17 +35,30 @@ func Act(ctx context.Context, project *store.Project, number int64, action, acto
 		if _, err := project.SetAlertState(ctx, number, store.AlertOpen, actor, ""); err != nil {
 			return err
 		}
-	case !decides && alert.State != store.AlertOpen && occasion == "":
-		return fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, alert.State)
+	case !decides && alert.State != store.AlertOpen:
+		refusal := fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, alert.State)
+		if occasion != "" { // or else it would be taken when the alert next opens
+			_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: action + " refused", Actor: actor, Note: occasion})
+		}
+		return cmp.Or(err, refusal)
 	}
 	_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
 	return err
 }
 
+// ActOn is Act for a comment. It reports false if that is not on an alert's issue.
+func ActOn(ctx context.Context, project *store.Project, comment forge.Comment, action string) (bool, error) {
+	number, err := AlertOf(ctx, project, comment.Thread)
+	if err != nil || number == 0 {
+		return false, err
+	}
+	return true, Act(ctx, project, number, action, comment.Author.Login, fmt.Sprint("in comment ", comment.ID))
+}
+
 // AlertOf finds the alert that was filed as an issue; it is 0 if none was.
-func AlertOf(ctx context.Context, project *store.Project, issue int) (int64, error) {
+func AlertOf(ctx context.Context, project *store.Project, thread forge.Thread) (int64, error) {
 	filings, err := project.Filings(ctx)
-	if at := slices.IndexFunc(filings, func(filing store.Filing) bool { return filing.Issue == issue }); at >= 0 && issue != 0 {
+	if at := slices.IndexFunc(filings, func(filing store.Filing) bool { return filing.Issue == thread.Number }); at >= 0 && thread.Number != 0 && !thread.Pull {
 		return filings[at].Alert, err
 	}
 	return 0, err

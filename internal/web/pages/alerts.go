@@ -124,7 +124,7 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 	if v.site == nil {
 		links.Artifact = ArtifactPath
 	}
-	evidence, err := (&filer.Filer{Project: v.project, Settings: v.settings, Links: links}).Evidence(v.ctx, alert.Number)
+	evidence, err := (&filer.Filer{Project: v.project, Settings: v.settings, Links: links}).Evidence(v.ctx, alert)
 	if err != nil {
 		return err
 	}
