@@ -18,9 +18,10 @@ import (
 const MaxUploadBytes = 64 << 20
 
 const (
-	// waitingBytes bounds all the bodies in memory, and recorders the uploads being worked on.
+	// waitingBytes bounds all the bodies in memory.
 	waitingBytes = 2 * MaxUploadBytes
-	recorders    = 2
+	// recorders is one because detection uses every core already, and each takes memory.
+	recorders = 1
 	// longestWait is how long an upload queues before it is told to come back.
 	longestWait = time.Minute
 )

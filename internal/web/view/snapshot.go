@@ -32,6 +32,7 @@ type Snapshot struct {
 
 // NewSnapshot detects the changes in a settled history, and indexes it.
 func NewSnapshot(history *bench.History, options detect.Options) *Snapshot {
+	compact(history)
 	s := &Snapshot{
 		History: history, Found: detect.Detect(history, options),
 		runs: make(map[string]int, len(history.Runs)), series: make(map[bench.Key]int, len(history.Series)),
@@ -52,6 +53,23 @@ func NewSnapshot(history *bench.History, options detect.Options) *Snapshot {
 	s.sortSeries()
 	s.heat = sync.OnceValue(s.mapHeat)
 	return s
+}
+
+// compact drops the room that loading left for growth, and lets the series that have every run share their indexes.
+func compact(history *bench.History) {
+	var everyRun []int32
+	for i := range history.Series {
+		series := &history.Series[i]
+		if len(series.At) == len(history.Runs) {
+			if everyRun == nil {
+				everyRun = series.At
+			}
+			series.At = everyRun
+		}
+		if spare := cap(series.Values) - len(series.Values); spare > len(series.Values)/8 {
+			series.Values, series.Errors = slices.Clone(series.Values), slices.Clone(series.Errors)
+		}
+	}
 }
 
 // leastAbbreviation keeps a short label such as "12" from being taken for the start of "1234".
