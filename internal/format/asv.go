@@ -77,8 +77,10 @@ func (s *sheet) addASVCases(name, suffix, stated string, result, parameters, sam
 	if !result.IsArray() {
 		values, repeats, axes = []node{result}, []node{samples}, nil
 	}
+	seen := namesakes{} // parameters may differ in nothing but their address
 	for i, value := range values {
-		id := caseID{class: asvClass(name), name: withParameters(name, asvCombination(axes, i)) + suffix}
+		id := seen.distinct(caseID{class: asvClass(name), name: withParameters(name, asvCombination(axes, i))})
+		id.name += suffix
 		var own []float64
 		if i < len(repeats) {
 			own = repeats[i].numbers()

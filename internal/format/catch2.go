@@ -47,8 +47,9 @@ var (
 
 func readCatch2Text(s *sheet, content string) {
 	r := &catch2Console{sheet: s, seen: namesakes{}}
-	previous := ""
+	previous, margin := "", catch2Margin(content)
 	for number, line := range lines(content) {
+		line = strings.TrimPrefix(line, margin)
 		switch {
 		case strings.HasPrefix(line, "=========="):
 			r.startCase()
@@ -56,10 +57,7 @@ func readCatch2Text(s *sheet, content string) {
 		case strings.HasPrefix(line, "----------"):
 			r.rule(strings.HasSuffix(previous, "high std dev") || strings.HasPrefix(previous, "benchmark name  "))
 		case strings.HasPrefix(line, "benchmark name  "):
-			r.nameWidth, r.analysed = max(0, strings.Index(line, "samples")), !strings.HasSuffix(line, "mean")
-			if !r.analysed { // the titles are set to the right then
-				r.nameWidth = max(0, r.nameWidth-len("      "))
-			}
+			r.startTable(line)
 		case r.nameWidth > 0:
 			r.readRow(number, line)
 		case len(r.heading) < 100:
@@ -68,6 +66,20 @@ func readCatch2Text(s *sheet, content string) {
 		previous = line
 	}
 	r.startCase()
+}
+
+// catch2Margin is the indentation of output that was pasted into a document.
+func catch2Margin(content string) string {
+	before, _, _ := strings.Cut(content, "benchmark name  ")
+	return before[len(strings.TrimRight(before, " \t")):]
+}
+
+func (r *catch2Console) startTable(header string) {
+	// Before 2.9 the columns are iters, elapsed ns and average.
+	r.nameWidth = max(0, strings.Index(header, "samples"), strings.Index(header, "iters"))
+	if r.analysed = !strings.HasSuffix(header, "mean") && !strings.HasSuffix(header, "average"); !r.analysed { // the titles are set to the right then
+		r.nameWidth = max(0, r.nameWidth-len("      "))
+	}
 }
 
 // rule handles a line of dashes, which ends a table's header or stands above or below a heading.

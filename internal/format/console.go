@@ -111,7 +111,7 @@ func withoutPrefixes(content string) string {
 		})
 	}
 	for _, prefix := range labelPrefixes {
-		if mostLines(content, func(line string) bool { return prefix().MatchString(line) }) {
+		if mostLines(content, func(line string) bool { return prefix().MatchString(line) }) && !isTableColumn(content, prefix()) {
 			content = cutFromLines(content, func(line string) int { return len(prefix().FindString(line)) })
 		}
 	}
@@ -124,6 +124,13 @@ func withoutPrefixes(content string) string {
 		}
 	}
 	return content
+}
+
+var tableRule = pattern(`(?m)^:?---+:? *\|`)
+
+// isTableColumn reports whether what looks like Docker Compose's prefix is the first column of a Markdown table.
+func isTableColumn(content string, prefix *regexp.Regexp) bool {
+	return prefix.MatchString("name |") && strings.Contains(content, "---") && tableRule().MatchString(content)
 }
 
 func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }

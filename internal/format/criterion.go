@@ -107,9 +107,18 @@ func perIteration(totals, iterations []float64) []float64 {
 
 func isCriterionEstimates(n node) bool { return n.has("mean", "point_estimate") }
 
+// isCriterionChange recognises change/estimates.json, which has the same shape but only two statistics.
+func isCriterionChange(n node) bool {
+	return n.has("median") && !n.has("std_dev") && !n.has("StdDev") && !n.has("slope")
+}
+
 func isCriterionSample(n node) bool { return n.has("iters") && n.has("times") }
 
 func readCriterionEstimates(s *sheet, estimates node) {
+	if isCriterionChange(estimates) {
+		s.warn(0, "these are Criterion's relative changes, not times; read new/estimates.json")
+		return
+	}
 	s.addCriterionFiles(s.name, estimates, s.beside(s.name, "sample.json"))
 }
 

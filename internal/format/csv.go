@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/format/quantity"
 )
 
@@ -23,6 +24,8 @@ type csvReader struct {
 	runColumn int
 	kinds     map[string]*rowKind
 	spellings map[spellingKey]string
+	rates     firstRates
+	hasUnit   map[bench.Key]bool // whether a series' first row stated one
 	last      *rowKind
 	key       []byte
 }
@@ -43,7 +46,8 @@ type target struct {
 
 func (s *sheet) readCSV(stream io.Reader, layout *csvLayout) error {
 	s.begin(formatCSV, "")
-	r := &csvReader{sheet: s, csvLayout: layout, kinds: map[string]*rowKind{}, spellings: map[spellingKey]string{}, last: &rowKind{}, runColumn: layout.column[roleCommit]}
+	r := &csvReader{sheet: s, csvLayout: layout, kinds: map[string]*rowKind{}, spellings: map[spellingKey]string{}, last: &rowKind{},
+		rates: firstRates{}, hasUnit: map[bench.Key]bool{}, runColumn: layout.column[roleCommit]}
 	r.records = newRecordReader(stream, layout.separator, layout.newline)
 	if r.runColumn < 0 && (s.wantHistory || !layout.has(roleBenchmark)) {
 		r.runColumn = layout.column[roleTime]
@@ -131,8 +135,8 @@ func (r *csvReader) readRow(cells []string) error {
 	for i, column := range r.values {
 		figure, err := r.numbers.read(cells[column.index])
 		if err != nil {
-			if strings.EqualFold(cells[column.index], r.titles[column.index]) || strings.HasPrefix(cells[0], "#") {
-				return nil // the header again, in files that were joined, or a remark
+			if strings.EqualFold(cells[column.index], r.titles[column.index]) || strings.HasPrefix(cells[0], "#") || isRule(cells) {
+				return nil // the header again, in files that were joined, a remark, or Markdown's rule
 			}
 			return fmt.Errorf("column %.60q: %w", r.titles[column.index], err)
 		}

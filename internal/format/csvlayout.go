@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -178,6 +179,9 @@ func (l *csvLayout) findValueColumns(rows []string) bool {
 	if !l.has(roleBenchmark) && !l.has(roleCommit) && !l.has(roleTime) {
 		return false
 	}
+	if slices.ContainsFunc(l.titles, isTimeFigure) {
+		return false // a row of some other table, whose first cell happens to be "Benchmark"
+	}
 	lead, found := l.numberLead(rows), false
 	if at := l.column[roleTime]; l.has(roleBenchmark) && !l.has(roleCommit) && at >= 0 && lead[at] > 0 && plainTitle(l.titles[at]) == "time" {
 		l.roles[at], l.column[roleTime] = roleLabel, -1 // a duration, in a table of results
@@ -191,6 +195,7 @@ func (l *csvLayout) findValueColumns(rows []string) bool {
 			unit = name
 		}
 		switch {
+		case l.isParameter(i, rows):
 		case lead[i] >= 0:
 			l.values = append(l.values, valueColumn{i, name, unit})
 			l.roles[i], found = roleValue, found || lead[i] > 0
@@ -200,6 +205,29 @@ func (l *csvLayout) findValueColumns(rows []string) bool {
 	}
 	l.wide = true
 	return found
+}
+
+func isTimeFigure(cell string) bool {
+	_, unit, ok := parseFigure(cell, quantity.Point, quantity.ParseUnit)
+	return ok && unit.Base == bench.Nanoseconds && strings.Contains(cell, ".")
+}
+
+// isParameter recognises a column of numbers, such as size, that tells apart rows of one name in a table of results.
+func (l *csvLayout) isParameter(column int, rows []string) bool {
+	const titles = "n size inputsize batch batchsize length threads workers concurrency connections clients param parameter arg input"
+	if !l.has(roleBenchmark) || l.has(roleCommit) || !slices.Contains(strings.Fields(titles), plainTitle(l.titles[column])) {
+		return false
+	}
+	first := map[string]string{}
+	for _, row := range rows {
+		if cells := cellsOf(row, l.separator); len(cells) == len(l.titles) {
+			name := cells[l.column[roleBenchmark]]
+			if first[name] = cmp.Or(first[name], cells[column]); first[name] != cells[column] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // numberLead counts, for each column, how many more of its cells hold a figure than other text.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/format/quantity"
 )
 
 // kindOf finds what a row's identity columns stand for.
@@ -89,7 +90,11 @@ func (r *csvReader) runOf(t *timeline, cells []string) (int32, error) {
 	}
 	run, found := t.find(commit)
 	if !found {
-		info := bench.RunInfo{Commit: bench.Commit{Hash: strings.Clone(commit), Parent: kept(r.cell(cells, roleParent)), Subject: kept(r.cell(cells, roleSubject))}}
+		commit = kept(commit)
+		run, found = t.find(commit)
+	}
+	if !found {
+		info := bench.RunInfo{Commit: bench.Commit{Hash: commit, Parent: kept(r.cell(cells, roleParent)), Subject: kept(r.cell(cells, roleSubject))}}
 		for at, role := range r.roles {
 			if role == roleContext && cells[at] != "" {
 				if info.Context == nil {
@@ -120,7 +125,16 @@ func (r *csvReader) targetFor(t *timeline, cells []string, column valueColumn, i
 	if name == "" {
 		return target{}, fmt.Errorf("the row has a value, but names no benchmark")
 	}
-	unit := namedUnit(cmp.Or(metric, column.name), kept(cmp.Or(inCell, r.cell(cells, roleUnit), column.unit)))
+	given := kept(cmp.Or(inCell, r.cell(cells, roleUnit), column.unit))
+	if allDigits(given) && given != "1" {
+		return target{}, fmt.Errorf("%.40q is not a unit; put a value that holds %q in quotation marks", given, r.separator)
+	}
+	r.checkUnitStated(bench.Key{Benchmark: name, Metric: metric}, given != "")
+	unit := namedUnit(cmp.Or(metric, column.name), given)
+	if plain := quantity.ParseUnit(norm.NFKC.String(given)); !unit.Known() && plain.Known() { // full-width letters
+		unit = plain
+	}
+	unit = r.rates.steady(name, metric, unit)
 	if inCell != "" && !unit.Known() && inCell != "%" && inCell != r.cell(cells, roleUnit) {
 		return target{}, fmt.Errorf("column %.60q: %.40q is not a number", r.titles[column.index], cells[column.index])
 	}
@@ -134,6 +148,15 @@ func (r *csvReader) targetFor(t *timeline, cells []string, column valueColumn, i
 		Key:    bench.Key{Benchmark: name, Metric: cmp.Or(metric, unit.Metric), Unit: unit.Base},
 		Better: unit.Better, Class: kept(r.cell(cells, roleClass)), Harness: kept(r.cell(cells, roleHarness)),
 	})}, nil
+}
+
+// checkUnitStated warns of a unit that is left out of some rows, as after merged cells.
+func (r *csvReader) checkUnitStated(key bench.Key, stated bool) {
+	if first, seen := r.hasUnit[key]; !seen {
+		r.hasUnit[key] = stated
+	} else if first != stated {
+		r.warn(r.records.line, "only some rows of %.100q have a unit, so they form two series; fill in the empty cells", key.Benchmark)
+	}
 }
 
 func parseDirection(word string) (bench.Direction, bool) {

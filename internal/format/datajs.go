@@ -18,6 +18,7 @@ func isDataJS(n node) bool {
 // readDataJS reads github-action-benchmark's history. Where it has several suites, each is a configuration.
 func readDataJS(s *sheet, n node) {
 	var histories timelines
+	rates := firstRates{}
 	suites := n.get("entries").indexed()
 	for suite, entries := range suites.fields() {
 		var key timelineKey
@@ -28,14 +29,14 @@ func readDataJS(s *sheet, n node) {
 		for entry := range entries.items() {
 			if newest = entry; s.wantHistory && entry.text("commit", "id") != "" {
 				run := s.runSheet("")
-				run.addDataJSEntry(entry, "")
+				run.addDataJSEntry(entry, "", rates)
 				histories.get(key).addResults(dataJSRun(entry), run.results())
 			} else if s.wantHistory {
 				s.warn(0, "left out an entry of %.100q that names no commit", suite)
 			}
 		}
 		if !s.wantHistory {
-			s.addDataJSEntry(newest, suite)
+			s.addDataJSEntry(newest, suite, rates)
 		}
 	}
 	s.err = cmp.Or(s.err, s.addHistories(&histories))
@@ -48,7 +49,7 @@ func dataJSRun(entry node) bench.RunInfo {
 	return bench.RunInfo{Commit: bench.Commit{Hash: commit.text("id"), Subject: strings.TrimSpace(subject), Time: date.UTC()}, Time: unixMillis(entry.get("date"))}
 }
 
-func (s *sheet) addDataJSEntry(entry node, suite string) {
+func (s *sheet) addDataJSEntry(entry node, suite string, rates firstRates) {
 	tool, benches := entry.text("tool"), slices.Collect(entry.get("benches").items())
 	s.harness = map[string]string{"go": harnessGo, "cargo": harnessLibtest, "googlecpp": harnessGoogle, "pytest": harnessPytest,
 		"jmh": harnessJMH, "benchmarkdotnet": harnessDotNet}[tool]
@@ -68,9 +69,11 @@ func (s *sheet) addDataJSEntry(entry node, suite string) {
 		seen := map[string]int{}
 		for _, b := range benches {
 			name, unit := dataJSName(tool, b.text("name")), namedUnit(b.text("name"), b.text("unit"))
-			if better, ok := parseDirection(strings.TrimPrefix(tool, "custom")); ok {
+			// The action has one direction for a whole suite, which is wrong for a time among its rates.
+			if better, ok := parseDirection(strings.TrimPrefix(tool, "custom")); ok && unit.Base != bench.Nanoseconds && unit.Base != bench.OpsPerSecond {
 				unit.Better = better
 			}
+			unit = rates.steady(name, "", unit)
 			key := name + "\x00" + unit.Metric + string(unit.Base)
 			seen[key]++
 			s.add(numbered(caseID{name: name, job: suite}, seen[key]), "", unit, b.number("value"))

@@ -150,11 +150,7 @@ func addDotNetColumn(s *sheet, id caseID, title, cell string, notation quantity.
 	if cell == "-" { // zero, where other tools mean "unknown"
 		cell = "0"
 	}
-	parseUnit := quantity.ParseBinaryUnit
-	if stated == name { // a column of the project's own, whose MB/s is best left as it is
-		parseUnit = quantity.ParseUnit
-	}
-	if value, unit, ok := parseFigure(withUnit(cell, stated), notation, parseUnit); ok {
+	if value, unit, ok := parseFigure(withUnit(cell, stated), notation, quantity.ParseBinaryUnit); ok {
 		if unit.Base == bench.Count {
 			unit.Better = quantity.DirectionOf(name, bench.Lower)
 		}

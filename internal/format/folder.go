@@ -50,7 +50,9 @@ func (s *sheet) readCriterionFolder(estimates []string) error {
 			if err != nil {
 				return err
 			}
-			s.addCriterionFiles(path, n, s.beside(path, "sample.json"))
+			if !isCriterionChange(n) {
+				s.addCriterionFiles(path, n, s.beside(path, "sample.json"))
+			}
 		}
 		if len(s.cases) > 0 {
 			break

@@ -103,13 +103,13 @@ func (s *sheet) addGoogleRows(rows []googleRow, job string) {
 }
 
 // labelAggregates finds aggregates by name where the file does not say. A case may itself
-// be called X_mean, so it takes an X_stddev close behind with the same iteration count.
+// be called X_mean, so it takes an X_median or X_stddev close behind with the same iteration count.
 func labelAggregates(rows []googleRow) {
 	for i := 0; i < len(rows); i++ {
 		base, ok := strings.CutSuffix(rows[i].name, "_mean")
 		iterations := rows[i].iterations
 		if !ok || rows[i].labelled || !slices.ContainsFunc(rows[i:min(i+3, len(rows))], func(r googleRow) bool {
-			return r.name == base+"_stddev" && (r.iterations == iterations || r.iterations == "0")
+			return r.name == base+"_stddev" && (r.iterations == iterations || r.iterations == "0") || r.name == base+"_median" && r.iterations == iterations
 		}) {
 			continue
 		}

@@ -12,7 +12,7 @@ var (
 	googleLine   = pattern(`^\s*(\S.*?)\s+(\d[\d.,e+]*) (ns|us|ms|s|%)\s+(\d[\d.,e+]*) (?:ns|us|ms|s|%)\s+(\d+)(\s.*)?$`)
 	// googleBareLine is from the first versions, whose header has the unit.
 	googleBareLine = pattern(`^\s*(\S.*?)\s+(\d+)()\s+(\d+)\s+(\d+)(\s.*)?$`)
-	googleAmount   = pattern(`^(-?\d[\d.]*(?:e[+-]?\d+)?)([kMGTPE]i?|Ki|[munpfa])?(B/s|/s|s|%)?$`)
+	googleAmount   = pattern(`^(-?\d[\d.]*(?:e[+-]?\d+)?)([kMGTPE]i?|Ki|[munpfa])?(/s|s|%)?$`)
 )
 
 func readGoogleText(s *sheet, content string) {
@@ -64,7 +64,10 @@ func parseGoogleLine(line, headerUnit string, columns []string) (googleRow, bool
 		case i < len(columns) && !named:
 			name, amount = columns[i], word
 		case !named && strings.HasSuffix(word, "B/s"):
-			name, amount = "bytes_per_second", word
+			if value, unit, ok := parseBinaryFigure(word); ok {
+				row.figures = append(row.figures, figure{unit.Metric, unit, value})
+			}
+			continue
 		case !named && i+1 < len(words) && words[i+1] == "items/s":
 			name, amount = "items_per_second", word
 			if word[len(word)-1] > '9' {

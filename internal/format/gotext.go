@@ -213,6 +213,9 @@ func (r *goReader) parseFigures(s string) bool {
 			parsed, err := quantity.Parse(number, quantity.Point)
 			value, ok = parsed, err == nil
 		}
+		if !ok && len(r.figures) > 0 && r.figures[0].unit == "ns/op" && !startsWithDigit(number) {
+			return true // a remark after the figures
+		}
 		// Google Benchmark's rows can start like Go's, but with a bare time unit.
 		if !ok || unit == "" || len(r.figures) == 0 && (len(unit) <= 2 && unit[len(unit)-1] == 's' || allDigits(unit)) {
 			return false

@@ -74,12 +74,12 @@ func (s *sheet) addHyperfoilErrors(id caseID, unanswered, badStatus, invalid flo
 }
 
 func isHyperfoilJSON(n node) bool {
-	return n.get("stats").item(0).has("total", "summary") || n.get("statistics").item(0).has("summary", "meanResponseTime")
+	return n.get("stats").item(0).has("total", "summary") || n.either("statistics", "total").item(0).has("summary", "meanResponseTime")
 }
 
 // readHyperfoilJSON reads a run's all.json, and the controller's total statistics.
 func readHyperfoilJSON(s *sheet, n node) {
-	for entry := range n.either("stats", "statistics").items() {
+	for entry := range n.either("stats", "statistics", "total").items() {
 		summary := entry.get("summary").indexed()
 		if entry.has("total") {
 			summary = entry.get("total", "summary").indexed()
@@ -105,7 +105,7 @@ func readHyperfoilJSON(s *sheet, n node) {
 			return total
 		}
 		statuses := []string{"status_4xx", "status_5xx"} // in the summary itself in early versions
-		s.addHyperfoilErrors(id, sum(summary, "connectionErrors", "internalErrors", "requestTimeouts", "timeouts", "resetCount"),
+		s.addHyperfoilErrors(id, sum(summary, "connectionErrors", "internalErrors", "requestTimeouts", "timeouts", "resetCount", "connectFailureCount"),
 			sum(summary, statuses...)+sum(summary.get("extensions", "http"), statuses...), sum(summary, "invalid"))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"stepwatch/internal/bench"
 )
 
-var benchmarkJSLine = pattern(`^(?:[\s•·✓✔>*-]*\s)?(.+?)\s+x\s+(\d[\d,.]*) ops/sec\b.*\(\d+ runs? sampled\)`)
+var benchmarkJSLine = pattern(`^(?:[\s•·✓✔>*-]*\s)?(.+?)\s+x\s+(\d[\d,.]*) ops/sec\b(?:$| +\S*\d%|.*\(\d+ runs? sampled\))`)
 
 // readBenchmarkJS numbers namesakes, since suites often time the same libraries in turn.
 func readBenchmarkJS(s *sheet, content string) {

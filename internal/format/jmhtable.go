@@ -30,7 +30,7 @@ func (c jmhCase) matchKey() string {
 
 func (r *jmhLog) readRow(number int, line string) {
 	match := jmhRow().FindStringSubmatchIndex(line)
-	if match == nil {
+	if match == nil || len(strings.Fields(line[match[8]:])) < 2 {
 		return
 	}
 	part := func(i int) string { return line[match[2*i]:match[2*i+1]] }
@@ -45,14 +45,24 @@ func (r *jmhLog) readRow(number int, line string) {
 	if block := r.claim(c); block != nil {
 		c, forks = block.jmhCase, block.forks[jmhSecondaryName(secondary)]
 	}
-	score := jmhScore(strings.Fields(part(4)))
+	cells, unit := cutJMHUnit(strings.Fields(part(4)))
+	score := jmhScore(cells)
 	if math.IsNaN(score) && secondary == "" {
 		r.warn(number, "%.300s has no score that can be read", c.id().name)
 	}
-	if secondary != "" && isJMHTotal(part(5)) {
+	if secondary != "" && isJMHTotal(unit) {
 		forks = nil
 	}
-	r.addJMH(c, secondary, part(5), score, forks...)
+	r.addJMH(c, secondary, unit, score, forks...)
+}
+
+// cutJMHUnit finds the unit after a row's figures. People add remarks after it.
+func cutJMHUnit(words []string) (figures []string, unit string) {
+	at := 1
+	for at < len(words)-1 && (words[at] == "NaN" || !strings.ContainsFunc(words[at], func(r rune) bool { return r == '#' || r == '%' || r >= 'a' && r <= 'z' })) {
+		at++
+	}
+	return words[:at], words[at]
 }
 
 // jmhScore picks the score from a row's count, score and error, of which the first and the last may be blank.

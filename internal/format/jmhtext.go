@@ -39,9 +39,9 @@ type jmhColumn struct {
 }
 
 var (
-	jmhHeader    = pattern(`^\s*Benchmark\s.*\bMode\s+(?:Thr\s+)?(?:(?:Cnt|Samples)\s+)?(?:Score|Mean)\s.*Units$`)
+	jmhHeader    = pattern(`^\s*Benchmark\s.*\bMode\s+(?:Thr\s+)?(?:(?:Cnt|Count|Samples)\s+)?(?:Sec\s+)?(?:Score|Mean)\s.*Units$`)
 	jmhParameter = pattern(`\((\S+)\)`)
-	jmhRow       = pattern(`^\s*(\S+)\s(.*\s)?(thrpt|avgt|sample|ss)\s+(\S.*)\s(\S+)$`)
+	jmhRow       = pattern(`^\s*(\S+)\s(.*\s)?(thrpt|avgt|sample|ss)\s+([^\sA-MO-Za-z].*\s\S+)$`)
 	jmhIteration = pattern(`(?:^|\s)((?:[^\s\d]+ )?\d[^\s]*) (?:\S*\(99.9%\) \S+ )?(ops/\w+|\w+/op)$`)
 	jmhSecondary = pattern(`^ {10,}(\S+): +(\d[\d.,]*) \S+/\S+$`)
 	jmhPair      = pattern(`(?:^\(|, )([\w$]+) = `)

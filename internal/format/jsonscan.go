@@ -40,12 +40,15 @@ func (s *sheet) readDocuments(content string) (string, *jsonFault) {
 		text, length, fault := scanJSON(content[start:])
 		if fault == nil {
 			parsed := parseNode(document{text, line})
-			if i := slices.IndexFunc(formats, func(f jsonFormat) bool { return f.recognise(parsed) }); i >= 0 {
+			i := slices.IndexFunc(formats, func(f jsonFormat) bool { return f.recognise(parsed) })
+			if i >= 0 {
 				found[i] = append(found[i], document{text, line})
 			}
-			rest.WriteString(content[copied:start])
-			rest.WriteString(strings.Repeat("\n", strings.Count(content[start:start+length], "\n")))
-			copied = start + length
+			if i >= 0 || strings.Contains(text, `":`) || strings.Contains(text, "\n") { // not the start of a name, as in "[1]*1000"
+				rest.WriteString(content[copied:start])
+				rest.WriteString(strings.Repeat("\n", strings.Count(content[start:start+length], "\n")))
+				copied = start + length
+			}
 		} else if fault = s.weigh(fault, line, content[start:start+length], start <= indent); fault != nil && first == nil {
 			first = fault
 		}
@@ -109,7 +112,7 @@ func lineAfter(content string, from int) int {
 }
 
 // jsonScanner finds the end of a document, and mends what harnesses and people
-// write that JSON forbids: NaN and Infinity, comments, and commas before a bracket.
+// write that JSON forbids: NaN and Infinity, comments, commas before a bracket, and bare backslashes and tabs.
 type jsonScanner struct {
 	content    string
 	at, copied int
@@ -211,12 +214,28 @@ func (j *jsonScanner) skipString() bool {
 			return true
 		case '\n':
 			return false
+		case '\t':
+			j.replace(1, `\t`)
+			j.at--
 		case '\\':
-			j.at++
+			if isEscape(j.content[j.at+1:]) {
+				j.at++
+			} else {
+				j.replace(1, `\\`)
+				j.at--
+			}
 		}
 	}
 	j.at = len(j.content)
 	return false
+}
+
+// isEscape reports whether JSON allows s after a backslash. Google Benchmark used to write Windows paths as they are.
+func isEscape(s string) bool {
+	if len(s) > 4 && s[0] == 'u' {
+		return strings.Trim(s[1:5], "0123456789abcdefABCDEF") == ""
+	}
+	return s != "" && strings.IndexByte(`"\/bfnrt`, s[0]) >= 0
 }
 
 // word passes a number or a literal.

@@ -1,7 +1,10 @@
 package format
 
 import (
+	"math"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format/quantity"
@@ -25,7 +28,7 @@ func k6Statistic(metric, statistic string) string {
 }
 
 func k6Share(metric string) quantity.Unit {
-	if metric == "checks" || metric == "checks_succeeded" {
+	if metric == "checks" || strings.Contains(metric, "pass_rate") {
 		return percentUnit(bench.Higher)
 	}
 	return percentUnit(quantity.DirectionOf(metric, bench.Lower))
@@ -46,19 +49,24 @@ func isK6JSON(n node) bool {
 	return metrics.has("iterations") || metrics.has("http_req_duration") || metrics.has("data_sent") || n.get("results", "metrics").item(0).has("contains")
 }
 
-// readK6JSON reads the data of handleSummary, and the flatter file of --summary-export.
+// readK6JSON reads the data of handleSummary, the flatter file of --summary-export, and the machine-readable summary.
 func readK6JSON(s *sheet, n node) {
 	for name, metric := range n.get("metrics").fields() {
-		readK6Metric(s, name, metric)
+		readK6Metric(s, name, metric, math.NaN())
 	}
-	for metric := range n.get("results", "metrics").items() {
-		readK6Metric(s, metric.text("name"), metric)
+	seconds := n.number("config", "duration")
+	for _, list := range []node{n.get("results", "metrics"), n.get("results", "checks", "metrics")} {
+		list.ForEach(func(_, value gjson.Result) bool {
+			metric := node{Result: value}.indexed()
+			readK6Metric(s, metric.text("name"), metric, seconds)
+			return true
+		})
 	}
 }
 
 var k6Timed = pattern(`^http_req_|duration|time|latency|connecting|^ws_ping$|^browser_web_vital_(?:fcp|fid|inp|lcp|ttfb)$`)
 
-func readK6Metric(s *sheet, name string, about node) {
+func readK6Metric(s *sheet, name string, about node, seconds float64) {
 	id, metric := k6Case(name)
 	values := about
 	if about.has("values") {
@@ -76,6 +84,8 @@ func readK6Metric(s *sheet, name string, about node) {
 		s.add(id, metric, k6Share(metric), 100*values.either("rate", "value").number())
 	case values.has("rate"):
 		s.add(id, metric, k6Rate(metric), values.number("rate"))
+	case about.text("type") == "counter":
+		s.add(id, metric, k6Rate(metric), values.number("count")/seconds)
 	case values.has("value"):
 		s.add(id, metric, unit, values.number("value"))
 	default:
@@ -88,8 +98,9 @@ func readK6Metric(s *sheet, name string, about node) {
 	}
 }
 
+// The marks of thresholds, which start a line, turn into other letters in a Windows console.
 var (
-	k6Line    = pattern(`^[\s✓✗]*(?:(\w+)|\{ (.*) \})\.*: (.+)$`)
+	k6Line    = pattern(`^[^\w{]*(?:(\w+)|\{ (.*) \})\.*: (.+)$`)
 	k6Counter = pattern(`^[\d.]+(?: \w?B)? +([\d.]+)( \w?B)?/s$`)
 )
 

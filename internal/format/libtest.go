@@ -1,12 +1,8 @@
 package format
 
-import (
-	"strings"
+import "strings"
 
-	"stepwatch/internal/format/quantity"
-)
-
-var libtestFigures = pattern(`bench: +(\d[\d,.]*) (\S+) \(\+/- *[\d,.]+\)(?: = ([\d,.]+) (\S+))?`)
+var libtestFigures = pattern(`bench:\s+(\d[\d,.]*) (\S+) \(\+/- *[\d,.]+\)(?: = ([\d,.]+) (\S+))?`)
 
 func libtestCase(name, target string) caseID {
 	return caseID{name[:max(0, strings.LastIndex(name, "::"))], name, target}
@@ -23,8 +19,8 @@ func readLibtest(s *sheet, content string) {
 		} else if strings.HasPrefix(line, "running ") {
 			announced = true
 		}
-		if test, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(test, " ...") {
-			name, line, _ = strings.Cut(test, " ...")
+		if test, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(test, "...") {
+			name, line, _ = strings.Cut(strings.ReplaceAll(test, "\t", " "), " ...")
 			name = strings.TrimSpace(name)
 		}
 		if name == "" {
@@ -55,5 +51,5 @@ func readLibtestEvent(s *sheet, n node) {
 		s.failed(n.line, id.name, "")
 	}
 	s.add(id, "", inNanoseconds, n.number("median"))
-	s.add(id, "", quantity.ParseUnit("MB/s"), n.number("mib_per_second")) // millions of bytes, despite the key
+	s.add(id, "", inMegabytesPerSecond, n.number("mib_per_second")) // millions of bytes, despite the key
 }

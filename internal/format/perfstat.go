@@ -11,8 +11,9 @@ import (
 var (
 	perfHeading   = pattern(`Performance counter stats for (?:'(.*)'|(.*?))(?: \(\d+ runs\))?:$`)
 	perfCounter   = pattern(`^\s*(\d(?:[\d.,'’\x{a0}\x{202f}]| \d{3})*)\s+(?:(msec|ns|us|Joules|MiB|[kMG]?B|Bytes)\s+)?([A-Za-z][^\s#]*)( \(msec\))?\s*(?:$|[#(\[])`)
+	perfProcessID = pattern(` id '[\d,]+'$`) // differs in every run
 	perfUncounted = pattern(`<(not counted|not supported)>\s+(?:msec )?(\S+)`)
-	perfTime      = pattern(`^\s*(\d[\d.,]*)(?: \+- [\d.,]+)? seconds (time elapsed|user|sys)`)
+	perfTime      = pattern(`^\s*(\d[\d.,]*)(?: +\+- +[\d.,]+)? +seconds (time elapsed|user|sys)`)
 	perfRecord    = pattern(`^(\d+(?:[.,]\d+)?|<not \w+>)[,;\t|](\w*)[,;\t|]([A-Za-z][^,;\t|/]*(?:/[^/]*/\w*)?)[,;\t|](?:[\d.,]+%[,;\t|])?\d+[,;\t|]\d+[.,]\d\d(?:$|[,;\t|])`)
 )
 
@@ -28,7 +29,7 @@ func readPerfText(s *sheet, content string) {
 	for number, line := range lines(content) {
 		if heading := perfHeading().FindStringSubmatch(line); heading != nil {
 			s.addPerfCounts(id, counts, quantity.Point)
-			id, counts, counting = caseID{name: cmp.Or(heading[1]+heading[2], perfUnnamed.name)}, nil, true
+			id, counts, counting = caseID{name: cmp.Or(heading[1]+perfProcessID().ReplaceAllString(heading[2], ""), perfUnnamed.name)}, nil, true
 		} else if time := perfTime().FindStringSubmatch(line); time != nil && id.name != "" {
 			// The time comes last and always has a fraction, so it shows how the locale writes numbers.
 			s.addPerfCounts(id, counts, quantity.Notation(time[1][max(0, strings.LastIndexAny(time[1], ".,"))]))
@@ -50,16 +51,23 @@ func (s *sheet) addPerfCounts(id caseID, counts []perfCount, notation quantity.N
 	}
 	for _, count := range counts {
 		if value, err := quantity.Parse(count.number, notation); err == nil {
-			s.addPerfEvent(id, count.event, count.unit, value)
+			s.addPerfEvent(id, count.event, count.unit, value, strings.Contains(count.number, string(rune(notation))))
 		}
 	}
 }
 
 // addPerfEvent keeps an event's modifiers, since instructions:u counts less than instructions.
-func (s *sheet) addPerfEvent(id caseID, event, unit string, value float64) {
-	switch base, _, _ := strings.Cut(event, ":"); base {
-	case "task-clock":
-		event, unit = bench.MetricCPUTime, cmp.Or(unit, "ns")
+func (s *sheet) addPerfEvent(id caseID, event, unit string, value float64, hasFraction bool) {
+	base, _, _ := strings.Cut(event, ":")
+	if unit == "" && (strings.HasPrefix(base, "task-clock") || strings.HasPrefix(base, "cpu-clock")) {
+		// Old versions print milliseconds with no unit, and some new ones whole nanoseconds.
+		if unit = "ns"; hasFraction {
+			unit = "ms"
+		}
+	}
+	switch base {
+	case "task-clock", "task-clock-msecs":
+		event = bench.MetricCPUTime
 	case "duration_time":
 		if id != perfUnnamed {
 			return // the elapsed time follows
@@ -88,7 +96,7 @@ func (s *sheet) addPerfRecord(line int, value, unit, event string) {
 	if strings.HasPrefix(value, "<") {
 		s.warn(line, "%.100s was %.20s", event, strings.Trim(value, "<>"))
 	}
-	s.addPerfEvent(perfUnnamed, event, unit, ungrouped(value))
+	s.addPerfEvent(perfUnnamed, event, unit, ungrouped(value), strings.ContainsAny(strings.TrimSuffix(value, ".000000"), ".,"))
 }
 
 func isPerfJSON(n node) bool { return n.has("counter-value") && n.has("event") && !n.has("cpu") }

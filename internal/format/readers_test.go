@@ -51,7 +51,7 @@ func TestOtherConsoles(t *testing.T) {
 		{name: "libtest's JSON", input: `{ "type": "bench", "name": "m::a", "median": 5.5, "deviation": 1, "mib_per_second": 30 }`,
 			want: "m::a | time 5.5 ns\nm::a | bandwidth 30 MB/s higher"},
 		{name: "Google Benchmark of 2017", input: "Benchmark  Time  CPU Iterations\nBM_A/8   10 ns   9 ns   700   2MB/s   3k items/s\nBM_A_BigO  1.2 N  1.2 N\nBM_A_RMS  3 %  3 %",
-			want: "BM_A/8 | time 10 ns\nBM_A/8 | cpu_time 9 ns\nBM_A/8 | bandwidth 2.097152 MB/s higher\nBM_A/8 | throughput 3072 ops/s higher"},
+			want: "BM_A/8 | time 10 ns\nBM_A/8 | cpu_time 9 ns\nBM_A/8 | bandwidth 2 MB/s higher\nBM_A/8 | throughput 3072 ops/s higher"},
 		{name: "Google Benchmark's CSV after a spreadsheet", input: "ITERATIONS;NAME;REAL_TIME;CPU_TIME;TIME_UNIT\n9;BM_A;1.500;0,5;us",
 			want: "BM_A | time 1500000 ns\nBM_A | cpu_time 500 ns"},
 		{name: "Google Benchmark's cases named like Go's", input: "Benchmark  Time  CPU Iterations\nBenchmarkSort   10 ns   9 ns   700",

@@ -42,7 +42,7 @@ func textFormats() []textFormat {
 		{formatCatch2XML, harnessCatch2, []string{"<BenchmarkResults"}, readCatch2XML},
 		{"criterion-text", harnessCriterion, []string{"time: "}, readCriterionText},
 		{"criterion-csv", harnessCriterion, []string{"iteration_count"}, readCriterionCSV},
-		{"libtest", harnessLibtest, []string{"bench: "}, readLibtest},
+		{"libtest", harnessLibtest, []string{"bench: ", "bench:\t"}, readLibtest},
 		{"iai-callgrind", harnessIai, []string{"Instructions: ", "|N/A", "(No change)", "x]"}, readIai},
 		{"pytest-benchmark-text", harnessPytest, []string{"Name (time in "}, readPytestText},
 		{"pyperf-text", "pyperf", []string{"Mean +- std dev: "}, readPyperfText},
@@ -79,7 +79,7 @@ func jsonFormats() []jsonFormat {
 		{"julia", "julia", isJuliaJSON, each(readJuliaJSON)},
 		{"hyperfine", "hyperfine", isHyperfineJSON, each(readHyperfineJSON)},
 		{"perf-stat-json", "perf-stat", isPerfJSON, each(readPerfJSON)},
-		{"vegeta-json", "vegeta", isVegetaJSON, each(readVegetaJSON)},
+		{"vegeta-json", "vegeta", isVegetaJSON, readVegetaJSON},
 		{"k6", "k6", isK6JSON, each(readK6JSON)},
 		{"hyperfoil-json", "hyperfoil", isHyperfoilJSON, each(readHyperfoilJSON)},
 		{formatDataJS, "", isDataJS, each(readDataJS)},
@@ -158,6 +158,10 @@ func (s *sheet) explainNothing(content string) {
 		s.warn(0, "this is binary data, or UTF-16 with no byte-order mark; save it as UTF-8")
 	case strings.HasPrefix(head, "version https://git-lfs"):
 		s.warn(0, "this is a Git LFS pointer; fetch the file with 'git lfs pull'")
+	case strings.Contains(first, `"type":"Metric"`):
+		s.warn(0, "this is the stream of k6's --out json; save the summary with --summary-export")
+	case strings.Contains(head, "task-clock") || strings.Contains(head, ",,cycles") || strings.Contains(head, ",,instructions"):
+		s.warn(0, "this looks like perf stat's counts for each interval, CPU or thread; only its totals are read")
 	case s.only == formatCSV || s.only == "" && strings.HasSuffix(strings.ToLower(s.name), ".csv"):
 		s.warn(1, "a CSV needs a header with the columns benchmark and value, and commit for a history; found %.100q", strings.TrimSpace(first))
 	}

@@ -173,11 +173,12 @@ func (e *entry) addProcess(unit quantity.Unit, samples []float64) {
 	}
 }
 
-// addText records a figure written with its unit, such as "1,234.5 ns", and reports whether it was one.
+// addText records a figure written with its unit, such as "1,234.5 ns", and reports whether it
+// was one. A console picks a prefix for each value, so its rates of bytes all become MB/s.
 func (s *sheet) addText(id caseID, metric, figure string) bool {
 	value, unit, ok := parseFigure(figure, quantity.Point, quantity.ParseUnit)
 	if ok {
-		s.add(id, metric, unit, value)
+		s.add(id, metric, unit.Like(inMegabytesPerSecond), value)
 	}
 	return ok
 }
@@ -189,7 +190,8 @@ func parseFigure(figure string, notation quantity.Notation, parseUnit func(strin
 }
 
 func parseBinaryFigure(figure string) (float64, quantity.Unit, bool) {
-	return parseFigure(figure, quantity.Point, quantity.ParseBinaryUnit)
+	value, unit, ok := parseFigure(figure, quantity.Point, quantity.ParseBinaryUnit)
+	return value, unit.Like(inMegabytesPerSecond), ok
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
@@ -232,20 +234,35 @@ func (s *sheet) note(key, value string) {
 
 // Units that many readers need.
 var (
-	inNanoseconds  = quantity.ParseUnit("ns")
-	inMilliseconds = quantity.ParseUnit("ms")
-	inSeconds      = quantity.ParseUnit("s")
-	inBytes        = quantity.ParseUnit("bytes")
-	inCounts       = quantity.ParseUnit("count")
-	perSecond      = quantity.ParseUnit("ops/s")
-	bytesPerSecond = quantity.ParseUnit("B/s")
+	inNanoseconds        = quantity.ParseUnit("ns")
+	inMilliseconds       = quantity.ParseUnit("ms")
+	inSeconds            = quantity.ParseUnit("s")
+	inBytes              = quantity.ParseUnit("bytes")
+	inCounts             = quantity.ParseUnit("count")
+	perSecond            = quantity.ParseUnit("ops/s")
+	inMegabytesPerSecond = quantity.ParseUnit("MB/s")
+	bytesPerSecond       = quantity.ParseUnit("B/s").Like(inMegabytesPerSecond)
 )
 
 // namedUnit is a unit whose direction, if the unit does not settle it, comes from the metric's name.
 func namedUnit(metric, given string) quantity.Unit {
 	unit := quantity.ParseUnit(given)
-	if !unit.Known() || unit.Base == bench.Count {
-		unit.Better = quantity.DirectionOf(metric, unit.Better)
+	if (!unit.Known() || unit.Metric == quantity.MetricCount) && unit.Better == bench.Lower && quantity.DirectionOf(given, bench.Higher) == bench.Higher {
+		unit.Better = quantity.DirectionOf(metric, bench.Lower)
 	}
 	return unit
+}
+
+// firstRates keeps each series of a history in the rate of bytes that it was first given in.
+type firstRates map[bench.Key]quantity.Unit
+
+func (f firstRates) steady(name, metric string, unit quantity.Unit) quantity.Unit {
+	if unit.Metric != quantity.MetricBandwidth {
+		return unit
+	}
+	key := bench.Key{Benchmark: name, Metric: metric}
+	if _, seen := f[key]; !seen {
+		f[key] = unit
+	}
+	return unit.Like(f[key])
 }

@@ -14,6 +14,8 @@ type table struct {
 	line   int
 	titles []string
 	rows   []tableRow
+	// closed is set if a Markdown header ends with a bar.
+	closed bool
 	// notation is what the table's figures prove, once settle has run.
 	notation quantity.Notation
 }
@@ -36,12 +38,12 @@ func findTables(content, separators, marker string, accept func(titles []string)
 	var separator byte
 	for number, line := range lines(content) {
 		if titles, found := headerCells(line, separators, marker, accept); titles != nil {
-			current, separator = &table{line: number, titles: titles}, found
+			current, separator = &table{line: number, titles: titles, closed: found == '|' && strings.HasSuffix(line, "|")}, found
 			tables = append(tables, current)
 		} else if current != nil && line == "" && separator == '|' && len(current.rows) > 0 {
 			current = nil
 		} else if current != nil && line != "" {
-			current.addRow(number, tableCells(line, separator), separator)
+			current.addRow(number, tableCells(current.withoutRemark(line), separator), separator)
 		}
 	}
 	return tables
@@ -62,13 +64,23 @@ func headerCells(line, separators, marker string, accept func([]string) bool) ([
 const maxColumns = 1000
 
 func (t *table) addRow(line int, cells []string, separator byte) {
-	if len(cells) < max(2, len(t.titles)/4) || separator == '|' && len(cells) != len(t.titles) {
-		return
-	}
-	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-: ") != "" }) {
+	if len(cells) < max(2, len(t.titles)/4) || separator == '|' && len(cells) != len(t.titles) || isRule(cells) {
 		return
 	}
 	t.rows = append(t.rows, tableRow{line, cells})
+}
+
+// isRule recognises the row under a Markdown header, and an empty one.
+func isRule(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-: ") != "" })
+}
+
+// withoutRemark drops what stands after a Markdown row's closing bar, if the row is whole without it.
+func (t *table) withoutRemark(line string) string {
+	if at := strings.LastIndexByte(line, '|'); t.closed && at >= 0 && at < len(line)-1 && len(tableCells(line[:at+1], '|')) == len(t.titles) {
+		return line[:at+1]
+	}
+	return line
 }
 
 func tableCells(line string, separator byte) []string {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"iter"
 	"math"
 	"strings"
 	"time"
@@ -32,7 +33,7 @@ var vegetaLine = pattern(`^\s*(Requests|Latencies|Bytes In|Bytes Out|Success)\s+
 
 // readVegetaText goes by the labels in brackets, which differ between versions.
 func readVegetaText(s *sheet, content string) {
-	for _, line := range lines(content) {
+	for number, line := range lines(content) {
 		match := vegetaLine().FindStringSubmatch(line)
 		if match == nil {
 			continue
@@ -49,7 +50,7 @@ func readVegetaText(s *sheet, content string) {
 			case label == "mean":
 				s.add(vegetaCase, labelName(match[1]), inBytes, ungrouped(value))
 			case label == "ratio":
-				s.add(vegetaCase, metricSuccess, percentUnit(bench.Higher), ungrouped(strings.TrimSuffix(value, "%")))
+				s.addVegetaSuccess(number, ungrouped(strings.TrimSuffix(value, "%")))
 			}
 		}
 	}
@@ -57,7 +58,19 @@ func readVegetaText(s *sheet, content string) {
 
 func isVegetaJSON(n node) bool { return n.has("latencies", "mean") && n.has("requests") }
 
-func readVegetaJSON(s *sheet, n node) {
+// readVegetaJSON takes the last report on each attack: with -every, those before it are the totals so far.
+func readVegetaJSON(s *sheet, reports iter.Seq[node]) {
+	var last node
+	for report := range reports {
+		if start := last.text("earliest"); last.Exists() && (start == "" || start != report.text("earliest")) {
+			readVegetaReport(s, last)
+		}
+		last = report
+	}
+	readVegetaReport(s, last)
+}
+
+func readVegetaReport(s *sheet, n node) {
 	s.add(vegetaCase, "request_rate", perSecond, n.number("rate"))
 	s.add(vegetaCase, bench.MetricThroughput, perSecond, n.number("throughput"))
 	for statistic, value := range n.get("latencies").fields() {
@@ -68,5 +81,12 @@ func readVegetaJSON(s *sheet, n node) {
 	for _, metric := range []string{"bytes_in", "bytes_out"} {
 		s.add(vegetaCase, metric, inBytes, n.number(metric, "mean"))
 	}
-	s.add(vegetaCase, metricSuccess, percentUnit(bench.Higher), 100*n.number("success"))
+	s.addVegetaSuccess(n.line, 100*n.number("success"))
+}
+
+func (s *sheet) addVegetaSuccess(line int, percent float64) {
+	s.add(vegetaCase, metricSuccess, percentUnit(bench.Higher), percent)
+	if percent < 100 {
+		s.warn(line, "only %.4g%% of vegeta's requests succeeded, and the latencies include the others", percent)
+	}
 }

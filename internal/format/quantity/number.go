@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Notation is the mark that a file puts before a fraction.
@@ -109,17 +110,27 @@ func Parse(s string, notation Notation) (float64, error) {
 	return value, nil
 }
 
-// withoutSpacing drops the marks that can only group digits, and mends a typographic minus.
+// withoutSpacing drops the marks that can only group digits, and mends a typographic
+// minus. A mark between digits that sets off no thousands stays: "1 2" is not 12.
 func withoutSpacing(s string) string {
-	return strings.Map(func(r rune) rune {
+	var bare strings.Builder
+	afterDigit, inFraction := false, false
+	for i, r := range s {
 		switch r {
 		case ' ', '\u00a0', '\u202f', '\u2009', '\'', '’', '_':
-			return -1
+			rest := s[i+utf8.RuneLen(r):]
+			if digits := len(rest) - len(strings.TrimLeft(rest, "0123456789")); !afterDigit || inFraction || digits == 0 || digits == 3 {
+				continue
+			}
 		case '−', '–':
-			return '-'
+			r = '-'
+		case '.', ',':
+			inFraction = true
 		}
-		return r
-	}, s)
+		bare.WriteRune(r)
+		afterDigit = r >= '0' && r <= '9'
+	}
+	return bare.String()
 }
 
 // ungroup removes marks that stand between groups of three digits, or of two as in India.

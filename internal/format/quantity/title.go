@@ -9,7 +9,7 @@ import (
 
 // DirectionOf tells from the words in a metric's name which way it improves.
 func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	words := wordsOf(name)
 	for _, word := range words {
 		switch strings.TrimSuffix(word, "s") {
 		case "error", "err", "failure", "failed", "fault", "miss", "misse", "latency", "time", "duration",
@@ -20,11 +20,29 @@ func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
 	for _, word := range words {
 		switch word {
 		case "throughput", "thrpt", "bandwidth", "ops", "rps", "qps", "tps", "fps", "iops", "ipc", "flops", "mflops", "gflops",
-			"tflops", "speed", "speedup", "score", "accuracy", "hit", "hits", "success", "kbps", "mbps", "gbps":
+			"tflops", "speed", "speedup", "score", "accuracy", "hit", "hits", "success", "kbps", "mbps", "gbps", "khz", "mhz",
+			"succeeded", "successful", "successes", "passed", "coverage", "availability", "efficiency", "recall":
 			return bench.Higher
 		}
 	}
 	return otherwise
+}
+
+// wordsOf gives a name's words in lower case, and the parts of those in camel case as well.
+func wordsOf(name string) []string {
+	var parted strings.Builder
+	afterLower := false
+	for _, r := range name {
+		if afterLower && unicode.IsUpper(r) {
+			parted.WriteByte(' ')
+		}
+		parted.WriteRune(r)
+		afterLower = unicode.IsLower(r)
+	}
+	if parted.Len() > len(name) {
+		name += " " + parted.String()
+	}
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // CutUnit separates a title such as "Mean [ms]", "latency_us" or "peak-RSS-bytes"
@@ -39,7 +57,7 @@ func CutUnit(title string) (name, unit string) {
 	}
 	for _, ending := range []string{"_per_s", "_per_sec", "_per_second"} {
 		if rest, ok := strings.CutSuffix(strings.ToLower(title), ending); ok {
-			if unit = rest[strings.LastIndex(rest, "_")+1:] + "/s"; ParseUnit(unit).Known() {
+			if unit = rest[strings.LastIndex(rest, "_")+1:] + "/s"; ParseUnit(unit).Known() || ParseUnit(unit).Better == bench.Lower {
 				return title, unit
 			}
 			return title, "/s"

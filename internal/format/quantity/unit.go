@@ -7,9 +7,6 @@ import (
 	"stepwatch/internal/bench"
 )
 
-// MegabytesPerSecond holds every rate of data, since many harnesses pick a prefix for each value.
-const MegabytesPerSecond bench.Unit = "MB/s"
-
 // Metric names for what several harnesses measure, beyond those in package bench.
 const (
 	MetricBandwidth = "bandwidth"
@@ -26,9 +23,20 @@ type Unit struct {
 	Better bench.Direction
 	// Metric is what a value in this unit measures if the file does not say.
 	Metric string
+	// megabytes is the size of a rate of bytes in MB/s, and 0 for any other unit.
+	megabytes float64
 }
 
-// Known reports whether the unit was converted, and not just kept as given.
+// Like converts one rate of bytes to another, and leaves any other unit as it is.
+// Such a rate stays as given, except where a change of prefix would split its series.
+func (u Unit) Like(other Unit) Unit {
+	if u.megabytes > 0 && other.megabytes > 0 {
+		u.Base, u.Factor = other.Base, u.megabytes/other.megabytes
+	}
+	return u
+}
+
+// Known reports whether the unit says what it measures.
 func (u Unit) Known() bool { return u.Metric != MetricValue }
 
 // Scale converts a value to the base unit.
@@ -52,23 +60,29 @@ func ParseBinaryUnit(given string) Unit { return parseUnit(given, 1024) }
 
 func parseUnit(given string, kilo float64) Unit {
 	given = strings.TrimSpace(given)
-	top, bottom, divided := strings.Cut(spelledOut(given), "/")
+	top, bottom, divided := strings.Cut(spelledOut(strings.TrimSuffix(given, ".")), "/")
 	top, bottom = strings.TrimSpace(top), strings.ToLower(strings.TrimSpace(bottom))
 	if period := nanoseconds(bottom); period > 0 {
 		if size, bits := byteSize(top, kilo), top == "Kb" || top == "Mb" || top == "Gb"; size > 0 && !bits {
-			return Unit{MegabytesPerSecond, size * 1e3 / period, bench.Higher, MetricBandwidth}
+			rate := newUnit(bench.Unit(given), 1, bench.Higher, MetricBandwidth)
+			rate.megabytes = size / (kilo * kilo) * (1e9 / period)
+			return rate
 		}
 		if count := operations(top); count > 0 {
-			return Unit{bench.OpsPerSecond, count * 1e9 / period, bench.Higher, bench.MetricThroughput}
+			return newUnit(bench.OpsPerSecond, count*1e9/period, bench.Higher, bench.MetricThroughput)
 		}
-		return Unit{bench.Unit(given), 1, DirectionOf(top, bench.Higher), MetricValue}
+		return newUnit(bench.Unit(given), 1, DirectionOf(top, bench.Higher), MetricValue)
 	}
 	if !divided || bottom != "" && operations(bottom) == 1 {
 		if unit, ok := amount(top, divided, kilo); ok {
 			return unit
 		}
 	}
-	return Unit{bench.Unit(given), 1, DirectionOf(given, bench.Lower), MetricValue}
+	return newUnit(bench.Unit(given), 1, DirectionOf(given, bench.Lower), MetricValue)
+}
+
+func newUnit(base bench.Unit, factor float64, better bench.Direction, metric string) Unit {
+	return Unit{Base: base, Factor: factor, Better: better, Metric: metric}
 }
 
 // spelledOut rewrites the short and the wordy names of rates with a slash.
@@ -92,22 +106,22 @@ func spelledOut(unit string) string {
 func amount(unit string, each bool, kilo float64) (Unit, bool) {
 	lower := strings.ToLower(unit)
 	if length := nanoseconds(lower); length > 0 && unit != "M" {
-		return Unit{bench.Nanoseconds, length, bench.Lower, bench.MetricTime}, true
+		return newUnit(bench.Nanoseconds, length, bench.Lower, bench.MetricTime), true
 	}
 	if size := byteSize(unit, kilo); size > 0 && each {
-		return Unit{bench.Bytes, size, bench.Lower, bench.MetricAllocBytes}, true
+		return newUnit(bench.Bytes, size, bench.Lower, bench.MetricAllocBytes), true
 	} else if size > 0 {
-		return Unit{bench.Bytes, size, bench.Lower, MetricSize}, true
+		return newUnit(bench.Bytes, size, bench.Lower, MetricSize), true
 	}
 	switch lower {
 	case "alloc", "allocs", "allocation", "allocations":
-		return Unit{bench.Count, 1, bench.Lower, bench.MetricAllocs}, true
+		return newUnit(bench.Count, 1, bench.Lower, bench.MetricAllocs), true
 	case "instruction", "instructions", "instr", "insn", "insns":
-		return Unit{bench.Count, 1, bench.Lower, bench.MetricInstructions}, true
+		return newUnit(bench.Count, 1, bench.Lower, bench.MetricInstructions), true
 	case "cycle", "cycles":
-		return Unit{bench.Count, 1, bench.Lower, "cycles"}, true
+		return newUnit(bench.Count, 1, bench.Lower, "cycles"), true
 	case "count", "counts", "#":
-		return Unit{bench.Count, 1, bench.Lower, MetricCount}, true
+		return newUnit(bench.Count, 1, bench.Lower, MetricCount), true
 	}
 	return Unit{}, false
 }
