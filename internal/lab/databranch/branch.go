@@ -98,6 +98,10 @@ func (c *Copy) use(ctx context.Context, message string, work func(*Copy) error) 
 		return err
 	}
 	defer db.Close()
+	// The copy is thrown away after a crash in any case, so no run need wait for the disk.
+	if _, err := db.DB().ExecContext(ctx, "PRAGMA synchronous = OFF"); err != nil {
+		return err
+	}
 	c.Project = db.Project(c.branch.Project)
 	if err := c.load(ctx); err != nil {
 		return fmt.Errorf("reading the branch %s: %w", c.branch.Name, err)

@@ -122,6 +122,34 @@ func TestAJobThatHasCaughtUpOnceStillOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestWhatChangesEarlierRunsSurvives(t *testing.T) {
+	branch, _ := newBranch(t)
+	ctx, labelled := t.Context(), bench.NewConfig(map[string]string{"os": "linux"})
+	allocations := bench.Measure{Key: bench.Key{Benchmark: "Parse", Metric: bench.MetricAllocs, Unit: bench.Count}}
+	for _, config := range []bench.Config{"", labelled} { // the labels were forgotten at first
+		update(t, branch, func(c *Copy) error {
+			_, err := c.Project.Import(ctx, []*bench.History{{Config: config, Runs: []bench.RunInfo{{Commit: bench.Commit{Hash: "old"}, Config: config}},
+				Series: []bench.Series{{Measure: allocations, At: []int32{0}, Values: []float64{3}}}}}, "", nil)
+			return err
+		})
+	}
+	for _, name := range []string{"master", "main"} { // the repository renames its main branch
+		branch.MainBranch = name
+		update(t, branch, func(c *Copy) error {
+			_, err := lab.Record(ctx, c.Project, &bench.Run{RunInfo: bench.RunInfo{Commit: bench.Commit{Hash: name}, Branch: name, Config: labelled},
+				Results: []bench.Result{{Measure: allocations, Value: 3}}}, lab.RecordOptions{MainBranch: name})
+			return err
+		})
+	}
+	update(t, branch, func(c *Copy) error {
+		timeline, err := c.Project.Timeline(ctx, labelled, "")
+		if err == nil && len(timeline.Commits) != 3 {
+			t.Errorf("the history has only %+v", timeline.Commits)
+		}
+		return err
+	})
+}
+
 func BenchmarkLoading1000RunsOf100Results(b *testing.B) {
 	remote := testenv.NewRepo(b)
 	branch := &Branch{Name: "data", Project: "p", MainBranch: "main",

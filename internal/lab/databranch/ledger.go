@@ -31,12 +31,16 @@ type formatFile struct {
 type runFile struct {
 	bench.Run
 	Imported bool `json:"imported,omitempty"`
+	// MainBranch was the project's at the time, so that the history follows a later change of its name.
+	MainBranch string `json:"main_branch,omitempty"`
 }
 
 // marksFile is what people have changed about recorded runs.
 type marksFile struct {
 	Hidden  []int64        `json:"hidden,omitempty"`
 	Renames []store.Rename `json:"renames,omitempty"`
+	// Labelled has the configurations that a second import gave to runs without one, by the runs' numbers.
+	Labelled map[int64]bench.Config `json:"labelled,omitempty"`
 }
 
 type alertFile struct {
@@ -73,6 +77,8 @@ type ledger struct {
 	last map[string]file
 	// runs is the database's number of the last run that has a file.
 	runs int64
+	// unlabelled are the runs whose files have no configuration.
+	unlabelled map[int64]bool
 }
 
 func (l *ledger) enter(files []file) {
@@ -94,7 +100,11 @@ func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, erro
 			files = append(files, file{folder, l.last[folder].number + added[folder], content})
 		}
 	}
-	var marks marksFile
+	marks := marksFile{Labelled: map[int64]bench.Config{}}
+	main, err := project.MainBranch(ctx)
+	if err != nil {
+		return nil, err
+	}
 	headers, err := project.Runs(ctx, store.RunFilter{})
 	if err != nil {
 		return nil, err
@@ -103,12 +113,15 @@ func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, erro
 		if header.Hidden {
 			marks.Hidden = append(marks.Hidden, header.Number)
 		}
+		if l.unlabelled[header.Number] && header.Config != "" {
+			marks.Labelled[header.Number] = header.Config
+		}
 		if header.Number > l.runs {
 			_, results, err := project.Run(ctx, header.Number)
 			if err != nil {
 				return nil, err
 			}
-			add(runsFolder, runFile{bench.Run{RunInfo: header.RunInfo, Results: results}, header.Imported})
+			add(runsFolder, runFile{bench.Run{RunInfo: header.RunInfo, Results: results}, header.Imported, main})
 		}
 	}
 	if marks.Renames, err = project.Renames(ctx); err != nil || len(headers) == 0 {

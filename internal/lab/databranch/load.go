@@ -36,7 +36,7 @@ func (c *Copy) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.ledger.last = map[string]file{}
+	c.ledger = ledger{last: map[string]file{}, unlabelled: map[int64]bool{}}
 	var runs []file
 	for path := range objects {
 		f, ours := parsePath(path)
@@ -55,21 +55,32 @@ func (c *Copy) load(ctx context.Context) error {
 		return nil
 	}
 	slices.SortFunc(runs, func(a, b file) int { return cmp.Compare(a.number, b.number) })
-	wanted := append([]file{format}, runs...)
-	for _, folder := range slices.Sorted(maps.Keys(c.ledger.last)) {
-		if folder != formatFolder && folder != runsFolder {
+	wanted := []file{format}
+	for _, folder := range slices.Sorted(maps.Keys(c.ledger.last)) { // alerts before their filings, and marks before runs
+		if folder == runsFolder {
+			wanted = append(wanted, runs...)
+		} else if folder != formatFolder {
 			wanted = append(wanted, c.ledger.last[folder])
 		}
 	}
-	return c.read(ctx, objects, wanted, func(f file) error {
+	var marks marksFile
+	err = c.read(ctx, objects, wanted, func(f file) error {
 		if c.ledger.last[f.folder].number == f.number {
 			c.ledger.last[f.folder] = f
 		}
-		if err := c.restore(ctx, f); err != nil {
+		if err := c.restore(ctx, f, &marks); err != nil {
 			return fmt.Errorf("%s: %w", f.path(), err)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	failures := []error{c.Project.SetHidden(ctx, true, marks.Hidden...)}
+	for _, rename := range marks.Renames {
+		failures = append(failures, c.Project.Rename(ctx, rename))
+	}
+	return errors.Join(failures...)
 }
 
 // read visits the files in order, with their content, holding one at a time.
@@ -108,8 +119,8 @@ func (c *Copy) read(ctx context.Context, objects map[string]string, files []file
 	return nil
 }
 
-// restore puts one file into the database.
-func (c *Copy) restore(ctx context.Context, f file) error {
+// restore puts one file into the database, or into marks.
+func (c *Copy) restore(ctx context.Context, f file, marks *marksFile) error {
 	switch {
 	case f.folder == formatFolder:
 		return decoded(f, func(format formatFile) error {
@@ -119,21 +130,9 @@ func (c *Copy) restore(ctx context.Context, f file) error {
 			return nil
 		})
 	case f.folder == runsFolder:
-		return decoded(f, func(run runFile) error {
-			added, err := c.Project.Add(ctx, &run.Run, store.AddOptions{MainBranch: c.branch.MainBranch, Imported: run.Imported})
-			if err == nil {
-				c.ledger.runs = max(c.ledger.runs, added.Number)
-			}
-			return err
-		})
+		return decoded(f, func(run runFile) error { return c.restoreRun(ctx, run, marks) })
 	case f.folder == marksFolder:
-		return decoded(f, func(marks marksFile) error {
-			failures := []error{c.Project.SetHidden(ctx, true, marks.Hidden...)}
-			for _, rename := range marks.Renames {
-				failures = append(failures, c.Project.Rename(ctx, rename))
-			}
-			return errors.Join(failures...)
-		})
+		return json.Unmarshal(f.content, marks)
 	case strings.HasPrefix(f.folder, alertsFolder):
 		return decoded(f, func(saved alertFile) error { return c.restoreAlert(ctx, saved) })
 	case strings.HasPrefix(f.folder, filingsFolder):
@@ -148,6 +147,17 @@ func decoded[T any](f file, use func(T) error) error {
 		return err
 	}
 	return use(value)
+}
+
+func (c *Copy) restoreRun(ctx context.Context, run runFile, marks *marksFile) error {
+	if number := c.ledger.runs + 1; run.Config == "" {
+		c.ledger.unlabelled[number], run.Config = true, marks.Labelled[number]
+	}
+	added, err := c.Project.Add(ctx, &run.Run, store.AddOptions{MainBranch: cmp.Or(run.MainBranch, c.branch.MainBranch), Imported: run.Imported})
+	if err == nil {
+		c.ledger.runs = max(c.ledger.runs, added.Number)
+	}
+	return err
 }
 
 func (c *Copy) restoreAlert(ctx context.Context, saved alertFile) error {
