@@ -92,7 +92,7 @@ every read once others can reach the server, unless --public-read is given.`,
 }
 
 // serverGCPercent trades a little time for memory: the heap is mostly histories, which hold no pointers.
-const serverGCPercent = 20
+const serverGCPercent = 12
 
 func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	if err := f.check(); err != nil {

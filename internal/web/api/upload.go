@@ -92,6 +92,7 @@ func (s *service) upload(ctx context.Context, in *uploadInput) (*uploadOutput, e
 	if err := source.Require(ctx, store.ScopeWrite, project.Name); err != nil {
 		return nil, err
 	}
+	defer s.source.Recording()()
 	out := &uploadOutput{Status: http.StatusCreated}
 	return out, s.intake.take(in.request, func(body []byte) error {
 		upload, warnings, err := in.read(body)

@@ -63,6 +63,9 @@ func New(options Options) *Source {
 // Close waits for work in the background. It leaves the store and the queue open.
 func (s *Source) Close() { s.snapshots.Close() }
 
+// Recording says that an upload is under way, until done is called.
+func (s *Source) Recording() (done func()) { return s.snapshots.Hold() }
+
 // SettingsOf never returns nil.
 func (s *Source) SettingsOf(project string) *config.Config {
 	if s.Settings == nil {

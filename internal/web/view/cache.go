@@ -1,8 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,6 +16,8 @@ const (
 	keptPoints = 12_000_000
 	// restFactor keeps the rebuilding of a large history to a fifth of the time.
 	restFactor = 4
+	// longestHold is how long a stream of uploads can put a rebuild off.
+	longestHold = 2 * time.Minute
 )
 
 // Cache keeps the snapshots that were used last, by a key of the caller's.
@@ -23,7 +27,8 @@ type Cache[K comparable] struct {
 	stop     context.CancelFunc
 	builders sync.WaitGroup
 	// turn lets one large history be built at a time, which bounds memory.
-	turn sync.Mutex
+	turn  sync.Mutex
+	holds atomic.Int32
 
 	mutex   sync.Mutex
 	entries map[K]*entry
@@ -34,6 +39,8 @@ type entry struct {
 	version  string
 	used     time.Time
 	rested   time.Time
+	// stale is when the snapshot was first seen to be behind.
+	stale    time.Time
 	building *attempt
 }
 
@@ -56,6 +63,12 @@ func (c *Cache[K]) Close() {
 	c.stop()
 	c.mutex.Unlock()
 	c.builders.Wait()
+}
+
+// Hold puts off the rebuilding of large histories, which would be stale at once and take memory from the holder.
+func (c *Cache[K]) Hold() (release func()) {
+	c.holds.Add(1)
+	return func() { c.holds.Add(-1) }
 }
 
 // Get returns the snapshot for a key. version is anything that differs once
@@ -97,8 +110,10 @@ func (c *Cache[K]) look(key K, version string) (snapshot *Snapshot, current bool
 	if current = e.snapshot != nil && e.version == version; current || c.lifetime.Err() != nil {
 		return e.snapshot, current, nil, false
 	}
+	e.stale = cmp.Or(e.stale, e.used)
 	large := e.snapshot != nil && e.snapshot.points > promptPoints
-	if began = e.building == nil && (!large || e.used.After(e.rested)); began {
+	due := e.used.After(e.rested) && (c.holds.Load() == 0 || e.used.Sub(e.stale) > longestHold)
+	if began = e.building == nil && (!large || due); began {
 		e.building = &attempt{done: make(chan struct{})}
 		alone := large || e.snapshot == nil
 		c.builders.Go(func() { c.rebuild(key, e, version, alone) })
@@ -120,7 +135,7 @@ func (c *Cache[K]) rebuild(key K, e *entry, version string, alone bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if err == nil {
-		e.snapshot, e.version = snapshot, version
+		e.snapshot, e.version, e.stale = snapshot, version, time.Time{}
 		c.evict()
 	}
 	e.rested = time.Now().Add(restFactor * time.Since(start))

@@ -33,11 +33,16 @@ func TestALargeHistoryIsServedWhileItIsRebuilt(t *testing.T) {
 	defer cache.Close()
 	old, fresh := &Snapshot{points: promptPoints + 1}, &Snapshot{points: promptPoints + 2}
 	built <- old
+	release := cache.Hold()
 	for _, version := range []string{"a", "b"} {
 		if snapshot, current, _ := cache.Get(t.Context(), "line", version); snapshot != old || current != (version == "a") {
 			t.Errorf("at version %s: got %+v, %v", version, snapshot, current)
 		}
 	}
+	if cache.entries["line"].building != nil {
+		t.Error("a rebuild began during an upload")
+	}
+	release()
 	built <- fresh
 	for current := false; !current; time.Sleep(time.Millisecond) {
 		var snapshot *Snapshot
