@@ -136,7 +136,7 @@ func (a *app) experiment(cmd *cobra.Command, o *experimentOptions, work func(con
 		}
 	}}
 	if o.verbose {
-		engine.Log, engine.Progress = a.stderr, nil
+		engine.Log, progress.terminal = a.stderr, false // whole lines, among those of the builds
 	}
 	switch err := work(ctx, engine); {
 	case err == nil || ctx.Err() == nil:

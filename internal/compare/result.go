@@ -23,6 +23,8 @@ type Comparison struct {
 	// Secondary marks a metric that is measured along with its case's main
 	// one. A change in it counts, but its being inconclusive does not.
 	Secondary bool `json:"secondary,omitempty"`
+	// Trimmed says that the figures leave out the slowest rounds of each process.
+	Trimmed bool `json:"trimmed,omitempty"`
 	// MorePairs estimates how many more pairs would settle an inconclusive comparison.
 	MorePairs int `json:"more_pairs,omitempty"`
 	// Pairs is 0 where the samples are not paired, and MeanPairChange is the mean of head/base - 1 over them.

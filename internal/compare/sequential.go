@@ -27,6 +27,9 @@ type Sequential struct {
 	byKey    map[bench.Key]*track
 	cases    map[string]bool
 	boundary stats.Boundary
+	// trimmable counts the series that are tested twice, whole and trimmed.
+	trimmable    int
+	trustTrimmed bool
 	// typicalNoise is by metric, and worked out at the end.
 	typicalNoise map[string]float64
 }
@@ -35,8 +38,9 @@ type Sequential struct {
 type track struct {
 	// Comparison is the last decisive judgement, or else the latest.
 	Comparison
-	base, head     []float64
-	inBase, inHead bool
+	base, head                []float64
+	trimmedBase, trimmedHead  []float64
+	inBase, inHead, trimmable bool
 	// looked is the number of pairs at the last look.
 	looked  int
 	suspect bool
@@ -85,17 +89,17 @@ func (s *Sequential) markSecondary() {
 // Add takes the results of one process on each side.
 func (s *Sequential) Add(base, head []bench.Result) {
 	s.Announce(base, head)
-	before := make(map[bench.Key]float64, len(base))
+	before := make(map[bench.Key]*bench.Result, len(base))
 	for i := range base {
-		before[base[i].Key] = base[i].Value
+		before[base[i].Key] = &base[i]
 	}
 	for i := range head {
-		value, paired := before[head[i].Key]
+		partner, paired := before[head[i].Key]
 		if !paired {
 			continue
 		}
 		t := s.byKey[head[i].Key]
-		t.base, t.head = append(t.base, value), append(t.head, head[i].Value)
+		s.addPair(t, partner, &head[i])
 		if pairs := len(t.base); pairs >= minPairs && pairs > t.looked+t.looked/lookSpacing {
 			s.look(t, false)
 		}
@@ -128,26 +132,39 @@ func (s *Sequential) Changes() (changed, worsePending bool) {
 // Cases is the number of cases seen.
 func (s *Sequential) Cases() int { return len(s.cases) }
 
+// judgement is what one set of pairs says.
+type judgement struct {
+	estimate
+	bases, heads []float64
+	margin       float64
+	verdict      bench.Verdict
+	trimmed      bool
+}
+
+func (s *Sequential) judge(t *track, base, head []float64, last bool) judgement {
+	j := judgement{estimate: estimatePaired(base, head), bases: base, heads: head, margin: math.NaN(), verdict: bench.Inconclusive}
+	e := j.estimate
+	if e.Degrees > 0 {
+		j.margin = e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
+	}
+	if len(base) >= 3 {
+		j.verdict = rule{t.Measure, s.threshold}.judge(e, j.margin, s.differs(e) && (s.signsAgree(e) || last && s.unanimous(t, e)))
+	}
+	return j
+}
+
 // look judges a series anew. A verdict stands until another replaces it, so that cases can finish one by one.
 func (s *Sequential) look(t *track, last bool) {
-	e, pairs := estimatePaired(t.base, t.head), len(t.base)
-	rule := rule{t.Measure, s.threshold}
-	margin := math.NaN()
-	if e.Degrees > 0 {
-		margin = e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
-	}
-	verdict := bench.Inconclusive
-	if pairs >= 3 {
-		verdict = rule.judge(e, margin, s.differs(e) && (s.signsAgree(e) || last && s.unanimous(t, e)))
-	}
+	j := s.preferTrimmed(t, s.judge(t, t.base, t.head, last), last)
+	e, margin, verdict, pairs, rule := j.estimate, j.margin, j.verdict, len(t.base), rule{t.Measure, s.threshold}
 	t.looked = pairs
 	t.suspect = verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
 	if verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
 		return
 	}
 	e.describe(&t.Comparison, margin)
-	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples = verdict, pairs, t.base, t.head
-	t.MeanPairChange, t.MorePairs = meanPairChange(t.base, t.head), 0
+	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples, t.Trimmed = verdict, pairs, j.bases, j.heads, j.trimmed
+	t.MeanPairChange, t.MorePairs = meanPairChange(j.bases, j.heads), 0
 	if last && verdict == bench.Inconclusive {
 		t.MorePairs = max(minPairs-pairs, rule.morePairs(e, pairs, func(e estimate, pairs int) bool {
 			margin := e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
@@ -158,14 +175,14 @@ func (s *Sequential) look(t *track, last bool) {
 
 // differs shares the chance of a false change equally among all series.
 func (s *Sequential) differs(e estimate) bool {
-	return e.t() > s.boundary.Critical(falseChangeAlpha/float64(len(s.tracks)), e.Degrees)
+	return e.t() > s.boundary.Critical(falseChangeAlpha/float64(len(s.tracks)+s.trimmable), e.Degrees)
 }
 
 // signsAgree is a second test, which rests only on the random order within
 // pairs. It catches what fools a t test: a few pairs of a benchmark with two
 // modes, or of a coarse counter, that happen to fall the same way.
 func (s *Sequential) signsAgree(e estimate) bool {
-	return (e.above > e.below) == (e.Centre > 0) && stats.SignEvidence(e.above, e.below) >= float64(len(s.cases))/signAlpha
+	return (e.above > e.below) == (e.Centre > 0) && stats.SignEvidence(e.above, e.below) >= float64(len(s.cases)+s.trimmable)/signAlpha
 }
 
 // unanimous stands in for signsAgree when the budget allowed too few pairs for it. All
@@ -209,5 +226,6 @@ func (s *Sequential) Finish() *Result {
 		}
 	}
 	result.Summarise()
+	result.Cautions = append(result.Cautions, trimmedCautions(result.Comparisons)...)
 	return result
 }

@@ -61,6 +61,8 @@ type experiment struct {
 	maxPairs int
 	// anyChange ends it once a change is sure, and the other cases have had as long again.
 	anyChange bool
+	// trimmed follows a change that only trimmed times have shown.
+	trimmed bool
 	// only narrows the workload to some series, all of which must be decided.
 	only []bench.Measure
 	// title starts each line of progress.
@@ -88,6 +90,9 @@ type station struct {
 func (x *experiment) run(ctx context.Context) (*compare.Result, Stop, error) {
 	equalise(x.sides)
 	x.judge = compare.NewSequential(x.threshold, len(x.only) > 0 || len(x.sides[1].workload.Metrics) > 0)
+	if x.trimmed {
+		x.judge.TrustTrimmed()
+	}
 	x.started = time.Now()
 	stations := x.stations()
 	stop, err := Decided, x.warmUp(ctx, stations)

@@ -55,7 +55,7 @@ func (b *bisector) measure(ctx context.Context, q question) (_ *compare.Comparis
 	if err != nil {
 		return nil, err
 	}
-	x.only, x.threshold, x.maxPairs = b.changed[:1], q.threshold, q.maxPairs
+	x.only, x.threshold, x.maxPairs, x.trimmed = b.changed[:1], q.threshold, q.maxPairs, b.found.Followed.Trimmed
 	result, _, err := x.run(ctx)
 	if failure, ok := errors.AsType[*StepError](err); ok && failure.Side == x.sides[0].Label {
 		return nil, blame(q.base, err)
