@@ -131,8 +131,8 @@ func (r *csvReader) targetFor(t *timeline, cells []string, column valueColumn, i
 	}
 	r.checkUnitStated(bench.Key{Benchmark: name, Metric: metric}, given != "")
 	unit := namedUnit(cmp.Or(metric, column.name), given)
-	if plain := quantity.ParseUnit(norm.NFKC.String(given)); !unit.Known() && plain.Known() { // full-width letters
-		unit = plain
+	if plain := norm.NFKC.String(given); plain != given && quantity.ParseUnit(plain).Known() { // full-width letters
+		unit = quantity.ParseUnit(plain)
 	}
 	unit = r.rates.steady(name, metric, unit)
 	if inCell != "" && !unit.Known() && inCell != "%" && inCell != r.cell(cells, roleUnit) {

@@ -26,7 +26,9 @@ func readDataJS(s *sheet, n node) {
 			key.config = bench.NewConfig(map[string]string{"suite": suite})
 		}
 		var newest node
+		commits := map[string]bool{}
 		for entry := range entries.items() {
+			commits[entry.text("commit", "id")] = true
 			if newest = entry; s.wantHistory && entry.text("commit", "id") != "" {
 				run := s.runSheet("")
 				run.addDataJSEntry(entry, "", rates)
@@ -35,7 +37,7 @@ func readDataJS(s *sheet, n node) {
 				s.warn(0, "left out an entry of %.100q that names no commit", suite)
 			}
 		}
-		if !s.wantHistory {
+		if s.commits = max(s.commits, len(commits)); !s.wantHistory {
 			s.addDataJSEntry(newest, suite, rates)
 		}
 	}
@@ -114,7 +116,7 @@ func (s *sheet) addDataJSGo(benches []node, suite string) {
 		// The repeats of -count are neighbours; a name that comes back later is another package's.
 		_, procs, _ := strings.Cut(b.text("extra"), "\n")
 		if current := (turn{name, procs}); current != previous {
-			id, previous = caseID{name: name, job: suite}, current
+			id, previous = caseID{name: name, job: jobOf(suite, procs)}, current
 			if match := dataJSPackage().FindStringSubmatch(name); match != nil {
 				id.class, id.name = match[2], match[2]+"."+match[1]
 			}

@@ -20,7 +20,7 @@ var (
 	// dotNetDerived matches the columns that only describe the time's distribution or compare rows.
 	dotNetDerived = pattern(`^(?:Mean|Median|Error|StdDev|StdErr|Min|Max|Q1|Q3|P\d+|Rank|Place|Baseline|LogicalGroup|Iterations|MValue|Skewness|Kurtosis|CI.*|` +
 		`.*Ratio|RatioSD|Scaled.*|MannWhitney.*|Welch.*|t-test.*)$`)
-	dotNetReport = pattern(`(?:^|[\\/\s])([A-Z][^\\/\s]*)-report(?:-\w+)?\.(?:csv|md|html)$`)
+	dotNetReport = pattern(`(?:^|[\\/\s])((?:[\w.]+\.)?[A-Z][^\\/\s]*)-report(?:-\w+)?\.(?:csv|md|html)$`)
 	dotNetCPU    = pattern(`^(.+?),? \d+ CPU, \d+ logical`)
 )
 

@@ -46,11 +46,12 @@ type File struct {
 	// Warnings start with the file's name.
 	Warnings []string
 	Context  bench.Context
+	// Commits is how many commits the longest history in the file has; Results are the newest's. It is at most 1 for one run.
+	Commits int
 }
 
 // HistoryFile is what a file or folder of many runs holds.
 type HistoryFile struct {
-	Format string
 	// Histories has an entry for each configuration and branch, with one run
 	// for each commit, oldest first.
 	Histories []*bench.History
@@ -86,7 +87,10 @@ func (s *sheet) file(fill func(*sheet) error) (*File, error) {
 	if len(s.cases) == 0 {
 		return nil, s.noResults()
 	}
-	return &File{strings.Join(s.formats, "+"), s.results(), s.allWarnings(), s.context}, nil
+	for _, history := range s.histories {
+		s.commits = max(s.commits, len(history.Runs))
+	}
+	return &File{strings.Join(s.formats, "+"), s.results(), s.allWarnings(), s.context, s.commits}, nil
 }
 
 func (s *sheet) historyFile(fill func(*sheet) error) (*HistoryFile, error) {
@@ -100,7 +104,7 @@ func (s *sheet) historyFile(fill func(*sheet) error) (*HistoryFile, error) {
 	if len(s.histories) == 0 {
 		return nil, s.noResults()
 	}
-	return &HistoryFile{strings.Join(s.formats, "+"), s.histories, s.allWarnings()}, nil
+	return &HistoryFile{s.histories, s.allWarnings()}, nil
 }
 
 func (s *sheet) fill(fill func(*sheet) error) error {

@@ -42,6 +42,8 @@ func TestOutputPastedIntoDocuments(t *testing.T) {
 		{name: "JMH with a remark", input: "Benchmark Mode Cnt Score Error Units\nA.b avgt 5 1.500 Â± 0.100 us/op  <- best avgt of all", want: "A.b | time 1500 ns"},
 		{name: "a table with a remark", input: "| Method | Mean |\n|---|---|\n| A | 1 ns | new\n| B | 2 ns |", want: "A | time 1 ns\nB | time 2 ns"},
 		{name: "a table with no outer bars", input: "Method | Mean\n------ | ---:\nA | 1.5 ns\nB | 2.5 ns", want: "A | time 1.5 ns\nB | time 2.5 ns"},
+		{name: "a table for Atlassian", input: "{noformat}\n||Method ||Mean ||\n| A | 1 ns |", want: "A | time 1 ns"},
+		{name: "a namespace in lower case", input: "  out/app.One-report.csv\n| Method | Mean |\n| A | 1 ns |", want: "app.One.A | time 1 ns"},
 		{name: "a row is no header", input: "Benchmark | 1.5 ns\nBenchmark | 2.5 ns", refusal: "no benchmark results"},
 		{name: "results in Markdown", input: "| benchmark | value | unit |\n|---|--:|---|\n| a | 1.5 | ms |", want: "a | time 1500000 ns"},
 		{name: "Catch2 indented", input: "    " + strings.ReplaceAll(catch2, "\n", "\n    "), want: "sorting / quick | time 2000 ns"},
@@ -69,6 +71,8 @@ func TestOtherVersionsOfHarnesses(t *testing.T) {
 		{name: "k6's machine-readable summary", input: `{"config":{"duration":4},"results":{"metrics":[{"name":"http_reqs","type":"counter","contains":"default","values":{"count":10}}],` +
 			`"checks":{"metrics":[{"name":"checks_succeeded","type":"rate","values":{"rate":0.5}}]}}}`, want: "k6 | http_reqs 2.5 ops/s higher\nk6 | checks_succeeded 50 % higher"},
 		{name: "k6's stream", input: `{"type":"Metric","data":{"name":"vus"},"metric":"vus"}`, refusal: "--summary-export"},
+		{name: "data.js of Go on several CPU counts", input: `{"lastUpdate":1,"entries":{"s":[{"tool":"go","benches":[{"name":"B","value":4,"unit":"ns/op","extra":"9 times"},` +
+			`{"name":"B","value":2,"unit":"ns/op","extra":"9 times\n2 procs"}]}]}}`, want: "B | time 4 ns\nB [2 procs] | time 2 ns"},
 		{name: "PkgBenchmark", input: `{"name":"P","benchmarkgroup":"[{\"BenchmarkTools\":\"1\"},[[\"BenchmarkGroup\",{\"data\":{\"a\":[\"TrialEstimate\",{\"time\":3}]}}]]]"}`, want: "a | time 3 ns"},
 		{name: "Hyperfoil's first JSON", input: `{"total":[{"phase":"p","metric":"m","summary":{"meanResponseTime":5,"responseCount":2,"startTime":0,"endTime":1000}}]}`,
 			want: "p/m | throughput 2 ops/s higher\np/m | latency_mean 5 ns\np/m | errors 0 count"},
@@ -98,4 +102,20 @@ func TestCSVSlips(t *testing.T) {
 		{name: "colour in a commit", input: "benchmark,commit,value,unit\na,\x1b[32mc1\x1b[0m,1,ns\na,c1,3,ns", want: "a | time 2 ns [1 3]"},
 		{name: "a parameter among the figures", input: "name,size,time_ns\na,10,1\na,100,2", want: "a [size=10] | time 1 ns\na [size=100] | time 2 ns"},
 	})
+}
+
+func TestFileCountsItsCommits(t *testing.T) {
+	entry := func(id string) string {
+		return `{"commit":{"id":"` + id + `"},"benches":[{"name":"a","value":1,"unit":"ns"}]}`
+	}
+	for content, want := range map[string]int{
+		"BenchmarkA 1 1 ns/op":                              0,
+		"benchmark,value,unit\na,1,ns\na,2,ns":              1,
+		"benchmark,commit,value,unit\na,c1,1,ns\na,c2,2,ns": 2,
+		`{"lastUpdate":1,"entries":{"s":[` + entry("c1") + "," + entry("c2") + "," + entry("c2") + `]}}`: 2,
+	} {
+		if got := mustRead(t, content).Commits; got != want {
+			t.Errorf("%d commits, want %d, in %s", got, want, content)
+		}
+	}
 }

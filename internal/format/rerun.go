@@ -28,19 +28,13 @@ type Rerun struct {
 	// Build is the usual step before Command, if the harness has one.
 	Build []string
 	// Command is the usual way to start the harness, for a project with no settings.
-	// It prints results that Read understands, unless Output is set.
 	Command []string
-	// Output is the file that Command writes its results to, if it does not print them.
-	Output string
 	// Filter selects the cases, and perhaps a few of their siblings, when added to
 	// Command or to the project's own command. It is empty if all cases run.
 	Filter []string
 	// Targets are the packages that hold the cases; a project's own command has its own.
 	Targets []string
 }
-
-// Argv is the whole usual command for the cases.
-func (r Rerun) Argv() []string { return slices.Concat(r.Command, r.Filter, r.Targets) }
 
 // RerunOf says how a harness runs just these cases, or all of them if none is
 // given. It reports false for a harness that has no usual command or filter.
@@ -72,11 +66,11 @@ func RerunOf(harness string, cases []bench.Measure) (Rerun, bool) {
 	case harnessIai:
 		rerun = Rerun{Command: words("cargo bench")}
 	case harnessPytest:
-		rerun, filter = Rerun{Command: words("python -m pytest --benchmark-only --benchmark-json=bench.json"), Output: "bench.json"}, pytestFilter
+		rerun, filter = Rerun{Command: words("python -m pytest --benchmark-only --benchmark-json=bench.json")}, pytestFilter
 	case harnessASV:
-		rerun, filter = Rerun{Command: words("asv run --python=same --set-commit-hash=HEAD"), Output: ".asv/results"}, asvFilter
+		rerun, filter = Rerun{Command: words("asv run --python=same --set-commit-hash=HEAD")}, asvFilter
 	case harnessVitest:
-		rerun, filter = Rerun{Command: words("npx vitest bench --run --outputJson=bench.json"), Output: "bench.json"}, vitestFilter
+		rerun, filter = Rerun{Command: words("npx vitest bench --run --outputJson=bench.json")}, vitestFilter
 	default:
 		return Rerun{}, false
 	}

@@ -51,7 +51,7 @@ func BenchmarkAB(*testing.B) {}`,
 	})
 	run := func(cases []bench.Measure) []bench.Measure {
 		rerun, _ := RerunOf(harnessGo, cases)
-		cmd := exec.Command("go", append(rerun.Argv()[1:], "-benchtime=1x", "-cpu=2", "-vet=off")...)
+		cmd := exec.Command("go", slices.Concat(rerun.Command[1:], rerun.Filter, rerun.Targets, []string{"-benchtime=1x", "-cpu=2", "-vet=off"})...)
 		cmd.Dir = root
 		output, err := cmd.CombinedOutput()
 		if err != nil {

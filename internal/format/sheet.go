@@ -28,6 +28,7 @@ type sheet struct {
 	index           map[caseKey]*sheetCase
 	series          int
 	histories       []*bench.History
+	commits         int // of a history that was not kept, since only its newest run was wanted
 	context         bench.Context
 	warnings        []string
 	unlisted        int

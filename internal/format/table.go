@@ -88,6 +88,9 @@ func tableCells(line string, separator byte) []string {
 		return cellsOf(line, separator)
 	}
 	const escapedBar = "&#124;"
+	if strings.HasPrefix(line, "||") && strings.HasSuffix(line, "||") { // a header in Atlassian's markup
+		line = strings.ReplaceAll(line, "||", "|")
+	}
 	line = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(line, `\|`, escapedBar)), "|"), "|")
 	cells := strings.Split(line, "|")
 	for i, cell := range cells {
