@@ -123,6 +123,11 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 	server.start("300ms")
 	database := filepath.Join(server.dir, "lab.db")
 	token := strings.TrimSpace(expect(t, 0, server.dir, "token", "create", "--db", database, "--project", "demo", "--name", "ci").stdout)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(expect(t, 0, server.dir, "alerts", "--all", "--db", database).stdout, expect(t, 0, server.dir, "detect", "--explain", "--db", database).stdout)
+		}
+	})
 	push := func(times int, slowMachine bool) {
 		for range times {
 			site.harmless()
@@ -135,11 +140,11 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 	}
 	push(8, false)
 
-	push(4, true)
+	push(6, true)
 	forgetest.Await(t, "the alert to be put down to the machine", func() bool {
 		return strings.Contains(expect(t, 0, server.dir, "alerts", "--all", "--db", database).stdout, "machine") || len(site.issues()) > 0
 	})
-	push(6, false)
+	push(8, false)
 	if issues := site.issues(); len(issues) != 0 {
 		t.Fatalf("a slow machine filed %+v", issues)
 	}
@@ -151,7 +156,7 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 	site.Merge(guilty)
 	site.LoseNextAnswer(sync.OnceFunc(func() { killLabProcess(server.process); close(killed) }))
 	site.harmless()
-	for range 4 { // straight to the database, since the server is to die at some point
+	for range 6 { // straight to the database, since the server is to die at some point
 		site.harmless()
 		expect(t, 0, site.Repo.Dir, "record", "--db", database, "--project", "demo", site.measure(false))
 	}
@@ -167,7 +172,7 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 	mentions(t, server.finished(fix, 1), "improvement", "Benchmark"+sample.SlowBenchmark)
 	merge := site.Merge(fix)
 	expect(t, 0, site.Repo.Dir, "record", "--db", database, "--project", "demo", site.measure(false))
-	push(4, false)
+	push(6, false)
 	site.theIssue("the issue to be closed", func(issue forge.Issue) bool { return !issue.Open })
 	if replies := site.Replies(forge.Thread{Number: issue.Number}); len(replies) != 1 || !strings.Contains(replies[0].Body, "**Recovered** at [`"+merge[:10]) {
 		t.Errorf("the closing comment should name %s: %+v", merge, replies)
