@@ -9,12 +9,9 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"stepwatch/bench/internal/markdown"
-	"stepwatch/internal/bench"
 )
 
 var (
@@ -74,21 +71,3 @@ func measure(runs int, out *figures) error {
 	}
 	return l.timePublishing(out)
 }
-
-// timeEach returns the times of some tries, sorted.
-func timeEach(tries int, work func(try int) error) ([]time.Duration, error) {
-	times := make([]time.Duration, tries)
-	for try := range times {
-		start := time.Now()
-		if err := work(try); err != nil {
-			return times, err
-		}
-		times[try] = time.Since(start)
-	}
-	slices.Sort(times)
-	return times, nil
-}
-
-func p95(sorted []time.Duration) string { return show(sorted[(len(sorted)*95+99)/100-1]) }
-
-func show(d time.Duration) string { return bench.Nanoseconds.Format(float64(d)) }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stepwatch/bench/internal/synthetic"
+	"stepwatch/bench/internal/timing"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/client"
@@ -21,7 +22,7 @@ import (
 
 func (l *lab) timeFirstPage(out *figures) error {
 	err := l.get("/", nil)
-	out.add("From start to the first overview", show(time.Since(l.started)))
+	out.add("From start to the first overview", timing.Show(time.Since(l.started)))
 	return err
 }
 
@@ -33,19 +34,19 @@ func (l *lab) timeRecording(out *figures) error {
 			fmt.Fprintf(&files[try], "%s,%.6g,ns\n", s.Benchmark, s.Values[l.imported+try])
 		}
 	}
-	times, err := timeEach(recordings, func(try int) error {
+	times, err := timing.Each(recordings, func(try int) error {
 		commit := l.history.Runs[l.imported+try].Commit
 		_, err := l.request(http.MethodPost, "/api/v1/runs?os=linux&arch=arm64&commit="+commit.Hash+"&parent="+commit.Parent, files[try].Bytes())
 		return err
 	})
-	out.add("Recording a run with detection, median", show(times[recordings/2]))
-	out.add("Recording a run with detection, slowest", show(times[recordings-1]))
+	out.add("Recording a run with detection, median", timing.Show(times.Median()))
+	out.add("Recording a run with detection, slowest", timing.Show(times.Slowest()))
 	if err != nil {
 		return err
 	}
 	recorded := time.Now()
 	err = l.catchUp()
-	out.add("From then until the pages show it", show(time.Since(recorded)))
+	out.add("From then until the pages show it", timing.Show(time.Since(recorded)))
 	return err
 }
 
@@ -77,11 +78,11 @@ func (l *lab) timeReads(out *figures) error {
 		return err
 	}
 	for _, read := range reads {
-		times, err := timeEach(*requests, func(try int) error { return l.get(l.fill(read, try, alert), nil) })
+		times, err := timing.Each(*requests, func(try int) error { return l.get(l.fill(read, try, alert), nil) })
 		if err != nil {
 			return err
 		}
-		out.add("`"+read+"`, p95", p95(times))
+		out.add("`"+read+"`, p95", timing.Show(times.P95()))
 	}
 	return nil
 }
@@ -106,9 +107,9 @@ func (l *lab) timeUploaders(out *figures) error {
 		})
 	}
 	go func() { _ = group.Wait() }() // which ends done; the error is taken below
-	var meanwhile []time.Duration
+	var meanwhile timing.Times
 	for busy := true; busy; busy = done.Err() == nil {
-		times, err := timeEach(1, func(int) error { return l.get("/benchmarks", nil) })
+		times, err := timing.Each(1, func(int) error { return l.get("/benchmarks", nil) })
 		if err != nil {
 			return err
 		}
@@ -119,8 +120,8 @@ func (l *lab) timeUploaders(out *figures) error {
 		return err
 	}
 	slices.Sort(meanwhile)
-	out.add(fmt.Sprintf("%d uploaders at once, until the last is answered", *uploaders), show(time.Since(start)))
-	out.add("`/benchmarks` meanwhile, p95", p95(meanwhile))
+	out.add(fmt.Sprintf("%d uploaders at once, until the last is answered", *uploaders), timing.Show(time.Since(start)))
+	out.add("`/benchmarks` meanwhile, p95", timing.Show(meanwhile.P95()))
 	faults, err := l.countFaults(first)
 	out.add("Results lost or altered, and runs doubled", fmt.Sprint(faults))
 	if err != nil {
@@ -171,6 +172,6 @@ func (l *lab) timePublishing(out *figures) error {
 		}
 		return err
 	})
-	out.add("`publish`", fmt.Sprintf("%s for %d files, %d MB", show(took), files, size/1_000_000))
+	out.add("`publish`", fmt.Sprintf("%s for %d files, %d MB", timing.Show(took), files, size/1_000_000))
 	return err
 }

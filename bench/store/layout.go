@@ -12,6 +12,7 @@ import (
 
 	"stepwatch/bench/internal/markdown"
 	"stepwatch/bench/internal/synthetic"
+	"stepwatch/bench/internal/timing"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 )
@@ -64,15 +65,15 @@ func compareLayouts(ctx context.Context, dir string) error {
 		{"One commit", 11, reading(*series, 1)},
 		{"Add a run", 5, func(l layout, try int) error { return l.add(*runs + try) }},
 	} {
-		packed, _, err := timed(task.tries, func(try int) error { return task.work(layouts[0], try) })
+		packed, err := timing.Each(task.tries, func(try int) error { return task.work(layouts[0], try) })
 		if err != nil {
 			return err
 		}
-		single, _, err := timed(task.tries, func(try int) error { return task.work(layouts[1], try) })
+		single, err := timing.Each(task.tries, func(try int) error { return task.work(layouts[1], try) })
 		if err != nil {
 			return err
 		}
-		markdown.Row(task.name, show(packed), show(single), fmt.Sprintf("%.2g", float64(single)/float64(packed)))
+		markdown.Row(task.name, timing.Show(packed.Median()), timing.Show(single.Median()), fmt.Sprintf("%.2g", float64(single.Median())/float64(packed.Median())))
 	}
 	var sizes [2]float64
 	for i, path := range paths {

@@ -7,11 +7,7 @@ import (
 	"flag"
 	"log"
 	"os"
-	"slices"
 	"strings"
-	"time"
-
-	"stepwatch/internal/bench"
 )
 
 var (
@@ -46,19 +42,3 @@ func run(ctx context.Context) error {
 	}
 	return nil
 }
-
-// timed returns the median and the slowest of several tries.
-func timed(tries int, work func(try int) error) (median, slowest time.Duration, err error) {
-	times := make([]time.Duration, tries)
-	for try := range times {
-		start := time.Now()
-		if err := work(try); err != nil {
-			return 0, 0, err
-		}
-		times[try] = time.Since(start)
-	}
-	slices.Sort(times)
-	return times[tries/2], times[tries-1], nil
-}
-
-func show(d time.Duration) string { return bench.Nanoseconds.Format(float64(d)) }

@@ -11,6 +11,7 @@ import (
 
 	"stepwatch/bench/internal/markdown"
 	"stepwatch/bench/internal/synthetic"
+	"stepwatch/bench/internal/timing"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/testenv/database"
 )
@@ -49,7 +50,7 @@ func timeCommands(dir, name, location string, size int) error {
 	}
 	cells := []string{name, fmt.Sprint(size)}
 	measure := func(tries int, args func(try int) []string) (slowest time.Duration) {
-		median, slowest, failure := timed(tries, func(try int) error {
+		times, failure := timing.Each(tries, func(try int) error {
 			command := exec.Command(binary, append(args(try), "--db", location)...)
 			command.Dir = dir
 			if output, err := command.CombinedOutput(); err != nil {
@@ -57,8 +58,8 @@ func timeCommands(dir, name, location string, size int) error {
 			}
 			return nil
 		})
-		cells, err = append(cells, show(median)), errors.Join(err, failure)
-		return slowest
+		cells, err = append(cells, timing.Show(times.Median())), errors.Join(err, failure)
+		return times.Slowest()
 	}
 	once := func(args ...string) { measure(1, func(int) []string { return args }) }
 	once("import", "history.csv", "--label=os=linux", "--label=arch=arm64")
@@ -66,7 +67,7 @@ func timeCommands(dir, name, location string, size int) error {
 	slowest := measure(recordings, func(try int) []string {
 		return []string{"record", fmt.Sprint(try, ".csv"), "--commit", synthetic.Commit(size + try), "--label=os=linux", "--label=arch=arm64"}
 	})
-	cells = append(cells, show(slowest))
+	cells = append(cells, timing.Show(slowest))
 	once("export", "lab.jsonl", "--force")
 	once("backup", "backup.db", "--force")
 	if err == nil {
