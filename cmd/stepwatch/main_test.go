@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"stepwatch/internal/testenv"
 )
 
 // The test binary doubles as stepwatch, so that these tests drive a real process without a second build.
@@ -75,17 +77,4 @@ func decode[T any](t testing.TB, got outcome) T {
 	return document
 }
 
-// mentions insists that text holds every part.
-func mentions(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func TestUnknownCommandIsAnError(t *testing.T) {
-	got := expect(t, 2, t.TempDir(), "completion", "--no-such-flag")
-	mentions(t, got.stderr, "--no-such-flag", "--help")
-}
+var mentions = testenv.Mentions

@@ -34,6 +34,12 @@ func (a *app) note(format string, args ...any) {
 
 func (a *app) warn(format string, args ...any) { a.note("warning: "+format, args...) }
 
+func (a *app) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		a.warn("%s", warning)
+	}
+}
+
 func (a *app) writeJSON(document any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)

@@ -60,6 +60,9 @@ func (d *database) openProject(ctx context.Context, settings *config.Config, mod
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	if mode != store.Create {
+		linkProjectToOrigin(ctx, settings, project)
+	}
 	return project, nil
 }
 

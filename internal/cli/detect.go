@@ -38,6 +38,7 @@ or an asv results folder. FILE may be - for standard input.`,
 	all := cmd.Flags().Bool("all", false, "give every finding in full, and not only the newest ten")
 	cmd.Flags().StringVar(&flags.survey.Since, "since", "", "show what changed after this `commit`, tag, date or number of days (30d), and the net change")
 	cmd.Flags().Var(&flags.rules, "rules", "stepwatch, or autofiler for the rules of .NET's auto-filer")
+	complete(cmd, "rules", "stepwatch", "autofiler")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		detections, settings, err := flags.detect(cmd, a, args)
 		if err != nil {
@@ -87,10 +88,10 @@ type surveyOptions struct {
 func surveyFlags(cmd *cobra.Command) *surveyOptions {
 	o := &surveyOptions{database: databaseFlags(cmd)}
 	formatFlag(cmd, &o.format)
-	cmd.Flags().StringVar(&o.input.Format, "input-format", "", "`format` of FILE, if it is not recognised")
+	inputFormatFlag(cmd, &o.input.Format)
 	cmd.Flags().StringVar(&o.survey.Filter, "filter", "", "show only benchmarks whose name holds this text or matches this `pattern`")
 	cmd.Flags().StringVar(&o.branch, "branch", "", "`name` of the recorded branch to look at (default: the main one)")
-	cmd.Flags().Var(&o.threshold, "threshold", "least change worth reporting (default 2%)")
+	cmd.Flags().Var(&o.threshold, "threshold", "least change that counts (default: detect.threshold in the settings, or 2%)")
 	return o
 }
 
@@ -106,26 +107,28 @@ func (o *surveyOptions) detect(cmd *cobra.Command, a *app, args []string) ([]*re
 	if cmd.Flags().Changed("rules") {
 		settings.Detect.Rules = o.rules
 	}
-	progress := a.progress()
-	defer progress.clear()
 	var histories []*bench.History
 	if len(args) == 0 {
-		histories, err = o.stored(cmd.Context(), settings)
-	} else if o.database.location != "" || o.branch != "" {
-		err = errors.New("--db and --branch choose a recorded history, so they do not go with a file")
+		histories, err = o.stored(cmd.Context(), a, settings)
+	} else if o.database.location != "" || o.database.project != "" || o.branch != "" {
+		err = errors.New("--db, --project and --branch choose a recorded history, so they do not go with a file")
 	} else {
 		histories, err = o.read(a, args[0])
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	progress.update("looking for changes")
+	for _, history := range histories {
+		linkToOrigin(cmd.Context(), settings, history.Runs...)
+	}
+	defer a.busy("looking for changes")()
 	o.survey.Options, o.survey.Dir = detect.OptionsFrom(settings.Detect), cmp.Or(settings.Dir, ".")
 	detections, err := o.survey.Detect(cmd.Context(), histories)
 	return detections, settings, err
 }
 
-func (o *surveyOptions) stored(ctx context.Context, settings *config.Config) ([]*bench.History, error) {
+func (o *surveyOptions) stored(ctx context.Context, a *app, settings *config.Config) ([]*bench.History, error) {
+	defer a.busy("reading the history")()
 	project, err := o.database.openProject(ctx, settings, store.Read)
 	if err != nil {
 		return nil, err
@@ -142,16 +145,15 @@ func (o *surveyOptions) stored(ctx context.Context, settings *config.Config) ([]
 func (o *surveyOptions) read(a *app, path string) ([]*bench.History, error) {
 	var file *format.HistoryFile
 	var err error
+	done := a.busy("reading " + path)
 	if path == "-" {
 		file, err = format.ReadHistoryFrom("standard input", a.stdin, o.input)
 	} else {
 		file, err = format.ReadHistory(path, o.input)
 	}
-	if err != nil {
+	if done(); err != nil {
 		return nil, err
 	}
-	for _, warning := range file.Warnings {
-		a.warn("%s", warning)
-	}
+	a.warnAll(file.Warnings)
 	return file.Histories, nil
 }

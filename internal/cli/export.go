@@ -44,6 +44,7 @@ a lab moves between SQLite and PostgreSQL. With --project it writes only that on
 			if err := mayWrite(args[0], *force); err != nil {
 				return err
 			}
+			defer a.busy("writing " + args[0])()
 			return db.ExportFile(ctx, args[0], scope)
 		})
 	}
@@ -74,11 +75,12 @@ place of a lost one.`,
 		ctx, stop := interruptible(cmd)
 		defer stop()
 		return a.withStore(ctx, source, func(db *store.Store) error {
-			if err := db.Backup(ctx, args[0]); err != nil {
-				return err
+			done := a.busy("writing " + args[0])
+			err := db.Backup(ctx, args[0])
+			if done(); err == nil {
+				a.note("Copied %s to %s.", db.Name(), args[0])
 			}
-			a.note("Copied %s to %s.", db.Name(), args[0])
-			return nil
+			return err
 		})
 	}
 	return cmd
@@ -102,6 +104,9 @@ func forceFlag(cmd *cobra.Command) *bool {
 }
 
 func mayWrite(path string, force bool) error {
+	if err := checkFolderOf(path); err != nil {
+		return err
+	}
 	if _, err := os.Lstat(path); force || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

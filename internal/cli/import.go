@@ -53,7 +53,7 @@ give it the labels that recorded runs will have.`,
 	}
 	i := &importer{app: a, database: databaseFlags(cmd), labels: labelFlag(cmd)}
 	formatFlag(cmd, &i.format)
-	cmd.Flags().StringVar(&i.input.Format, "input-format", "", "`format` of the files, if it is not recognised")
+	inputFormatFlag(cmd, &i.input.Format)
 	cmd.Flags().StringVar(&i.branch, "branch", "", "`name` of the branch, where the file names none (default: the main one)")
 	cmd.Flags().BoolVar(&i.historyOnly, "history-only", false, "from an export, take only runs and renames: no alerts, jobs or tokens")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
@@ -70,28 +70,25 @@ give it the labels that recorded runs will have.`,
 func (i *importer) run(ctx context.Context, paths []string) error {
 	var histories []*bench.History
 	for _, path := range paths {
-		i.status.update("reading " + path)
 		name, stream, err := i.openStream(path)
 		if err != nil {
 			return err
 		}
-		var file *format.HistoryFile
-		if stream == nil {
-			file, err = format.ReadHistory(path, i.input)
-		} else {
+		read := func() (*format.HistoryFile, error) { return format.ReadHistory(path, i.input) }
+		if stream != nil {
 			defer stream.Close()
 			buffered := bufio.NewReader(stream)
 			if head, _ := buffered.Peek(exportHead); store.IsExport(head) {
 				return i.restore(ctx, name, buffered, len(paths))
 			}
-			file, err = format.ReadHistoryFrom(name, buffered, i.input)
+			read = func() (*format.HistoryFile, error) { return format.ReadHistoryFrom(name, buffered, i.input) }
 		}
-		if err != nil {
+		done := i.busy("reading " + name)
+		file, err := read()
+		if done(); err != nil {
 			return err
 		}
-		for _, warning := range file.Warnings {
-			i.warn("%s", warning)
-		}
+		i.warnAll(file.Warnings)
 		if err := i.relabel(name, file.Histories); err != nil {
 			return err
 		}

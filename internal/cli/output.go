@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/report"
@@ -12,6 +16,14 @@ const formatJSON = "json"
 func formatFlag(cmd *cobra.Command, format *string) {
 	*format = report.FormatText
 	choiceFlag(cmd, format, "format", "what to print", report.FormatText, report.FormatMarkdown, report.FormatHTML, formatJSON)
+}
+
+// checkFolderOf finds a mistake in an output's path before the work, and not after it.
+func checkFolderOf(path string) error {
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s cannot be written: there is no folder %s", path, filepath.Dir(path))
+	}
+	return nil
 }
 
 // print writes the value as JSON, or else its document, which is built only when it is needed.

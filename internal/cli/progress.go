@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"stepwatch/internal/text"
+	"stepwatch/internal/wait"
 )
 
 const (
@@ -40,6 +42,23 @@ func (p *progress) update(state string) {
 	case waited >= logProgressEvery:
 		fmt.Fprintln(p.out, text.Line(state))
 		p.last = time.Now()
+	}
+}
+
+// busy shows a state, and for how long it has lasted, during work that reports no progress of its own.
+func (a *app) busy(state string) (done func()) {
+	p, started := a.progress(), time.Now()
+	ctx, cancel := context.WithCancel(context.Background())
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		for wait.Sleep(ctx, time.Second) {
+			p.update(fmt.Sprintf("%s (%s)", state, time.Since(started).Round(time.Second)))
+		}
+	})
+	return func() {
+		cancel()
+		showing.Wait()
+		p.clear()
 	}
 }
 

@@ -54,9 +54,14 @@ Formats:
 		},
 	}
 	formatFlag(cmd, &output)
-	cmd.Flags().StringVar(&options.Format, "input-format", "", "read only this `format`, instead of recognising it")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("input-format", cobra.FixedCompletions(format.Names(), cobra.ShellCompDirectiveNoFileComp)))
+	inputFormatFlag(cmd, &options.Format)
 	return cmd
+}
+
+// inputFormatFlag adds --input-format to a command that reads results.
+func inputFormatFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "input-format", "", "read only the `format` of this name, as 'stepwatch read --help' lists them (default: by the content)")
+	complete(cmd, "input-format", format.Names()...)
 }
 
 func (a *app) showResultFiles(paths []string, options format.Options, output string) error {
@@ -92,9 +97,7 @@ func (a *app) openResultFile(path string, options format.Options) (file *format.
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range file.Warnings {
-		a.warn("%s", warning)
-	}
+	a.warnAll(file.Warnings)
 	return file, nil
 }
 

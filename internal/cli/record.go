@@ -20,6 +20,7 @@ import (
 	"stepwatch/internal/lab"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/client"
 )
 
@@ -36,7 +37,7 @@ type recordOptions struct {
 func recordFlags(cmd *cobra.Command) *recordOptions {
 	o := &recordOptions{database: databaseFlags(cmd), labels: labelFlag(cmd), context: namedValues{}}
 	formatFlag(cmd, &o.format)
-	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 if this run shows a", string(bench.Regression))
+	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this verdict", string(bench.Regression))
 	cmd.Flags().Var(o.context, "context", "a fact to keep with the run, such as toolchain=gcc-14; it does not split the history")
 	cmd.Flags().BoolVar(&o.allowNoHistory, "allow-no-history", false, "let --fail-on pass, with a warning, while there is no history to judge by")
 	cmd.Flags().StringVar(&o.server, "server", "", "upload to the stepwatch server at this `URL`, with the token in $"+client.TokenVariable)
@@ -65,12 +66,12 @@ a fresh run of the same commit adds samples to that commit.`,
 	var given git.Given
 	var measured string
 	flags := cmd.Flags()
-	flags.StringVar(&input.Format, "input-format", "", "`format` of the files, if it is not recognised")
+	inputFormatFlag(cmd, &input.Format)
 	flags.StringVar(&given.Commit, "commit", "", "the `revision` that was measured, or any label outside a repository")
 	flags.StringVar(&given.Branch, "branch", "", "`name` of the branch whose history the run belongs to")
 	flags.IntVar(&given.PullRequest, "pr", 0, "`number` of the pull request that was measured")
 	flags.BoolVar(&given.Clean, "allow-dirty", false, "count the run as the commit's although tracked files have changed")
-	flags.StringVar(&measured, "time", "", "when it was measured, as a `date` such as 2026-03-01 or 2026-03-01T12:00:00Z (default: now)")
+	flags.StringVar(&measured, "time", "", "when it was measured, as a `date` such as "+text.DateExamples+" (default: now)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		settings, err := a.settings()
 		if err != nil {
@@ -95,16 +96,14 @@ a fresh run of the same commit adds samples to that commit.`,
 	return cmd
 }
 
-func measuredAt(text string) (time.Time, error) {
-	if text == "" {
+func measuredAt(typed string) (time.Time, error) {
+	if typed == "" {
 		return time.Now(), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
-		if when, err := time.Parse(layout, text); err == nil {
-			return when, nil
-		}
+	if when, ok := text.Date(typed); ok {
+		return when, nil
 	}
-	return time.Time{}, fmt.Errorf("--time %q is not a date such as 2026-03-01 or 2026-03-01T12:00:00Z", text)
+	return time.Time{}, fmt.Errorf("--time %q is not a date such as %s", typed, text.DateExamples)
 }
 
 // readRun reads all the files before anything is stored.
@@ -151,7 +150,11 @@ func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Con
 	if err != nil {
 		return err
 	}
-	if err := a.print(o.format, recorded, func() *report.Document { return recorded.Document(settings) }); err != nil {
+	err = a.print(o.format, recorded, func() *report.Document {
+		linkToOrigin(ctx, settings, identity.RunInfo)
+		return recorded.Document(settings)
+	})
+	if err != nil {
 		return err
 	}
 	return o.gate(a, recorded)

@@ -58,8 +58,12 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "stepwatch",
-		Short:         "Find, confirm and explain changes in performance",
+		Use:   "stepwatch",
+		Short: "Find, confirm and explain changes in performance",
+		Example: `  stepwatch demo                          # see it all work on a sample project
+  go test -bench=. | stepwatch record     # add a run to the history
+  stepwatch detect                        # what changed, and at which commit
+  stepwatch compare                       # my changes against the main branch`,
 		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -67,9 +71,7 @@ func newRoot(a *app) *cobra.Command {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
-	})
+	root.Flags().Bool("version", false, "print the version") // without -v, which elsewhere is --verbose
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `file` (default: the nearest stepwatch.toml)")
 	root.AddGroup(
 		&cobra.Group{ID: groupHistory, Title: "History:"},
@@ -79,6 +81,7 @@ func newRoot(a *app) *cobra.Command {
 	for _, construct := range commands {
 		root.AddCommand(construct(a))
 	}
+	explainMistakes(root)
 	return root
 }
 

@@ -72,6 +72,9 @@ func newRunsCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&filter.OnlyHidden, "hidden", false, "only hidden runs")
 	cmd.Flags().IntVar(&filter.Limit, "limit", 20, "list at most this `many`; 0 lists all")
 	return a.onProject(cmd, store.Read, func(p openedProject, _ []string) error {
+		if filter.Limit < 0 {
+			return errors.New("--limit cannot be negative")
+		}
 		runs, err := p.Runs(p.ctx, filter)
 		if err != nil {
 			return err

@@ -1,6 +1,8 @@
 // Package config reads stepwatch.toml.
 package config
 
+import "cmp"
+
 // FileName is the settings file, looked for in the working folder and those above it.
 const FileName = "stepwatch.toml"
 
@@ -8,6 +10,8 @@ const FileName = "stepwatch.toml"
 type Config struct {
 	// Dir is the folder that the file is in, and empty where there is no file.
 	Dir string `toml:"-"`
+	// Origin is the web address of the clone's remote. It serves links alone, and never names a forge to post to.
+	Origin string `toml:"-"`
 
 	Project  Project            `toml:"project"`
 	Links    Links              `toml:"links"`
@@ -20,3 +24,6 @@ type Config struct {
 	Alerts   Alerts             `toml:"alerts"`
 	Bot      Bot                `toml:"bot"`
 }
+
+// Address is the repository's web address for links, and empty if it is not known.
+func (c *Config) Address() string { return cmp.Or(c.Project.URL, c.Origin) }

@@ -71,18 +71,6 @@ func (s Suite) GoPackages() []string {
 	return s.Packages
 }
 
-// RunLine is a command, with placeholders, by which a person can run the suite.
-func (s Suite) RunLine() string {
-	if !s.NativeGo() {
-		return s.Run
-	}
-	words := []string{"go test -run '^$' -bench . -benchmem", FilterPlaceholder}
-	for _, pattern := range s.GoPackages() {
-		words = append(words, text.QuotePOSIX(pattern))
-	}
-	return strings.Join(words, " ")
-}
-
 // With applies variants in order.
 func (s Suite) With(variants ...Variant) Suite {
 	for _, variant := range variants {

@@ -20,8 +20,8 @@ type CI struct {
 	Branch        string
 	DefaultBranch string
 	PullRequest   int
-	// BaseBranch and BaseCommit are what a pull request is to be merged into.
-	BaseBranch, BaseCommit string
+	// BaseBranch is what a pull request is to be merged into.
+	BaseBranch string
 }
 
 // FromCI reads the variables of GitHub, GitLab, Gitea or Forgejo, through os.Getenv or the like.
@@ -49,7 +49,6 @@ func fromGitLab(getenv func(string) string) CI {
 		DefaultBranch: getenv("CI_DEFAULT_BRANCH"),
 		PullRequest:   number,
 		BaseBranch:    cmp.Or(getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"), getenv("CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME")),
-		BaseCommit:    cmp.Or(getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")),
 	}
 }
 
@@ -73,7 +72,7 @@ func fromActions(system string, getenv func(string) string) CI {
 	ci := CI{
 		System: system, Commit: cmp.Or(pull.Head.SHA, variable("SHA")), Checkout: variable("SHA"),
 		Branch: cmp.Or(variable("HEAD_REF"), pull.Head.Ref), DefaultBranch: event.Repository.DefaultBranch,
-		PullRequest: pull.Number, BaseBranch: cmp.Or(variable("BASE_REF"), pull.Base.Ref), BaseCommit: pull.Base.SHA,
+		PullRequest: pull.Number, BaseBranch: cmp.Or(variable("BASE_REF"), pull.Base.Ref),
 	}
 	if rest, ok := strings.CutPrefix(variable("REF"), "refs/pull/"); ok && ci.PullRequest == 0 {
 		number, _, _ := strings.Cut(rest, "/")

@@ -13,6 +13,7 @@ import (
 	"stepwatch/internal/detect"
 	"stepwatch/internal/git"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 // Survey is a reader's question about some histories.
@@ -51,7 +52,7 @@ func (s Survey) Detect(ctx context.Context, histories []*bench.History) ([]*repo
 	}
 	if len(detections) == 0 && s.Since != "" {
 		return nil, fmt.Errorf("--since %q is not a commit of this history, a revision that git can place in it, "+
-			"or a date such as 2026-01-31 or 30d in a history with dates", s.Since)
+			"or a date (such as %s, or 30d) in a history with dates", s.Since, text.DateExamples)
 	}
 	return detections, nil
 }
@@ -103,12 +104,7 @@ func parseMoment(words string) (time.Time, bool) {
 		days, err := strconv.Atoi(digits)
 		return time.Now().AddDate(0, 0, -days), err == nil
 	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if moment, err := time.Parse(layout, words); err == nil {
-			return moment, true
-		}
-	}
-	return time.Time{}, false
+	return text.Date(words)
 }
 
 // lastRunBefore gives the first run if all are later, and fails if no run has a date.

@@ -118,8 +118,6 @@ type ChangeOptions struct {
 	Settings *config.Config
 	// HistoryLink, if set, gives the address of a series' history in place of the settings' template.
 	HistoryLink func(bench.Config, bench.Measure) string
-	// Charts is how many changes of a finding get charts; zero means DefaultCharts.
-	Charts int
 	// Upload, if set, stores a chart and returns its address, or "" if it cannot.
 	Upload func(name, svg string) string
 	// Explain adds the detector's reasons.
@@ -131,8 +129,8 @@ type ChangeOptions struct {
 }
 
 const (
-	// DefaultCharts keeps a finding of a thousand benchmarks readable.
-	DefaultCharts = 6
+	// mostCharts keeps a finding of a thousand benchmarks readable.
+	mostCharts = 6
 	// detailedFindings is how many of the newest findings get charts and steps to reproduce.
 	detailedFindings = 10
 )
@@ -189,7 +187,7 @@ func (d *Detection) extent() Text {
 	}
 	words := Plainf("%s over %s", Counted(len(benchmarks), "benchmark"), Counted(len(runs), "commit"))
 	if len(runs) > 0 && dateOf(runs[0]) != "" && dateOf(runs[len(runs)-1]) != "" {
-		words = Join(words, ", ", dateOf(runs[0]), " to ", dateOf(runs[len(runs)-1]))
+		words = Join(words, ", ", strings.Join(slices.Compact([]string{dateOf(runs[0]), dateOf(runs[len(runs)-1])}), " to "))
 	}
 	words = Join(words, d.configSuffix(), ".")
 	if len(runs) < fewRuns {

@@ -26,8 +26,8 @@ func (f Finding) Charts(options ChangeOptions) []Block {
 		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), bySize(b, a))
 	})
 	title := "Graphs"
-	if limit := cmp.Or(options.Charts, DefaultCharts); len(changes) > limit {
-		changes, title = changes[:limit], fmt.Sprintf("Graphs of the %d largest changes", limit)
+	if len(changes) > mostCharts {
+		changes, title = changes[:mostCharts], fmt.Sprintf("Graphs of the %d largest changes", mostCharts)
 	}
 	blocks := []Block{Heading{2, Plain(title)}}
 	for i, change := range changes {

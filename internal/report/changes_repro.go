@@ -69,7 +69,7 @@ func (f Finding) Repro(options ChangeOptions) []Block {
 				", which ", Code("stepwatch init"), " writes, the commands appear here."))
 		}
 		var lines []string
-		if address := options.Settings.Project.URL; address != "" {
+		if address := options.Settings.Address(); address != "" {
 			lines = append(lines, "git clone "+shell.words(address)+" repro", "cd repro")
 		}
 		for _, commit := range []string{base, head} {

@@ -23,10 +23,10 @@ func fill(template string, values ...string) string {
 
 // forgePage is the template of a page that GitHub, GitLab and Gitea all serve at one path.
 func forgePage(settings *config.Config, path string) string {
-	if settings.Project.URL == "" {
+	if settings.Address() == "" {
 		return ""
 	}
-	return strings.TrimSuffix(strings.TrimRight(settings.Project.URL, "/"), ".git") + path
+	return strings.TrimSuffix(strings.TrimRight(settings.Address(), "/"), ".git") + path
 }
 
 // CommitLink is a commit's short hash, linked if the settings say where to.

@@ -14,9 +14,8 @@ import (
 
 // Selection picks part of a history; its zero value picks all of it, without repeats.
 type Selection struct {
-	// Keys picks series by key, and Match by any test; nil picks all.
-	Keys  []bench.Key
-	Match func(bench.Measure) bool
+	// Keys picks series; nil picks all.
+	Keys []bench.Key
 	// Through is the last commit, if not the newest.
 	Through string
 	// Last limits the history to that many commits.
@@ -120,7 +119,6 @@ func (p *Project) timelineAt(ctx context.Context, at Point) (*Timeline, error) {
 
 // loader turns blocks, which arrive by run, into series.
 type loader struct {
-	catalog  *catalog
 	runs     []int64
 	blocks   []int64 // nil for all
 	indexOf  map[int64]int32
@@ -132,7 +130,7 @@ type loader struct {
 }
 
 func newLoader(c *catalog, selection Selection, commits [][]int64) *loader {
-	l := &loader{catalog: c, indexOf: make(map[int64]int32, len(commits))}
+	l := &loader{indexOf: make(map[int64]int32, len(commits))}
 	for at, runs := range commits {
 		for _, id := range runs {
 			l.indexOf[id] = int32(len(l.runs))
@@ -150,7 +148,7 @@ func newLoader(c *catalog, selection Selection, commits [][]int64) *loader {
 		switch {
 		case series != number:
 			l.target[number] = l.target[series]
-		case (selection.Keys == nil || keyed[number]) && (selection.Match == nil || selection.Match(c.shown[number])):
+		case selection.Keys == nil || keyed[number]:
 			l.target[number] = int32(len(l.series))
 			l.series = append(l.series, bench.Series{Measure: c.shown[number]})
 		}

@@ -22,11 +22,16 @@ func Distance(a, b string) int {
 	return row[len(target)]
 }
 
-// Nearest returns the choice spelt most like word, ignoring case, or "" if there are no choices.
+// Nearest returns the choice that is spelt most like word or holds it, ignoring case, or "" if there are no choices.
 func Nearest(word string, choices []string) string {
+	word = strings.ToLower(word)
 	nearest, least := "", -1
 	for _, choice := range choices {
-		if distance := Distance(strings.ToLower(word), strings.ToLower(choice)); least < 0 || distance < least {
+		distance := 2 * Distance(word, strings.ToLower(choice))
+		if len(word) > 1 && strings.Contains(strings.ToLower(choice), word) {
+			distance = min(distance, 3) // between one slip and two
+		}
+		if least < 0 || distance < least {
 			nearest, least = choice, distance
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"stepwatch/internal/testenv"
 )
@@ -33,6 +34,24 @@ func TestNearest(t *testing.T) {
 	}
 	if got := Nearest("Treshold", []string{"budget", "threshold", "run"}); got != "threshold" {
 		t.Errorf("nearest is %q", got)
+	}
+}
+
+func TestAPartOfANameIsNearerThanAnotherName(t *testing.T) {
+	if got := Nearest("go", []string{"k6", "go-text"}); got != "go-text" {
+		t.Errorf("nearest is %q", got)
+	}
+}
+
+func TestDate(t *testing.T) {
+	for typed, want := range map[string]string{
+		"2026-03-01": "2026-03-01 00:00:00", " 2026-03-01 12:30": "2026-03-01 12:30:00", "2026-03-01T12:30:05": "2026-03-01 12:30:05",
+		"2026-03-01T12:30:05.5Z": "2026-03-01 12:30:05", "2026-03-01T12:30:05+02:00": "2026-03-01 10:30:05",
+		"2026-03-01 12:30:05 -0100": "2026-03-01 13:30:05", "01/03/2026": "", "2026-02-30": "", "v1.2": "",
+	} {
+		if got, ok := Date(typed); ok != (want != "") || ok && got.UTC().Format(time.DateTime) != want {
+			t.Errorf("%q reads as %v, %v", typed, got, ok)
+		}
 	}
 }
 

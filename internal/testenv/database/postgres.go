@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,12 +75,11 @@ func programs() string {
 
 // Launch starts a server, which lives until Close or the end of this process.
 func Launch() (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := testenv.FreePort()
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close()
-	s := &Server{bin: programs(), port: listener.Addr().(*net.TCPAddr).Port}
+	s := &Server{bin: programs(), port: port}
 	if s.dir, err = os.MkdirTemp("", "stepwatch-postgres-"); err != nil {
 		return nil, err
 	}
@@ -99,7 +97,6 @@ func Launch() (*Server, error) {
 	if err := s.run("initdb", "-D", "data", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale"); err != nil {
 		return nil, err
 	}
-	listener.Close()
 	return s, s.start()
 }
 
@@ -132,13 +129,6 @@ func (s *Server) Start(t testing.TB) {
 	if err := s.start(); err != nil {
 		t.Fatal(err)
 	}
-}
-
-// Restart is Stop, then Start.
-func (s *Server) Restart(t testing.TB) {
-	t.Helper()
-	s.Stop(t)
-	s.Start(t)
 }
 
 // Close stops the server and removes its data.
