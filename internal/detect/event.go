@@ -148,13 +148,18 @@ func (w *window) accept(e *event, where place) {
 		if b.chance < joinChance {
 			continue
 		}
+		confidence := sure * b.chance
+		if h := e.account; h.reach == wholeSuite && math.Abs(b.size) < 2*math.Abs(h.size) {
+			// A step of the whole suite is above the threshold for all or for none.
+			confidence *= chanceAbove(math.Abs(h.size)-l.track.floor(), math.Sqrt(h.sizeVariance))
+		}
 		l.insert(cut{
 			place: place{
 				at:       m.at,
 				earliest: min(m.at, max(m.from+1, l.position(where.earliest))), latest: max(m.at, min(m.to-1, l.position(where.latest))),
 				first: min(m.at, l.position(where.first)), last: max(m.at, l.position(where.last)),
 			},
-			size: b.size, spread: b.spread, logOdds: e.logOdds, confidence: sure * b.chance, reach: e.account.reach,
+			size: b.size, spread: b.spread, logOdds: e.logOdds, confidence: confidence, reach: e.account.reach,
 		})
 	}
 	w.shiftFactors(e)

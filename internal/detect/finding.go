@@ -12,8 +12,6 @@ const (
 	overlap = 3
 	// spreadMargin widens intervals for the place and the factors having been fitted to the same points. With it they hold the truth 95 times in 100.
 	spreadMargin = 1.2
-	// leastModeShare is the share of runs from which a second level is a mode and not a few outliers.
-	leastModeShare = 0.1
 )
 
 // finding is what a window concluded about one track.
@@ -71,7 +69,7 @@ func (l *line) step(c *cut, from, to int) step {
 // modes describes the line's two levels as they are now, if it has them.
 func (l *line) modes() *Modes {
 	f := l.flips
-	if f == nil || f.gap < l.track.floor() || min(f.highShare(), 1-f.highShare()) < leastModeShare {
+	if f == nil || f.gap < l.track.floor() {
 		return nil
 	}
 	var newest [2][]float64

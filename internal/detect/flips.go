@@ -10,6 +10,8 @@ import (
 const (
 	// leastFlips is the fewest moves between two levels that are a habit, and not steps and their undoing.
 	leastFlips = 7
+	// leastModeShare is the share of runs from which a second level is a mode and not a few outliers.
+	leastModeShare = 0.1
 	// flipScales is the least gap between the levels, in scales of the noise on each.
 	flipScales = 6.0
 	// flipShare is the least share of a line's jumps that must be flips.
@@ -17,7 +19,7 @@ const (
 	// stepCost is about the negative log probability of a step, with its place and size.
 	stepCost = 9.0
 	// flipMargin is the log of how much likelier the line must be with flips than without.
-	flipMargin = 15.0
+	flipMargin = 25.0
 )
 
 // flipping is a line that moves back and forth between two levels.
@@ -41,6 +43,9 @@ func (l *line) findFlips() *flipping {
 		return nil
 	}
 	if f.trace(l.y, noise, f.leavingRates()); f.flips < leastFlips || float64(f.flips) < flipShare*float64(jumps) {
+		return nil
+	}
+	if share := f.highShare(); min(share, 1-share) < leastModeShare {
 		return nil
 	}
 	return f

@@ -20,9 +20,11 @@ const (
 	groupOdds = -5.0
 	suiteOdds = -7.0
 	// normalSuiteCost is charged to a step of the whole suite that matching runs did not see, since machines are far from normal noise.
-	normalSuiteCost = 3.0
+	normalSuiteCost = 6.0
 	// mostShare is the largest share of lines that a step in some lines may move.
 	mostShare = 0.7
+	// shareCost is the slope of the log prior on that share: a few lines going one way is likelier than the rest going the other.
+	shareCost = 8.0
 	// Fitting stops after mostRounds, or once the score gains less than leastGain.
 	mostRounds = 5
 	leastGain  = 0.3
@@ -198,7 +200,8 @@ func (h *hypothesis) improve(members []member, factors *factorMove) hypothesis {
 		next.score -= sizeCost(h.size, 1/math.Sqrt(sums.weight))
 	}
 	if h.reach == someLines {
-		next.share = min(mostShare, (sums.stepped+0.5)/float64(len(members)+4))
+		next.share = min(mostShare, (sums.stepped+0.5)/(float64(len(members))+shareCost))
+		next.score -= shareCost * (h.share - eventPriors[someLines].share)
 	}
 	return next
 }

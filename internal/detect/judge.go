@@ -56,8 +56,11 @@ func (l *line) credence(c *cut) float64 {
 	if excess >= 0 && c.spread < l.notable {
 		return c.confidence
 	}
-	return c.confidence * math.Erfc(-excess/(c.spread*math.Sqrt2)) / 2
+	return c.confidence * chanceAbove(excess, c.spread)
 }
+
+// chanceAbove is the probability that a normal variable is positive.
+func chanceAbove(mean, spread float64) float64 { return math.Erfc(-mean/(spread*math.Sqrt2)) / 2 }
 
 // brief reports whether cut k is one end of a small excursion that was soon over.
 func (l *line) brief(k int) bool {

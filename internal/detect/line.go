@@ -13,7 +13,7 @@ const (
 	borrowed = 12
 	// No line is credited with less noise than leastNoise of its threshold,
 	// and steps below notableStep of it are not modelled.
-	leastNoise  = 0.1
+	leastNoise  = 0.15
 	notableStep = 0.3
 	// roundingNoise is the scale of noise, in units of a coarse clock's tick.
 	roundingNoise = 0.4
@@ -26,7 +26,7 @@ const (
 	// jitterMargin is how far the noise around the levels may exceed that from run to run. More is an unseen step.
 	jitterMargin = 1.15
 	// scaleMargin allows for the levels and factors having been fitted to the same points.
-	scaleMargin = 1.0
+	scaleMargin = 1.05
 )
 
 // line is the part of a track that lies in one window.

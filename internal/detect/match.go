@@ -25,7 +25,7 @@ const (
 	// Sizes are tried in steps of sizeRatio. Smaller ones are not reported, and larger ones are plain in the single lines.
 	leastCommon = 0.016
 	mostCommon  = 0.6
-	sizeRatio   = 1.2
+	sizeRatio   = 1.14
 )
 
 // match says that two runs have a like shape over the suite, whatever their

@@ -29,7 +29,7 @@ type member struct {
 func (w *window) enlist(run int, factors *factorMove, members []member) []member {
 	for _, l := range w.lines {
 		m := member{line: l, at: l.position(run), lifted: -1, to: len(l.x)}
-		if m.bound(); m.at-m.from < shortest || m.to-m.at < shortest {
+		if !m.bound() || m.at-m.from < shortest || m.to-m.at < shortest {
 			continue
 		}
 		m.measure()
@@ -43,11 +43,15 @@ func (w *window) enlist(run int, factors *factorMove, members []member) []member
 }
 
 // bound lifts the closest of the line's own cuts that could be this event, and finds the stretch between the others.
-func (m *member) bound() {
+// It reports false if another event has placed a cut too close for a level between them.
+func (m *member) bound() bool {
 	closest := math.MaxInt
 	for k := range m.line.cuts {
 		c := &m.line.cuts[k]
 		distance := max(c.at-m.at, m.at-c.at)
+		if c.reach != alone && distance < leastStay {
+			return false
+		}
 		if c.reach == alone && distance < closest && (distance < shortest || c.first <= m.at && m.at <= c.last) {
 			m.lifted, closest = k, distance
 		}
@@ -59,6 +63,7 @@ func (m *member) bound() {
 			m.to = min(m.to, at)
 		}
 	}
+	return true
 }
 
 func (m *member) measure() {

@@ -8,7 +8,7 @@ const (
 	// leastStay is the fewest points that make a level between two steps. Fewer are a disturbance, or one step on its way.
 	leastStay = 5
 	// loneOdds is the log of the prior odds, in each run, that a series steps on its own.
-	loneOdds = -6.5
+	loneOdds = -7.0
 	// anyStep is the least prior chance that a line steps at all: a short history is often recorded because something changed.
 	anyStep = 0.05
 	// returnCost is the log of the prior odds against a step being taken back.

@@ -7,13 +7,13 @@ import "math"
 // must be larger, unless anyone would see it on a chart.
 const (
 	// A step is obvious from obviousScales times the raw noise, or from plainScales if it is also above largeStep.
-	obviousScales = 4.5
-	plainScales   = 3.0
+	obviousScales = 6.0
+	plainScales   = 4.0
 	largeStep     = 0.18
 	// restlessBar is the bar, in scales of a line's own noise, where each line has one like step in a hundred runs.
 	restlessBar = 4.0
 	// calmRate is the rate that even a calm suite is taken to have.
-	calmRate = 0.05
+	calmRate = 0.02
 	// The bar grows by these powers of that rate, of the line's own larger steps,
 	// and of the change in its noise. They were fitted to real histories.
 	ratePower   = 0.75
