@@ -2,7 +2,7 @@ package format
 
 import "strings"
 
-var libtestFigures = pattern(`bench:\s+(\d[\d,.]*) (\S+) \(\+/- *[\d,.]+\)(?: = ([\d,.]+) (\S+))?`)
+var libtestFigures = pattern(`bench: +(\d[\d,.]*) (\S+) \(\+/- *[\d,.]+\)(?: = ([\d,.]+) (\S+))?`)
 
 func libtestCase(name, target string) caseID {
 	return caseID{name[:max(0, strings.LastIndex(name, "::"))], name, target}
@@ -13,14 +13,14 @@ func readLibtest(s *sheet, content string) {
 	var name, target string
 	announced := false
 	for number, line := range lines(content) {
-		line = strings.TrimSpace(line)
+		line = strings.TrimSpace(strings.ReplaceAll(line, "\t", " "))
 		if cargoTarget(line, &target) || strings.HasPrefix(line, "test result:") {
 			announced = false
 		} else if strings.HasPrefix(line, "running ") {
 			announced = true
 		}
-		if test, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(test, "...") {
-			name, line, _ = strings.Cut(strings.ReplaceAll(test, "\t", " "), " ...")
+		if test, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(test, " ...") {
+			name, line, _ = strings.Cut(test, " ...")
 			name = strings.TrimSpace(name)
 		}
 		if name == "" {
