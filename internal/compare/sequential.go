@@ -129,9 +129,6 @@ func (s *Sequential) Changes() (changed, worsePending bool) {
 	return changed, worsePending
 }
 
-// Cases is the number of cases seen.
-func (s *Sequential) Cases() int { return len(s.cases) }
-
 // judgement is what one set of pairs says.
 type judgement struct {
 	estimate

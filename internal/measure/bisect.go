@@ -45,6 +45,18 @@ type Bisection struct {
 	Builds int `json:"builds"`
 }
 
+// Unexplained are the series, beside the followed one, that differ between the ends in a way that no step showed.
+func (b *Bisection) Unexplained() []compare.Comparison {
+	if b.Followed == nil || b.Ends == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(b.Ends.Comparisons), func(c compare.Comparison) bool {
+		return !c.Changed() || c.Key == b.Followed.Key || slices.ContainsFunc(b.Steps, func(step Change) bool {
+			return slices.ContainsFunc(step.Others, func(other compare.Comparison) bool { return other.Key == c.Key && other.Verdict == c.Verdict })
+		})
+	})
+}
+
 // Change is a step in performance, confirmed by a fresh comparison of Commit with Base.
 type Change struct {
 	Commit bench.Commit `json:"commit"`

@@ -262,7 +262,8 @@ func TestBisectLooksInsideAMerge(t *testing.T) {
 	repo.Commit("harmless")
 	repo.Write("results", goLine("A", 100)+goLine("B", 150)+goLine("C", 120))
 	culprit := repo.Commit("slow down")
-	repo.Commit("harmless")
+	repo.Write("results", goLine("A", 50)+goLine("B", 150)+goLine("C", 120))
+	repo.Commit("speed up another")
 	repo.Git("checkout", "--quiet", "main")
 	repo.Commit("meanwhile")
 	repo.Git("merge", "--quiet", "--no-ff", "--message=merge", "topic")
@@ -272,8 +273,11 @@ func TestBisectLooksInsideAMerge(t *testing.T) {
 		if err != nil || found.Culprit == nil || *found.Culprit != want {
 			t.Fatalf("%+v, %v", found, err)
 		}
-		if step := found.Steps[0]; step.Comparison.Benchmark != "BenchmarkB" || len(step.Others) != 1 || (step.Merge == merge) == firstParent {
+		if step := found.Steps[0]; step.Comparison.Benchmark != "BenchmarkB" || len(step.Others) != map[bool]int{false: 1, true: 2}[firstParent] || (step.Merge == merge) == firstParent {
 			t.Errorf("%+v", step)
+		}
+		if rest := found.Unexplained(); !firstParent && (len(rest) != 1 || rest[0].Benchmark != "BenchmarkA") {
+			t.Errorf("unexplained: %+v", rest)
 		}
 	}
 }

@@ -27,6 +27,10 @@ func Bisection(found *measure.Bisection) *Document {
 		}
 		document.Add(Heading{1, title}, stepFacts(step), ComparisonTable(append([]compare.Comparison{step.Comparison}, step.Others...)))
 	}
+	if rest := found.Unexplained(); len(rest) > 0 {
+		document.Add(Heading{1, Plain("Other changes between the ends")},
+			Say("These were not traced to a commit. To search for one, name it with ", Code("--case"), " and ", Code("--metric"), "."), ComparisonTable(rest))
+	}
 	document.Add(Paragraph{BisectionHeadline(found)})
 	return document
 }
