@@ -11,15 +11,13 @@ func AlertList(alerts []store.Alert, settings *config.Config) *report.Document {
 	if len(alerts) == 0 {
 		return &report.Document{Blocks: []report.Block{report.Say("No alert is open.")}}
 	}
-	table := report.Table{Columns: []report.Column{
-		{Title: "Alert", Numeric: true}, {Title: "State"}, {Title: "Severity"}, {Title: "Changes"}, {Title: "Clearest", Numeric: true}, {Title: "In"}, {Title: "Commit"},
-	}}
+	table := report.NewTable(">Alert", "State", "Severity", "Changes", ">Clearest", "In", "Commit")
 	for _, alert := range alerts {
-		table.Rows = append(table.Rows, []report.Text{
+		table.Add(
 			report.Join(alert.Number), report.Join(alert.State), report.Join(alert.Severity), report.Plain(report.Counted(alert.ChangeCount, string(alert.Verdict))),
 			report.Plain(report.PercentChange(alert.Lead.Ratio)).With(report.VerdictStyle(alert.Verdict)), report.Code(alert.Lead.Benchmark),
 			report.CommitWithSubject(settings, alert.Commit),
-		})
+		)
 	}
 	return &report.Document{Blocks: []report.Block{table}}
 }

@@ -80,12 +80,9 @@ func (r *Recorded) verdict() report.Text {
 	if count := r.Run.ResultCount - r.Judged; count > 0 && r.Judged > 0 {
 		unjudged = report.Join(" Too new to judge: ", report.Counted(count, "result"), ".")
 	}
-	var counts []string
-	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
-		if some := slices.DeleteFunc(slices.Clone(r.Changes), func(c RecordedChange) bool { return c.Verdict != verdict }); len(some) > 0 {
-			counts = append(counts, report.Counted(len(some), string(verdict)))
-		}
-	}
+	counts := report.CountedChanges(func(verdict bench.Verdict) int {
+		return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c RecordedChange) bool { return c.Verdict != verdict }))
+	})
 	switch {
 	case len(r.Changes) > 0:
 		return report.Join(strings.Join(counts, " and "), " against ", history, ".", unjudged)
@@ -96,10 +93,7 @@ func (r *Recorded) verdict() report.Text {
 }
 
 func (r *Recorded) changeBlocks(settings *config.Config) []report.Block {
-	table := report.Table{Columns: []report.Column{
-		{Title: "Benchmark"}, {Title: "Metric"}, {Title: "Baseline", Numeric: true}, {Title: "Test", Numeric: true},
-		{Title: "Test/Base", Numeric: true}, {Title: "Verdict"}, {Title: "Since"}, {Title: "Evidence"},
-	}}
+	table := report.NewTable("Benchmark", "Metric", ">Baseline", ">Test", ">Test/Base", "Verdict", "Since", "Evidence")
 	for _, c := range r.Changes[:min(len(r.Changes), shownChanges)] {
 		scale, evidence := c.Unit.ScaleFor(c.Before, c.After), report.Plain("this run alone")
 		if c.Alert != 0 {
@@ -108,11 +102,11 @@ func (r *Recorded) changeBlocks(settings *config.Config) []report.Block {
 		if c.Tentative {
 			evidence = report.Join(evidence, ", tentative")
 		}
-		table.Rows = append(table.Rows, []report.Text{
+		table.Add(
 			report.Code(c.Benchmark), report.Code(c.Metric), report.Plain(scale.Format(c.Before)), report.Plain(scale.Format(c.After)),
-			report.RatioWithInterval(c.Ratio, c.Low, c.High), report.Plain(string(c.Verdict)).With(report.VerdictStyle(c.Verdict)),
+			report.RatioWithInterval(c.Ratio, c.Low, c.High), report.VerdictText(c.Verdict),
 			report.CommitLink(settings, c.Commit.Hash), evidence,
-		})
+		)
 	}
 	if more := len(r.Changes) - shownChanges; more > 0 {
 		return []report.Block{table, report.Say("And ", more, " more; --format json lists all.")}

@@ -83,14 +83,12 @@ func tally(findings ...Finding) string {
 			counts[change.Verdict]++
 		}
 	}
-	var parts []string
-	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
-		if counts[verdict] > 0 {
-			parts = append(parts, Counted(counts[verdict], string(verdict)))
-		}
-	}
+	parts := CountedChanges(func(verdict bench.Verdict) int { return counts[verdict] })
 	return cmp.Or(strings.Join(parts, " and "), "no changes")
 }
+
+// Tally is the tally of this finding alone.
+func (f Finding) Tally() string { return tally(f) }
 
 // Title is "[Perf] linux/arm64: 7 regressions on 2024-02-25".
 func (f Finding) Title() string {
@@ -99,17 +97,10 @@ func (f Finding) Title() string {
 		where += ": "
 	}
 	when := "at " + ShortHash(f.first().Commit.Hash)
-	if date := dateOf(f.first()); date != "" {
+	if date := RunDate(f.first()); date != "" {
 		when = "on " + date
 	}
 	return fmt.Sprintf("[Perf] %s%s %s", where, tally(f), when)
-}
-
-func dateOf(run bench.RunInfo) string {
-	if run.Date().IsZero() {
-		return ""
-	}
-	return run.Date().UTC().Format("2006-01-02")
 }
 
 // ChangeOptions shape a report of changes.
@@ -186,8 +177,8 @@ func (d *Detection) extent() Text {
 		}
 	}
 	words := Plainf("%s over %s", Counted(len(benchmarks), "benchmark"), Counted(len(runs), "commit"))
-	if len(runs) > 0 && dateOf(runs[0]) != "" && dateOf(runs[len(runs)-1]) != "" {
-		words = Join(words, ", ", strings.Join(slices.Compact([]string{dateOf(runs[0]), dateOf(runs[len(runs)-1])}), " to "))
+	if len(runs) > 0 && RunDate(runs[0]) != "" && RunDate(runs[len(runs)-1]) != "" {
+		words = Join(words, ", ", strings.Join(slices.Compact([]string{RunDate(runs[0]), RunDate(runs[len(runs)-1])}), " to "))
 	}
 	words = Join(words, d.configSuffix(), ".")
 	if len(runs) < fewRuns {
@@ -205,7 +196,7 @@ func (d *Detection) configSuffix() Text {
 
 // overview has a row for each finding.
 func overview(findings []Finding, withConfig bool, options ChangeOptions) Table {
-	table := newSparseTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
+	table := NewTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
 	for _, f := range findings {
 		largest := slices.MaxFunc(f.Changes, bySize)
 		var configuration, note Text
@@ -218,8 +209,8 @@ func overview(findings []Finding, withConfig bool, options ChangeOptions) Table 
 		if !slices.ContainsFunc(f.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }) {
 			note = Separated(", ", note, Plain("undone"))
 		}
-		table.add(CommitLink(options.Settings, f.first().Commit.Hash), Plain(dateOf(f.first())), configuration, Plain(tally(f)),
-			Plain(changeWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
+		table.Add(CommitLink(options.Settings, f.first().Commit.Hash), Plain(RunDate(f.first())), configuration, Plain(tally(f)),
+			Plain(MoveWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
 	}
-	return table.finish()
+	return table.pruned()
 }

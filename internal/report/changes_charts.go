@@ -62,14 +62,14 @@ func (d *Detection) HistoryChart(index, from, to int) LineChart {
 	series, summary, runs := &d.History.Series[index], &d.Result.Series[index], d.History.Runs
 	chart := LineChart{Title: "History of " + seriesName(series.Measure).String(), Unit: series.Unit, Lines: make([]Line, 1)}
 	chart.Tick = func(run int) string {
-		if dateOf(runs[series.At[from]]) == dateOf(runs[series.At[to-1]]) {
+		if RunDate(runs[series.At[from]]) == RunDate(runs[series.At[to-1]]) {
 			return ShortHash(d.hash(run))
 		}
-		return dateOf(runs[run])
+		return RunDate(runs[run])
 	}
 	for position := from; position < to; position++ {
 		run := runs[series.At[position]]
-		label := Separated(" ", codeIfAny(ShortHash(run.Commit.Hash)), codeIfAny(dateOf(run)), codeIfAny(run.Commit.Subject))
+		label := Separated(" ", codeIfAny(ShortHash(run.Commit.Hash)), codeIfAny(RunDate(run)), codeIfAny(run.Commit.Subject))
 		chart.Lines[0].Points = append(chart.Lines[0].Points, Point{int(series.At[position]), series.Values[position], run.Commit.Hash, label.String()})
 	}
 	first, last := int(series.At[from]), int(series.At[to-1])
@@ -80,7 +80,7 @@ func (d *Detection) HistoryChart(index, from, to int) LineChart {
 	}
 	for _, index := range summary.Changes {
 		if change := &d.Result.Changes[index]; change.Run > first && change.Run <= last {
-			chart.Marks = append(chart.Marks, Mark{change.Run, change.Base + 1, change.Head, change.Verdict, changeWords(change.Ratio, change.Before)})
+			chart.Marks = append(chart.Marks, Mark{change.Run, change.Base + 1, change.Head, change.Verdict, MoveWords(change.Ratio, change.Before)})
 		}
 	}
 	return chart

@@ -118,7 +118,7 @@ func (f Finding) instructionSeries() map[string]*bench.Series {
 }
 
 func (f Finding) classTable(class string, changes []*detect.Change, instructions map[string]*bench.Series, options ChangeOptions) Table {
-	table := newSparseTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
+	table := NewTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
 		">Baseline IR", ">Compare IR", ">IR Ratio", "History", "Note")
 	slices.SortStableFunc(changes, func(a, b *detect.Change) int { return bySize(b, a) })
 	for _, change := range changes {
@@ -135,9 +135,9 @@ func (f Finding) classTable(class string, changes []*detect.Change, instructions
 		row = append(row, instructionCells(instructions[series.Benchmark], series, change)...)
 		from, split, to := chartWindow(series, change, sparklineRuns)
 		trend := Sparkline(series.Values[from:to], 2*sparklineRuns)
-		table.add(append(row, Code(markSparkline(trend, split-from)), f.note(change, options))...)
+		table.Add(append(row, Code(markSparkline(trend, split-from)), f.note(change, options))...)
 	}
-	return table.finish()
+	return table.pruned()
 }
 
 // sparklineRuns is how many runs on each side of a change its sparkline shows.
@@ -195,11 +195,4 @@ func bySize(a, b *detect.Change) int {
 		return math.Abs(math.Log(float64(c.Ratio)))
 	}
 	return cmp.Compare(size(a), size(b))
-}
-
-func changeWords(ratio bench.Optional, before float64) string {
-	if before == 0 && !ratio.Known() {
-		return "from 0"
-	}
-	return PercentChange(ratio)
 }

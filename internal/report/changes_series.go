@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -32,7 +31,7 @@ func (d *Detection) netChange(options ChangeOptions) []Block {
 	if d.Since == nil {
 		return nil
 	}
-	table := newSparseTable("Benchmark", ">Then", ">Now", ">Now/Then", "Verdict", "Steps", ">Creep")
+	table := NewTable("Benchmark", ">Then", ">Now", ">Now/Then", "Verdict", "Steps", ">Creep")
 	steady := 0
 	for _, net := range d.nets() {
 		if net.Verdict != bench.Regression && net.Verdict != bench.Improvement && len(net.Steps) == 0 {
@@ -43,19 +42,19 @@ func (d *Detection) netChange(options ChangeOptions) []Block {
 		var steps []Text
 		for _, index := range net.Steps {
 			step := &d.Result.Changes[index]
-			steps = append(steps, Join(changeWords(step.Ratio, step.Before), " at ", CommitLink(options.Settings, d.hash(step.Run))))
+			steps = append(steps, Join(MoveWords(step.Ratio, step.Before), " at ", CommitLink(options.Settings, d.hash(step.Run))))
 		}
 		var creep Text
 		if math.Abs(float64(net.Creep)-1) >= d.Result.Series[net.Series].Threshold {
 			creep = Plain(PercentChange(net.Creep))
 		}
 		scale := series.Unit.ScaleFor(net.Before, net.After)
-		table.add(d.linkedName("", series.Measure, options), Plain(scale.Format(net.Before)), Plain(scale.Format(net.After)),
-			RatioWithInterval(net.Ratio, net.Low, net.High), Plain(string(net.Verdict)).With(VerdictStyle(net.Verdict)), Separated(", ", steps...), creep)
+		table.Add(d.linkedName("", series.Measure, options), Plain(scale.Format(net.Before)), Plain(scale.Format(net.After)),
+			RatioWithInterval(net.Ratio, net.Low, net.High), VerdictText(net.Verdict), Separated(", ", steps...), creep)
 	}
 	blocks := []Block{Heading{1, Join("Net change since ", CommitLink(options.Settings, d.hash(*d.Since)), d.configSuffix())}}
 	if len(table.Rows) > 0 {
-		blocks = append(blocks, table.finish())
+		blocks = append(blocks, table.pruned())
 	}
 	switch {
 	case steady > 0:
@@ -67,12 +66,12 @@ func (d *Detection) netChange(options ChangeOptions) []Block {
 }
 
 func (d *Detection) bimodal(options ChangeOptions) []Block {
-	table := newSparseTable("Benchmark", ">Low", ">High", ">Runs at high", ">Flips", "History")
+	table := NewTable("Benchmark", ">Low", ">High", ">Runs at high", ">Flips", "History")
 	for _, index := range d.shown() {
 		if modes := d.Result.Series[index].Modes; modes != nil {
 			series := &d.History.Series[index]
 			scale := series.Unit.ScaleFor(modes.Low, modes.High)
-			table.add(d.linkedName("", series.Measure, options), Plain(scale.Format(modes.Low)), Plain(scale.Format(modes.High)),
+			table.Add(d.linkedName("", series.Measure, options), Plain(scale.Format(modes.Low)), Plain(scale.Format(modes.High)),
 				Plain(Percent(modes.HighShare)), Join(modes.Flips), recentSparkline(series))
 		}
 	}
@@ -80,7 +79,7 @@ func (d *Detection) bimodal(options ChangeOptions) []Block {
 		return nil
 	}
 	return []Block{Heading{1, Join("Bimodal benchmarks", d.configSuffix())},
-		Say("These flip between two levels. The flips are not reported as changes."), table.finish()}
+		Say("These flip between two levels. The flips are not reported as changes."), table.pruned()}
 }
 
 func (d *Detection) explain(series int, options ChangeOptions) []string {
@@ -97,34 +96,4 @@ func (d *Detection) reasons(options ChangeOptions) []Block {
 		blocks = append(blocks, Heading{2, seriesName(d.History.Series[index].Measure)}, list)
 	}
 	return blocks
-}
-
-// Noise is the report on how much each benchmark can be trusted, noisiest first.
-func Noise(detections []*Detection, options ChangeOptions) *Document {
-	document := &Document{Title: "Noise"}
-	for _, d := range detections {
-		shown := d.shown()
-		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(d.Result.Series[b].Noise, d.Result.Series[a].Noise) })
-		table := newSparseTable("Benchmark", ">Runs", ">Level", ">Noise", ">Own noise", ">Smallest change seen", "History", "Note")
-		for _, index := range shown {
-			series, summary := &d.History.Series[index], &d.Result.Series[index]
-			if len(summary.Levels) == 0 {
-				continue
-			}
-			var notes []Text
-			if summary.Stale {
-				notes = append(notes, Plainf("stopped %s ago", Counted(summary.Missed, "commit")).With(StyleBad))
-			}
-			if summary.Modes != nil {
-				notes = append(notes, Plain("bimodal"))
-			}
-			table.add(d.linkedName("", series.Measure, options), Join(len(series.At)), Plain(series.Unit.Format(summary.Levels[len(summary.Levels)-1].Value)),
-				noiseWords(summary), Plain(Percent(float64(summary.OwnNoise))), Plain(Percent(float64(summary.Detectable))),
-				recentSparkline(series), Separated(", ", notes...))
-		}
-		document.Add(Paragraph{d.extent()}, table.finish())
-	}
-	document.Add(Say("Noise is the recent standard deviation from run to run. Own noise is what is left once the rest of the suite " +
-		"has explained its part. The smallest change seen is the least step that would likely be reported ten runs later."))
-	return document
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -45,12 +44,7 @@ func subjectText(subject measure.Subject) Text {
 
 // ComparisonHeadline is the verdict in a sentence.
 func ComparisonHeadline(outcome *measure.Outcome) Text {
-	var findings []string
-	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
-		if count := outcome.Count(verdict); count > 0 {
-			findings = append(findings, Counted(count, string(verdict)))
-		}
-	}
+	findings := CountedChanges(outcome.Count)
 	switch open := outcome.Undecided(); {
 	case len(outcome.Comparisons) == 0:
 		findings = append(findings, "nothing is on both sides")
@@ -143,7 +137,7 @@ func oneSidedList(side string, keys []bench.Key, comparisons []compare.Compariso
 
 // ComparisonTable has a row for each comparison.
 func ComparisonTable(comparisons []compare.Comparison) Table {
-	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Base", true}, {"Head", true}, {"Change", true}, {"Ratio (95% interval)", true}, {"Samples", true}, {Title: "Verdict"}}}
+	table := NewTable("Benchmark", "Metric", ">Base", ">Head", ">Change", ">Ratio (95% interval)", ">Samples", "Verdict")
 	if len(comparisons) > 0 && comparisons[0].Pairs > 0 {
 		table.Columns[6].Title = "Pairs"
 	}
@@ -155,12 +149,12 @@ func ComparisonTable(comparisons []compare.Comparison) Table {
 		if len(c.BaseSamples) != len(c.HeadSamples) {
 			samples = Join(len(c.BaseSamples), "+", len(c.HeadSamples))
 		}
-		verdict := Plain(string(c.Verdict)).With(VerdictStyle(c.Verdict))
+		verdict := VerdictText(c.Verdict)
 		if c.Verdict == bench.Inconclusive && c.Secondary {
 			verdict = verdict.With(StyleMuted)
 		}
-		table.Rows = append(table.Rows, []Text{Code(c.Benchmark), Plain(c.Metric), Plain(scale.Format(c.Base)), Plain(scale.Format(c.Head)),
-			Plain(PercentChange(c.Ratio)).With(VerdictStyle(c.Verdict)), RatioWithInterval(c.Ratio, c.Low, c.High), samples, verdict})
+		table.Add(Code(c.Benchmark), Plain(c.Metric), Plain(scale.Format(c.Base)), Plain(scale.Format(c.Head)),
+			Plain(PercentChange(c.Ratio)).With(VerdictStyle(c.Verdict)), RatioWithInterval(c.Ratio, c.Low, c.High), samples, verdict)
 	}
 	if oneCommand { // the report has named it already
 		table.Columns = table.Columns[1:]
@@ -182,29 +176,4 @@ func comparisonCharts(comparisons []compare.Comparison) []Block {
 		}
 	}
 	return charts
-}
-
-// spreadText shows a spread to the last digit of the value that it belongs to.
-func spreadText(scale bench.Scale, spread, value float64) string {
-	_, decimals, _ := strings.Cut(strings.TrimSuffix(scale.Format(value), scale.Suffix), ".")
-	if len(decimals) == 0 || spread/scale.Divisor < math.Pow10(-len(decimals)) {
-		return scale.Format(spread)
-	}
-	return fmt.Sprintf("%.*f%s", len(decimals), spread/scale.Divisor, scale.Suffix)
-}
-
-// Scores reports one side alone.
-func Scores(subject measure.Subject, scores []compare.Score) *Document {
-	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Cnt", true}, {"Score", true}, {"Error (99.9%)", true}, {"Interval", true}, {"Min", true}, {"Max", true}, {"Stdev", true}}}
-	for _, score := range scores {
-		scale := score.Unit.ScaleFor(score.Score)
-		margin, interval, stdev := "n/a", "n/a", "n/a"
-		if score.Error.Known() {
-			margin, stdev = "± "+spreadText(scale, float64(score.Error), score.Score), spreadText(scale, float64(score.Stdev), score.Score)
-			interval = fmt.Sprintf("[%s, %s]", scale.Format(float64(score.Low)), scale.Format(float64(score.High)))
-		}
-		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Plain(score.Metric), Join(len(score.Samples)), Plain(scale.Format(score.Score)),
-			Plain(margin), Plain(interval), Plain(scale.Format(score.Min)), Plain(scale.Format(score.Max)), Plain(stdev)})
-	}
-	return &Document{Title: "Score", Blocks: []Block{Facts{{"Measured", subjectText(subject)}}, table}}
 }

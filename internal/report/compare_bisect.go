@@ -62,10 +62,10 @@ func stepFacts(step measure.Change) Facts {
 }
 
 func probeTable(probes []measure.Probe) Table {
-	table := Table{Columns: []Column{{Title: "Purpose"}, {Title: "Base"}, {Title: "Head"}, {"Ratio (95% interval)", true}, {"Pairs", true}}}
+	table := NewTable("Purpose", "Base", "Head", ">Ratio (95% interval)", ">Pairs")
 	for _, probe := range probes {
-		table.Rows = append(table.Rows, []Text{Plain(probe.Purpose), Code(ShortHash(probe.Base)), Code(ShortHash(probe.Head)),
-			RatioWithInterval(probe.Ratio, probe.Low, probe.High), Join(probe.Pairs)})
+		table.Add(Plain(probe.Purpose), Code(ShortHash(probe.Base)), Code(ShortHash(probe.Head)),
+			RatioWithInterval(probe.Ratio, probe.Low, probe.High), Join(probe.Pairs))
 	}
 	return table
 }

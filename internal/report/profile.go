@@ -50,13 +50,13 @@ func profileOverview(p *profile.Profile) []Block {
 }
 
 func profileScores(scores []bench.Result) Table {
-	table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Score", true}, {"Error (99.9%)", true}, {"Samples", true}}}
+	table := NewTable("Benchmark", "Metric", ">Score", ">Error (99.9%)", ">Samples")
 	for _, score := range compare.Scores(scores) {
 		scale, margin := score.Unit.ScaleFor(score.Score), Plain("n/a").With(StyleMuted)
 		if score.Error.Known() {
 			margin = Plain("± " + scale.Format(float64(score.Error)))
 		}
-		table.Rows = append(table.Rows, []Text{Code(score.Benchmark), Code(score.Metric), Plain(scale.Format(score.Score)), margin, Join(max(len(score.Samples), 1))})
+		table.Add(Code(score.Benchmark), Code(score.Metric), Plain(scale.Format(score.Score)), margin, Join(max(len(score.Samples), 1)))
 	}
 	return table
 }
@@ -91,17 +91,17 @@ func profileShare(share float64) string { return fmt.Sprintf("%.2f%%", 100*share
 func profileTables(p *profile.Profile) (blocks []Block) {
 	regions := slices.Concat(p.Regions, p.OtherRegions)
 	slices.SortStableFunc(regions, func(a, b profile.Region) int { return cmp.Compare(b.Share, a.Share) })
-	blocks = append(blocks, shareTable("Hottest regions", []Column{{Title: "Method"}, {Title: "Source"}, {Title: "Address"}}, regions,
+	blocks = append(blocks, shareTable("Hottest regions", []string{"Method", "Source", "Address"}, regions,
 		func(r profile.Region) (float64, []Text) {
 			return r.Share, []Text{Code(r.Method), regionSource(r), Code(r.Start.String())}
 		})...)
-	blocks = append(blocks, shareTable("Hottest methods (after inlining)", []Column{{"With callees", true}, {Title: "Method"}, {Title: "Source"}}, p.Methods,
+	blocks = append(blocks, shareTable("Hottest methods (after inlining)", []string{">With callees", "Method", "Source"}, p.Methods,
 		func(m profile.Method) (float64, []Text) {
 			return m.Share, []Text{Plain(profileShare(m.WithCallees)), Code(m.Name), Code(m.Source)}
 		})...)
 	// This table repeats the last unless the program spends its time in other people's code.
 	if slices.ContainsFunc(p.OwnCode, func(c profile.Charge) bool { return c.CalleeShare > profile.DefaultThreshold }) {
-		blocks = append(blocks, shareTable("Own code, with the libraries that it calls", []Column{{Title: "Method"}, {Title: "Costliest call"}}, p.OwnCode,
+		blocks = append(blocks, shareTable("Own code, with the libraries that it calls", []string{"Method", "Costliest call"}, p.OwnCode,
 			func(c profile.Charge) (float64, []Text) {
 				if c.Callee == "" {
 					return c.Share, []Text{Code(c.Name), nil}
@@ -109,17 +109,17 @@ func profileTables(p *profile.Profile) (blocks []Block) {
 				return c.Share, []Text{Code(c.Name), Join(Code(c.Callee), ", ", profileShare(c.CalleeShare))}
 			})...)
 	}
-	return append(blocks, shareTable("Distribution by source", []Column{{Title: "Source"}, {Title: "Kind"}}, p.Sources,
+	return append(blocks, shareTable("Distribution by source", []string{"Source", "Kind"}, p.Sources,
 		func(s profile.Source) (float64, []Text) { return s.Share, []Text{Code(s.Name), Plain(string(s.Kind))} })...)
 }
 
 // shareTable lists the hottest items, and then all that remains as one row.
-func shareTable[T any](title string, columns []Column, items []T, row func(T) (float64, []Text)) []Block {
+func shareTable[T any](title string, columns []string, items []T, row func(T) (float64, []Text)) []Block {
 	const least = 0.0005
 	if len(items) == 0 {
 		return nil
 	}
-	table, rest := Table{Columns: append([]Column{{"Share", true}}, columns...)}, 1.0
+	table, rest := NewTable(append([]string{">Share"}, columns...)...), 1.0
 	for i, item := range items[:min(len(items), profileRows)] {
 		share, cells := row(item)
 		if share < least && i > 0 {
@@ -134,4 +134,15 @@ func shareTable[T any](title string, columns []Column, items []T, row func(T) (f
 		table.Rows = append(table.Rows, other)
 	}
 	return []Block{Heading{1, Plain(title)}, table}
+}
+
+// ProfileOverview is the part of one side's profile that fits in a comment: the hottest method and the score.
+func ProfileOverview(p *profile.Profile) []Block {
+	blocks := profileOverview(p)
+	for i, block := range blocks {
+		if heading, ok := block.(Heading); ok { // it would outrank the target's own
+			blocks[i] = Paragraph{heading.Text.With(StyleStrong)}
+		}
+	}
+	return blocks
 }

@@ -98,7 +98,7 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
 	if len(sizes) > rows {
 		least = max(least, sizes[len(sizes)-rows])
 	}
-	table := Table{Columns: []Column{{Title: "Function"}, {"Base", true}, {"Head", true}, {"Change", true}, {"Of the change", true}, {Title: "Evidence"}}}
+	table := NewTable("Function", ">Base", ">Head", ">Change", ">Of the change", "Evidence")
 	for _, f := range d.Functions {
 		if math.Abs(f.Change) < least || len(table.Rows) == rows {
 			continue
@@ -114,7 +114,7 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
 		if f.InlinedIn != "" {
 			name = Join(name, " in ", Code(f.InlinedIn))
 		}
-		table.Rows = append(table.Rows, []Text{name, Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence})
+		table.Add(name, Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence)
 	}
 	return table
 }

@@ -8,12 +8,12 @@ func Doctor(checks []doctor.Check) *Document {
 	document := &Document{}
 	var fixes List
 	for _, topic := range []struct{ name, title string }{{doctor.Profiling, "Profiling"}, {doctor.Noise, "Noise"}} {
-		table := Table{Columns: []Column{{Title: "Check"}, {Title: "Status"}, {Title: "Finding"}}}
+		table := NewTable("Check", "Status", "Finding")
 		for _, check := range checks {
 			if check.Topic != topic.name {
 				continue
 			}
-			table.Rows = append(table.Rows, []Text{Plain(check.Name), Plain(string(check.Status)).With(styles[check.Status]), Plain(check.Finding)})
+			table.Add(Plain(check.Name), Plain(string(check.Status)).With(styles[check.Status]), Plain(check.Finding))
 			if check.Fix != "" {
 				fixes.Items = append(fixes.Items, Join(Plain(check.Name).With(StyleStrong), ": ", check.Fix))
 			}

@@ -35,9 +35,9 @@ func writeMarkdown(out *strings.Builder, blocks ...Block) {
 				out.WriteString("- " + markdownLine(item) + "\n")
 			}
 		case Facts:
-			table := Table{Columns: []Column{{Title: "Name"}, {Title: "Value"}}}
+			table := NewTable("Name", "Value")
 			for _, fact := range b {
-				table.Rows = append(table.Rows, []Text{Plain(fact.Name), fact.Value})
+				table.Add(Plain(fact.Name), fact.Value)
 			}
 			writeMarkdownTable(out, table)
 		case Table:

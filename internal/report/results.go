@@ -16,14 +16,14 @@ func ResultFiles(names []string, files []*format.File) *Document {
 	document := &Document{}
 	for i, file := range files {
 		cases := map[string]bool{}
-		table := Table{Columns: []Column{{Title: "Benchmark"}, {Title: "Metric"}, {"Value", true}, {"Spread", true}, {"Samples", true}, {Title: "Better"}}}
+		table := NewTable("Benchmark", "Metric", ">Value", ">Spread", ">Samples", "Better")
 		for j, result := range file.Results {
 			var name Text
 			if cases[result.Benchmark] = true; j == 0 || file.Results[j-1].Benchmark != result.Benchmark {
 				name = Code(result.Benchmark)
 			}
-			table.Rows = append(table.Rows, []Text{name, Code(result.Metric), Plain(result.Unit.Format(result.Value)),
-				resultSpread(result), Plain(strconv.Itoa(max(1, len(result.Samples)))), Plain(result.Better.String())})
+			table.Add(name, Code(result.Metric), Plain(result.Unit.Format(result.Value)),
+				resultSpread(result), Plain(strconv.Itoa(max(1, len(result.Samples)))), Plain(result.Better.String()))
 		}
 		facts := Facts{{"Format", Plain(file.Format)}, {"Holds", Plain(Counted(len(cases), "benchmark") + ", " + Counted(len(file.Results), "result"))}}
 		for _, key := range slices.Sorted(maps.Keys(file.Context)) {

@@ -28,8 +28,8 @@ func Service(study *service.Study) *Document {
 	document.Add(Heading{1, Plain("Average performance difference")},
 		Say("The mean of the changes in each iteration, and the ratio of head to base with its 95% interval. ",
 			"The threshold of a verdict is ", Percent(study.Threshold), "."),
-		serviceTable(study, []Column{{"Mean change", true}, {"Head/Base", true}, {Title: "Verdict"}}, func(c compare.Comparison) []Text {
-			verdict := Plain(string(c.Verdict)).With(VerdictStyle(c.Verdict))
+		serviceTable(study, []string{">Mean change", ">Head/Base", "Verdict"}, func(c compare.Comparison) []Text {
+			verdict := VerdictText(c.Verdict)
 			if c.MorePairs > manyIterations {
 				verdict = Join(verdict, ", over ", manyIterations, " more iterations")
 			} else if c.MorePairs > 0 {
@@ -38,7 +38,7 @@ func Service(study *service.Study) *Document {
 			return []Text{Plain(PercentChange(1 + c.MeanPairChange)), RatioWithInterval(c.Ratio, c.Low, c.High), verdict}
 		}))
 	document.Add(Heading{1, Plain("Average measurements")}, Say("The mean over the iterations, with its 95% interval."),
-		serviceTable(study, []Column{{"Base", true}, {"Head", true}}, func(c compare.Comparison) []Text {
+		serviceTable(study, []string{">Base", ">Head"}, func(c compare.Comparison) []Text {
 			scale := c.Unit.ScaleFor(c.Base, c.Head)
 			return []Text{serviceMean(scale, c.BaseSamples), serviceMean(scale, c.HeadSamples)}
 		}))
@@ -64,7 +64,7 @@ func serviceSettings(study *service.Study) Facts {
 }
 
 func serviceSides(study *service.Study) Table {
-	table := Table{Columns: []Column{{Title: "Mode"}, {}, {Title: "Base"}, {Title: "Head"}}}
+	table := NewTable("Mode", "", "Base", "Head")
 	for _, mode := range study.Modes {
 		name := Code(mode.Name)
 		row := func(title string, describe func(service.Side) Text) {
@@ -105,8 +105,8 @@ func serviceName(study *service.Study, c compare.Comparison) string {
 	return c.Benchmark
 }
 
-func serviceTable(study *service.Study, columns []Column, cells func(compare.Comparison) []Text) Table {
-	table := Table{Columns: append([]Column{{Title: "Measure"}}, columns...)}
+func serviceTable(study *service.Study, columns []string, cells func(compare.Comparison) []Text) Table {
+	table := NewTable(append([]string{"Measure"}, columns...)...)
 	for _, c := range study.Comparisons {
 		table.Rows = append(table.Rows, append([]Text{Code(serviceName(study, c))}, cells(c)...))
 	}
@@ -123,7 +123,7 @@ func serviceMean(scale bench.Scale, samples []float64) Text {
 }
 
 func serviceChanges(study *service.Study) Table {
-	return serviceTable(study, []Column{{Title: "Changes"}}, func(c compare.Comparison) []Text {
+	return serviceTable(study, []string{"Changes"}, func(c compare.Comparison) []Text {
 		changes := make([]string, len(c.BaseSamples))
 		for i, base := range c.BaseSamples {
 			changes[i] = PercentChange(bench.Optional(c.HeadSamples[i] / base))
@@ -133,7 +133,7 @@ func serviceChanges(study *service.Study) Table {
 }
 
 func serviceRaw(study *service.Study) Table {
-	table := Table{Columns: []Column{{Title: "Measure"}, {Title: "Side"}, {Title: "Unit"}, {Title: "Iterations"}}}
+	table := NewTable("Measure", "Side", "Unit", "Iterations")
 	for _, c := range study.Comparisons {
 		scale := c.Unit.ScaleFor(c.Base, c.Head)
 		row := func(side string, samples []float64) []Text {

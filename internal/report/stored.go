@@ -38,9 +38,9 @@ func Restored(restored *store.Restored) *Document {
 
 // Lines lists a project's histories.
 func Lines(lines []store.Line) Table {
-	table := Table{Columns: []Column{{Title: "Configuration"}, {Title: "Branch"}, {Title: "Runs", Numeric: true}, {Title: "Latest"}}}
+	table := NewTable("Configuration", "Branch", ">Runs", "Latest")
 	for _, line := range lines {
-		table.Rows = append(table.Rows, []Text{ConfigName(line.Config), Code(cmp.Or(line.Branch, "(main)")), Join(line.Runs), minuteOf(line.Latest)})
+		table.Add(ConfigName(line.Config), Code(cmp.Or(line.Branch, "(main)")), Join(line.Runs), minuteOf(line.Latest))
 	}
 	return table
 }
@@ -53,10 +53,7 @@ func Runs(runs []store.RunHeader, settings *config.Config) *Document {
 	if len(runs) == 0 {
 		return &Document{Blocks: []Block{Say("No runs.")}}
 	}
-	table := Table{Columns: []Column{
-		{Title: "Run", Numeric: true}, {Title: "Measured (UTC)"}, {Title: "Branch"}, {Title: "Configuration"},
-		{Title: "Results", Numeric: true}, {Title: "Marks"}, {Title: "Commit"},
-	}}
+	table := NewTable(">Run", "Measured (UTC)", "Branch", "Configuration", ">Results", "Marks", "Commit")
 	for _, run := range runs {
 		var marks []Text
 		mark := func(applies bool, words ...any) {
@@ -68,10 +65,10 @@ func Runs(runs []store.RunHeader, settings *config.Config) *Document {
 		mark(run.Dirty, "dirty")
 		mark(run.PullRequest != 0, "pull request ", run.PullRequest)
 		mark(run.Imported, "imported")
-		table.Rows = append(table.Rows, []Text{
+		table.Add(
 			Join(run.Number), minuteOf(cmp.Or(run.Time, run.Commit.Time)), Code(cmp.Or(run.Branch, "(main)")), ConfigName(run.Config),
 			Join(run.ResultCount), Separated(", ", marks...), CommitWithSubject(settings, run.Commit),
-		})
+		)
 	}
 	return &Document{Blocks: []Block{table}}
 }
@@ -88,9 +85,9 @@ func Renames(renames []store.Rename) *Document {
 	if len(renames) == 0 {
 		return &Document{Blocks: []Block{Say("No renames.")}}
 	}
-	table := Table{Columns: []Column{{Title: "Old name"}, {Title: "New name"}}}
+	table := NewTable("Old name", "New name")
 	for _, rename := range renames {
-		table.Rows = append(table.Rows, []Text{Code(rename.Old), Code(rename.New)})
+		table.Add(Code(rename.Old), Code(rename.New))
 	}
 	return &Document{Blocks: []Block{table}}
 }

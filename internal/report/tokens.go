@@ -9,7 +9,7 @@ import (
 
 // Tokens lists a server's tokens, with whether each still works.
 func Tokens(tokens []store.Token, now time.Time) *Document {
-	table := newSparseTable("ID", "Name", "Project", "Scope", "Created", "State")
+	table := NewTable("ID", "Name", "Project", "Scope", "Created", "State")
 	for _, token := range tokens {
 		state := "live"
 		switch {
@@ -20,11 +20,11 @@ func Tokens(tokens []store.Token, now time.Time) *Document {
 		case !token.Expires.IsZero():
 			state = "expired " + token.Expires.Format(time.DateOnly)
 		}
-		table.add(Code(token.ID), Code(token.Name), Code(cmp.Or(token.Project, "(all)")), Plain(string(token.Scope)), Plain(token.Created.Format(time.DateOnly)), Plain(state))
+		table.Add(Code(token.ID), Code(token.Name), Code(cmp.Or(token.Project, "(all)")), Plain(string(token.Scope)), Plain(token.Created.Format(time.DateOnly)), Plain(state))
 	}
 	document := &Document{Title: Counted(len(tokens), "token")}
 	if len(tokens) > 0 {
-		document.Add(table.finish())
+		document.Add(table.pruned())
 	}
 	return document
 }

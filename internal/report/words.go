@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"stepwatch/internal/bench"
 )
@@ -68,4 +69,35 @@ func VerdictStyle(verdict bench.Verdict) Style {
 		return StyleGood
 	}
 	return 0
+}
+
+// VerdictText is a verdict in its colour.
+func VerdictText(verdict bench.Verdict) Text {
+	return Plain(string(verdict)).With(VerdictStyle(verdict))
+}
+
+// MoveWords is "+18.0%", or "from 0" where there is no ratio.
+func MoveWords(ratio bench.Optional, before float64) string {
+	if before == 0 && !ratio.Known() {
+		return "from 0"
+	}
+	return PercentChange(ratio)
+}
+
+// RunDate is a run's day, or empty if that is unknown.
+func RunDate(run bench.RunInfo) string {
+	if run.Date().IsZero() {
+		return ""
+	}
+	return run.Date().UTC().Format(time.DateOnly)
+}
+
+// CountedChanges is "7 regressions" and "1 improvement", without a verdict that has none.
+func CountedChanges(count func(bench.Verdict) int) (parts []string) {
+	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
+		if found := count(verdict); found > 0 {
+			parts = append(parts, Counted(found, string(verdict)))
+		}
+	}
+	return parts
 }

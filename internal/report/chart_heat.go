@@ -3,27 +3,7 @@ package report
 import (
 	"cmp"
 	"strings"
-
-	"stepwatch/internal/bench"
 )
-
-// SplitName gives a case's class or package, which may be empty, and its name within that.
-func SplitName(measure bench.Measure) (class, name string) {
-	class = classOf(measure)
-	if name = withinClass(class, measure.Benchmark); name == measure.Benchmark {
-		return "", name
-	}
-	return class, name
-}
-
-// Tally is "7 regressions and 1 improvement".
-func (f Finding) Tally() string { return tally(f) }
-
-// MoveWords is "+18.0%", or "from 0" where there is no ratio.
-func MoveWords(ratio bench.Optional, before float64) string { return changeWords(ratio, before) }
-
-// RunDate is a run's day, or empty if that is unknown.
-func RunDate(run bench.RunInfo) string { return dateOf(run) }
 
 // HeatStrip is one row of a heat map, which stretches to the room that it is given.
 type HeatStrip struct {
