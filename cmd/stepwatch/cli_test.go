@@ -81,3 +81,12 @@ func TestReportsLinkToTheOriginOfTheirOwnCommits(t *testing.T) {
 	repo.Write("stepwatch.toml", "[project]\nurl = 'https://example.org/upstream/app'\n")
 	mentions(t, expect(t, 0, repo.Dir, "detect", "--format", "markdown").stdout, "upstream/app/compare/"+hashes[4])
 }
+
+func TestAHistoryIsNotRecordedAsOneRun(t *testing.T) {
+	t.Parallel()
+	repo := testenv.NewRepo(t)
+	repo.Write("history.csv", "benchmark,commit,value,unit\nParse,a,10,ns\nParse,b,12,ns\n")
+	repo.Commit("Keep a history")
+	mentions(t, expect(t, 2, repo.Dir, "record", "history.csv").stderr, "2 commits", "stepwatch import")
+	mentions(t, expect(t, 0, repo.Dir, "read", "history.csv").stderr, "newest run")
+}

@@ -102,16 +102,17 @@ func TestDiskThatFillsUpLosesNothing(t *testing.T) {
 	dir := t.TempDir()
 	saveIn(t, dir, "small.csv", steppingCSV(2, 3))
 	saveIn(t, dir, "large.csv", steppingCSV(8000, 4))
+	saveIn(t, dir, "run.csv", steppingCSV(8000, 1))
 	expect(t, 0, dir, "import", "small.csv")
 	before := expect(t, 0, dir, "export").stdout
-	for _, args := range [][]string{{"import", "large.csv"}, {"record", "large.csv", "--commit=next"}, {"backup", "copy.db"}} {
+	for _, args := range [][]string{{"import", "large.csv"}, {"record", "run.csv", "--commit=next"}, {"backup", "copy.db"}} {
 		limited := command(t, dir, args...)
 		limited.Path, limited.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 128 && exec "$@"`, "sh"}, limited.Args...)
 		if got := finish(t, limited); got.status != 2 || !strings.Contains(got.stderr, "disk is full") {
 			t.Errorf("%v: %+v", args, got)
 		}
 	}
-	if files, _ := os.ReadDir(dir); expect(t, 0, dir, "export").stdout != before || len(files) != 3 {
+	if files, _ := os.ReadDir(dir); expect(t, 0, dir, "export").stdout != before || len(files) != 4 {
 		t.Errorf("the history changed, or files were left: %v", files)
 	}
 	expect(t, 0, dir, "import", "large.csv")
@@ -121,6 +122,7 @@ func TestReadOnlyDatabaseCanBeReadButNotWritten(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	saveIn(t, dir, "history.csv", steppingCSV(2, 3))
+	saveIn(t, dir, "run.csv", steppingCSV(2, 1))
 	expect(t, 0, dir, "import", "history.csv", "--db=lab.db")
 	// Root ignores permissions, so the commands run as nobody, from a copy that nobody can reach.
 	program, err := os.ReadFile(command(t, dir).Path)
@@ -141,7 +143,7 @@ func TestReadOnlyDatabaseCanBeReadButNotWritten(t *testing.T) {
 	if got := run("runs"); got.status != 0 || !strings.Contains(got.stdout, "c2") {
 		t.Errorf("%+v", got)
 	}
-	if got := run("record", "history.csv", "--commit=next"); got.status != 2 || !strings.Contains(got.stderr, "read-only") {
+	if got := run("record", "run.csv", "--commit=next"); got.status != 2 || !strings.Contains(got.stderr, "read-only") {
 		t.Errorf("%+v", got)
 	}
 }

@@ -50,6 +50,19 @@ func (d *database) open(ctx context.Context, settings *config.Config, mode store
 	return db, err
 }
 
+// withStore does work on the database that the flags and the settings name.
+func (a *app) withStore(ctx context.Context, d *database, mode store.Mode, work func(*store.Store, *config.Config) error) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	db, err := d.open(ctx, settings, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(db, settings), db.Close())
+}
+
 // openProject opens the database and picks the project; close project.Store() afterwards.
 func (d *database) openProject(ctx context.Context, settings *config.Config, mode store.Mode) (*store.Project, error) {
 	db, err := d.open(ctx, settings, mode)

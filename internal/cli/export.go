@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/config"
 	"stepwatch/internal/store"
 )
 
@@ -31,7 +31,7 @@ a lab moves between SQLite and PostgreSQL. With --project it writes only that on
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return a.withStore(ctx, source, func(db *store.Store) error {
+		return a.withStore(ctx, source, store.Read, func(db *store.Store, _ *config.Config) error {
 			scope := store.Scope{Project: source.project, HistoryOnly: *historyOnly}
 			if scope.Project != "" {
 				if _, err := db.FindProject(ctx, scope.Project, false); err != nil {
@@ -74,7 +74,7 @@ place of a lost one.`,
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return a.withStore(ctx, source, func(db *store.Store) error {
+		return a.withStore(ctx, source, store.Read, func(db *store.Store, _ *config.Config) error {
 			done := a.busy("writing " + args[0])
 			err := db.Backup(ctx, args[0])
 			if done(); err == nil {
@@ -84,19 +84,6 @@ place of a lost one.`,
 		})
 	}
 	return cmd
-}
-
-func (a *app) withStore(ctx context.Context, source *database, read func(*store.Store) error) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
-	db, err := source.open(ctx, settings, store.Read)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return read(db)
 }
 
 func forceFlag(cmd *cobra.Command) *bool {

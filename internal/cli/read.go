@@ -75,6 +75,9 @@ func (a *app) showResultFiles(paths []string, options format.Options, output str
 		if err != nil {
 			return err
 		}
+		if file.Commits > 1 {
+			a.note("%s is a history of %d commits, and this is its newest run. 'stepwatch detect' reports on all of it.", path, file.Commits)
+		}
 		files = append(files, file)
 		document.Files = append(document.Files, fileSummary{path, file.Format, file.Context, file.Warnings})
 		for _, result := range file.Results {

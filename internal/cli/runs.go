@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,52 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/config"
-	"stepwatch/internal/lab"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
 func init() { register(newRunsCommand, newHideCommand, newRestoreCommand, newRenameCommand) }
-
-// onProject adds --db, --project and --format, and makes a command run work on that project.
-func (a *app) onProject(cmd *cobra.Command, mode store.Mode, work func(p openedProject, args []string) error) *cobra.Command {
-	source, format := databaseFlags(cmd), new(string)
-	formatFlag(cmd, format)
-	cmd.GroupID = groupHistory
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := a.settings()
-		if err != nil {
-			return err
-		}
-		project, err := source.openProject(cmd.Context(), settings, mode)
-		if err != nil {
-			return err
-		}
-		defer project.Store().Close()
-		return work(openedProject{project, a, cmd.Context(), settings, *format}, args)
-	}
-	return cmd
-}
-
-type openedProject struct {
-	*store.Project
-	app      *app
-	ctx      context.Context
-	settings *config.Config
-	format   string
-}
-
-// finishEdit brings the alerts up to date after the history was edited, and says what happened.
-func (p openedProject) finishEdit(done report.Text) error {
-	news, err := lab.Reassess(p.ctx, p.Project, p.settings)
-	if err != nil {
-		return err
-	}
-	return p.app.print(p.format, map[string]any{"done": done.String(), "alerts": news}, func() *report.Document {
-		return &report.Document{Blocks: append([]report.Block{report.Say(done)}, lab.NewsBlocks(news, p.settings)...)}
-	})
-}
 
 func newRunsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -139,39 +97,4 @@ func (p openedProject) runNumbers(args []string, commit string) (numbers []int64
 		return nil, errors.New("name runs by the numbers that 'stepwatch runs' shows, or by --commit")
 	}
 	return numbers, nil
-}
-
-func newRenameCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rename [OLD NEW]",
-		Short: "Join the history of a renamed benchmark",
-		Long: `Rename shows all results of the benchmark OLD, past and future, under the name NEW,
-in every metric and configuration. Both are full names. No result is changed, so
---undo takes it back. Without names it lists the renames so far.`,
-		Example: "  stepwatch rename pkg.BenchmarkParse pkg.BenchmarkParseJSON\n  stepwatch rename --undo pkg.BenchmarkParse pkg.BenchmarkParseJSON",
-	}
-	undo := cmd.Flags().Bool("undo", false, "take back this rename")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 && !*undo {
-			return nil
-		}
-		return cobra.ExactArgs(2)(cmd, args)
-	}
-	return a.onProject(cmd, store.Existing, func(p openedProject, args []string) error {
-		if len(args) == 0 {
-			renames, err := p.Renames(p.ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(p.format, map[string]any{"renames": renames}, func() *report.Document { return report.Renames(renames) })
-		}
-		change, outcome := p.Rename, " is now shown as "
-		if *undo {
-			change, outcome = p.Unrename, " is no longer shown as "
-		}
-		if err := change(p.ctx, store.Rename{Old: args[0], New: args[1]}); err != nil {
-			return err
-		}
-		return p.finishEdit(report.Join(report.Code(args[0]), outcome, report.Code(args[1]), "."))
-	})
 }

@@ -2,14 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/config"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
@@ -30,19 +29,6 @@ func newTokenCommand(a *app) *cobra.Command {
 	}
 	cmd.AddCommand(newTokenCreateCommand(a), newTokenListCommand(a), newTokenRevokeCommand(a))
 	return cmd
-}
-
-// withTokens runs work on the database; project is the one that the flags or the settings name, if any.
-func (a *app) withTokens(ctx context.Context, database *database, mode store.Mode, work func(db *store.Store, project string) error) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
-	db, err := database.open(ctx, settings, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(db, database.projectName(settings)), db.Close())
 }
 
 func newTokenCreateCommand(a *app) *cobra.Command {
@@ -67,13 +53,13 @@ admin (which also triages alerts, and starts and cancels jobs).`,
 	cmd.Flags().Uint16Var(&days, "days", 0, "let it expire after this `number` of days")
 	cmd.MarkFlagsMutuallyExclusive("project", "all-projects")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withTokens(cmd.Context(), database, store.Create, func(db *store.Store, name string) error {
+		return a.withStore(cmd.Context(), database, store.Create, func(db *store.Store, settings *config.Config) error {
 			token.Scope, token.Name = store.TokenScope(scope), cmp.Or(token.Name, scope+" token")
 			if days > 0 {
 				token.Expires = time.Now().AddDate(0, 0, int(days))
 			}
 			if !everyProject {
-				project, err := db.FindProject(cmd.Context(), name, true)
+				project, err := db.FindProject(cmd.Context(), database.projectName(settings), true)
 				if err != nil {
 					return err
 				}
@@ -97,7 +83,7 @@ func newTokenListCommand(a *app) *cobra.Command {
 	database := databaseFlags(cmd)
 	formatFlag(cmd, &format)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withTokens(cmd.Context(), database, store.Read, func(db *store.Store, _ string) error {
+		return a.withStore(cmd.Context(), database, store.Read, func(db *store.Store, _ *config.Config) error {
 			tokens, err := db.Tokens(cmd.Context())
 			if err != nil {
 				return err
@@ -118,7 +104,7 @@ func newTokenRevokeCommand(a *app) *cobra.Command {
 	}
 	database := databaseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withTokens(cmd.Context(), database, store.Existing, func(db *store.Store, _ string) error {
+		return a.withStore(cmd.Context(), database, store.Existing, func(db *store.Store, _ *config.Config) error {
 			if err := db.RevokeToken(cmd.Context(), args[0]); err != nil {
 				return fmt.Errorf("%w\n'stepwatch token list' shows the IDs", err)
 			}

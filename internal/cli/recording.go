@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/bench/machine"
+	"stepwatch/internal/config"
+	"stepwatch/internal/git"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/report"
+	"stepwatch/internal/store"
+	"stepwatch/internal/web/client"
+)
+
+// recordOptions are the flags of the commands that record a run.
+type recordOptions struct {
+	database               *database
+	labels, context        namedValues
+	format, failOn, server string
+	allowNoHistory         bool
+}
+
+func recordFlags(cmd *cobra.Command) *recordOptions {
+	o := &recordOptions{database: databaseFlags(cmd), labels: labelFlag(cmd), context: namedValues{}}
+	formatFlag(cmd, &o.format)
+	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this verdict", string(bench.Regression))
+	cmd.Flags().Var(o.context, "context", "a fact to keep with the run, such as toolchain=gcc-14; it does not split the history")
+	cmd.Flags().BoolVar(&o.allowNoHistory, "allow-no-history", false, "let --fail-on pass, with a warning, while there is no history to judge by")
+	cmd.Flags().StringVar(&o.server, "server", "", "upload to the stepwatch server at this `URL`, with the token in $"+client.TokenVariable)
+	cmd.MarkFlagsMutuallyExclusive("server", "db")
+	return o
+}
+
+// newRun makes a run of results that were measured on this machine.
+func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Result) *bench.Run {
+	run := &bench.Run{RunInfo: identity.RunInfo, Results: results}
+	run.Config, run.Context, run.Time = o.labels.here(), machine.This().Context(), cmp.Or(run.Time, time.Now()).UTC().Truncate(time.Millisecond)
+	maps.Copy(run.Context, identity.Context)
+	maps.Copy(run.Context, o.context)
+	if len(identity.Changed) > 0 {
+		a.warn("uncommitted changes keep this run out of the history: %s\nCommit them, or pass --allow-dirty if they have no bearing on the results.", firstFew(identity.Changed))
+	}
+	return run
+}
+
+// record stores such a run, prints what is new and applies the gate.
+func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result) error {
+	recorded, err := o.store(ctx, a, o.newRun(a, identity, results), lab.RecordOptions{
+		Settings: settings, MainBranch: identity.MainBranch, BaseBranch: identity.BaseBranch, BaseCommit: identity.BaseCommit,
+	})
+	if err != nil {
+		return err
+	}
+	err = a.print(o.format, recorded, func() *report.Document {
+		linkToOrigin(ctx, settings, identity.RunInfo)
+		return recorded.Document(settings)
+	})
+	if err != nil {
+		return err
+	}
+	return o.gate(a, recorded)
+}
+
+func (o *recordOptions) store(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+	if o.server != "" {
+		return o.upload(ctx, a, run, options)
+	}
+	project, err := o.database.openProject(ctx, options.Settings, store.Create)
+	if err != nil {
+		return nil, err
+	}
+	defer project.Store().Close()
+	return lab.Record(ctx, project, run, options)
+}
+
+func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+	server, err := client.New(o.server, os.Getenv(client.TokenVariable))
+	if err != nil {
+		return nil, err
+	}
+	server.Retrying = func(err error, pause time.Duration) {
+		a.warn("%v; trying again in %v", err, pause.Round(100*time.Millisecond))
+	}
+	upload := &client.Upload{
+		Run: *run, MainBranch: cmp.Or(options.Settings.Project.Branch, options.MainBranch), BaseBranch: options.BaseBranch, BaseCommit: options.BaseCommit,
+	}
+	if repo, err := git.Open(ctx, "."); err == nil && !run.Aside() {
+		const newestTags = 5
+		upload.Releases, _ = repo.Tags(ctx, run.Commit.Hash, newestTags) // a commit given by hand may not be in the clone
+	}
+	return server.Record(ctx, o.database.projectName(options.Settings), upload)
+}
+
+func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
+	switch {
+	case o.failOn == "":
+	case recorded.Regressions() > 0:
+		return gateError{report.Counted(recorded.Regressions(), "regression")}
+	case recorded.Judged > 0:
+	case o.allowNoHistory:
+		a.warn("--fail-on has no history to judge by, so this run passes unjudged")
+	default:
+		return errors.New("the run is recorded, but --fail-on has no history to judge it by\n" +
+			"If the history should be there, check --db, the labels and the CI's cache. If it is just starting, pass --allow-no-history")
+	}
+	return nil
+}
+
+func firstFew(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
