@@ -14,6 +14,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/config"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/profile/sampler"
@@ -25,7 +26,9 @@ const (
 	profileTime = 1500 * time.Millisecond
 	// goProfilerTime is longer, since Go's own profiler takes only 100 samples a second.
 	goProfilerTime = 3 * time.Second
-	maxProfileRuns = 1000
+	// harnessProfileTime outweighs the start-up of an interpreter and its test runner.
+	harnessProfileTime = 4 * time.Second
+	maxProfileRuns     = 1000
 	// maxExplained bounds the benchmarks that one comparison profiles.
 	maxExplained = 3
 )
@@ -155,6 +158,8 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 	}
 	if b.nativeGo() {
 		args = []string{"-benchtime=" + goProfileTime(ctx, options).String()}
+	} else if len(cases) > 0 {
+		args = b.longerRun(options)
 	}
 	cmd, err := b.Command(cases, args...)
 	if err != nil {
@@ -180,6 +185,19 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		return p, nil
 	}
 	return p, b.addScores(p, &printed.kept, benchmark)
+}
+
+// longerRun asks a harness to stay in one benchmark, where a suite's short run would be mostly start-up.
+func (b *Built) longerRun(options profile.Options) []string {
+	if !strings.Contains(b.Suite.Run, config.FilterPlaceholder) {
+		return nil // every case would run that long
+	}
+	seconds := fmt.Sprint((options.Warmup + max(harnessProfileTime, options.Duration)).Seconds())
+	return map[string][]string{
+		"google-benchmark": {"--benchmark_min_time=" + seconds},
+		// Long rounds keep the harness's own loop and its saving of each round out of the profile.
+		"pytest-benchmark": {"--benchmark-max-time=" + seconds, "--benchmark-min-time=0.01"},
+	}[b.Suite.Harness]
 }
 
 func goProfileTime(ctx context.Context, options profile.Options) time.Duration {
