@@ -98,10 +98,11 @@ func (r *reconciler) summarise(alert *tracked, changes []store.AlertChange) {
 // clarity is a step in units of its series' noise.
 func clarity(c store.AlertChange) float64 {
 	const leastNoise, unknownNoise = 0.002, 0.05
+	const largestStep = 3 // twentyfold, which stands for a step from zero too
 	if !c.Noise.Known() {
 		c.Noise = unknownNoise
 	}
-	return min(stepSize(c.Before, c.After), 1) / max(float64(c.Noise), leastNoise)
+	return min(stepSize(c.Before, c.After), largestStep) / max(float64(c.Noise), leastNoise)
 }
 
 // severityOf is high from a change of 25%, and medium from 10%; ten benchmarks or more raise it by one.

@@ -79,7 +79,9 @@ func (r *reconciler) isSolid(c *detect.Change) bool {
 	clear := isClear(store.AlertChange{Before: c.Before, After: c.After, Noise: summary.Noise}, c.RunsAfter)
 	series := &r.history.Series[c.Series]
 	timely := len(series.At)-series.Search(c.Run) <= latestFaint
-	return summary.Exact || clear || timely && c.Confidence >= sureConfidence && c.RunsAfter >= sureRuns && c.RunsBefore >= 2*probation
+	// Runs after a change make up for a short level before it, as a young history has.
+	seen := c.RunsAfter >= sureRuns && c.RunsBefore >= probation && c.RunsBefore+c.RunsAfter >= 2*probation+sureRuns
+	return summary.Exact || clear || timely && seen && c.Confidence >= sureConfidence
 }
 
 // merge hands a young alert over to another, once sharper estimates show that they have one cause.

@@ -164,6 +164,13 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 			r.commits(8, "Only", 100)
 			r.expectAlerts("recovered regression c15 Only fixed c23")
 		},
+		"a large step early in a very noisy history": func(r *recorder) {
+			r.levels = map[string]float64{}
+			for _, value := range []int{1812, 2311, 2890, 1713, 2062, 1360, 2184, 3083, 22653, 8203, 13489, 14775, 6756, 14458} {
+				r.commits(1, "Only", value)
+			}
+			r.expectAlerts("open regression c8 Only")
+		},
 		"two causes": func(r *recorder) {
 			r.commits(15)
 			r.commits(3, "Parse", 150)
