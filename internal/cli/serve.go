@@ -167,6 +167,7 @@ func (f *serveFlags) openQueue(ctx context.Context, db *store.Store) (_ *queue.Q
 		if options.Executor, err = f.worker.executor(db.Name()); err != nil {
 			return nil, err
 		}
+		f.web.Exposed = options.Executor.Exposed
 	}
 	return queue.Open(ctx, db, options)
 }

@@ -63,6 +63,7 @@ func TestWhoMayReadWithoutAToken(t *testing.T) {
 	private.expect(401, "GET /", "", "X-Forwarded-For", "192.0.2.7")
 	private.expect(403, "GET /", "", "Host", "rebound.example")
 	private.expect(401, "GET /", "", bearer("swt_mistyped")...)
+	start(t, func(options *Options) { options.Exposed = func() bool { return true } }).expect(401, "GET /api/v1/projects", "")
 	public := start(t, exposed, func(options *Options) { options.PublicRead = true })
 	public.expect(200, "GET /", "", "Host", "perf.example")
 	public.expect(401, "POST /api/v1/runs?commit=a", oneResult)

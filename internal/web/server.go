@@ -47,9 +47,11 @@ type Options struct {
 	URL *url.URL
 	// PublicRead lets anyone read who can reach the server.
 	PublicRead bool
-	OIDC       *auth.OIDC
-	RateLimit  int
-	Logger     *slog.Logger
+	// Exposed, if set, says when untrusted code can reach loopback, so that a local read needs a token too.
+	Exposed   func() bool
+	OIDC      *auth.OIDC
+	RateLimit int
+	Logger    *slog.Logger
 	// CommandFlags name the database in the commands that an empty dashboard suggests.
 	CommandFlags string
 
@@ -75,7 +77,7 @@ func New(listener net.Listener, options Options) *Server {
 	site := guard.Site{Loopback: guard.IsLoopback(host), URL: options.URL}
 	return &Server{
 		options: options, listener: listener, source: source.New(options.Options),
-		gate: &auth.Gate{Store: options.Store, Site: site, PublicRead: options.PublicRead, OIDC: options.OIDC},
+		gate: &auth.Gate{Store: options.Store, Site: site, PublicRead: options.PublicRead, Exposed: options.Exposed, OIDC: options.OIDC},
 	}
 }
 

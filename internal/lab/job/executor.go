@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -39,7 +40,13 @@ type Executor struct {
 	// Hidden, Readable, PassEnv and Limits are those of the sandbox.
 	Hidden, Readable, PassEnv []string
 	Limits                    sandbox.Limits
+
+	exposed atomic.Bool
 }
+
+// Exposed reports whether untrusted code may be using this machine's network just now, as a suite's
+// own fetch command can. A request from loopback is then not surely the user's.
+func (e *Executor) Exposed() bool { return e.exposed.Load() }
 
 // Sandboxed returns nil if untrusted code can run here, and else the reason.
 func (e *Executor) Sandboxed() error { return sandbox.Available() }
@@ -94,6 +101,7 @@ func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outc
 	limited, cancel := context.WithTimeoutCause(ctx, spec.Limit(), fmt.Errorf("the job passed its time-out of %s", spec.Limit()))
 	defer cancel()
 	err = x.run(limited)
+	e.exposed.Store(false)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -214,6 +222,8 @@ func (x *execution) checkOut(ctx context.Context) (repo *git.Repo, err error) {
 
 func (x *execution) wrap(cmd *exec.Cmd, step measure.Step) error {
 	if x.box != nil {
+		// Steps follow one another, and no process outlives its step. Without a fetch command, only git and Go download.
+		x.exposed.Store(step.Network && !x.spec.Trusted && x.spec.Suite.With(x.spec.Variants...).Fetch != "")
 		return x.box.Wrap(cmd, sandbox.Access{Checkout: step.Checkout, Readable: step.Readable, Network: step.Network})
 	}
 	inherited := os.Environ()

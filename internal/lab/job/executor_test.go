@@ -213,3 +213,31 @@ func TestAMachineIsReservedByOneAtATime(t *testing.T) {
 		release()
 	}
 }
+
+// exposure notes, at each step's line in the log, whether the executor says that it is exposed.
+type exposure struct {
+	executor *Executor
+	during   map[string]bool
+}
+
+func (e exposure) Write(data []byte) (int, error) {
+	for _, step := range []string{"FETCH", "BUILD"} {
+		if bytes.Contains(data, []byte(step)) {
+			e.during[step] = e.executor.Exposed()
+		}
+	}
+	return len(data), nil
+}
+
+func TestOnlyAnUntrustedFetchExposesTheMachine(t *testing.T) {
+	t.Parallel()
+	for _, trusted := range []bool{true, false} {
+		_, _, spec := history(t, Run, "1")
+		spec.Trusted, spec.Suite.Fetch, spec.Suite.Build = trusted, "echo fetch | tr a-z A-Z", "echo build | tr a-z A-Z; cp cost built"
+		log := exposure{sandboxed(t), map[string]bool{}}
+		_, err := log.executor.Execute(t.Context(), spec, log)
+		if err != nil || len(log.during) != 2 || log.during["FETCH"] == trusted || log.during["BUILD"] || log.executor.Exposed() {
+			t.Errorf("trusted %v: exposed during %v, with error %v", trusted, log.during, err)
+		}
+	}
+}

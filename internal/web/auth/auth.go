@@ -75,6 +75,8 @@ type Gate struct {
 	Store      *store.Store
 	Site       guard.Site
 	PublicRead bool
+	// Exposed, if set, says when a request from this machine may come from a job's untrusted code.
+	Exposed func() bool
 	// OIDC is nil where people sign in with tokens alone.
 	OIDC *OIDC
 }
@@ -82,7 +84,7 @@ type Gate struct {
 // Identify finds who sent a request. A token that does not work is an error; a stale session is not.
 func (g *Gate) Identify(r *http.Request) (Identity, error) {
 	identity, err := g.credentials(r)
-	identity.ReadsAll = g.PublicRead || g.Site.Local(r)
+	identity.ReadsAll = g.PublicRead || g.Site.Local(r) && (g.Exposed == nil || !g.Exposed())
 	return identity, err
 }
 
