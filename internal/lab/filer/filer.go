@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"stepwatch/internal/bench"
@@ -82,6 +83,11 @@ var ErrStale = errors.New("another job has changed the history")
 
 // Due lists the alerts that have changed since nothing was left to do for them.
 func (f *Filer) Due(ctx context.Context) ([]int64, error) {
+	digests, err := f.dueDigests(ctx)
+	return slices.Sorted(maps.Keys(digests)), err
+}
+
+func (f *Filer) dueDigests(ctx context.Context) (map[int64]string, error) {
 	alerts, err := f.Project.Alerts(ctx, store.AlertFilter{})
 	if err != nil {
 		return nil, err
@@ -91,12 +97,15 @@ func (f *Filer) Due(ctx context.Context) ([]int64, error) {
 	for _, filing := range filings {
 		stored[filing.Alert] = filing
 	}
-	var due []int64
-	for _, alert := range slices.Backward(alerts) {
+	due := map[int64]string{}
+	for _, alert := range alerts {
 		filing, known := stored[alert.Number]
 		filing.Alert = alert.Number
-		if filing = f.Rehearsal.filing(filing); (known || filing.Dossier != nil || alert.State == store.AlertOpen) && filing.Settled != f.digest(&alert) {
-			due = append(due, alert.Number)
+		filing = f.Rehearsal.filing(filing)
+		if known || filing.Dossier != nil || alert.State == store.AlertOpen {
+			if digest := f.digest(&alert); digest != filing.Settled {
+				due[alert.Number] = digest
+			}
 		}
 	}
 	return due, err

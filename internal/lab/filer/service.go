@@ -34,8 +34,8 @@ const (
 	stepEvery = time.Second
 	// After a failure the wait doubles, up to this, so that an outage costs few requests.
 	longestBackoff = 5 * time.Minute
-	// settingsLast is how long a repository's settings are used before they are fetched again.
-	settingsLast = time.Minute
+	// longestRest is how long alerts that wait, as for a worker, are left alone while nothing changes.
+	longestRest = time.Minute
 )
 
 // Run works until ctx ends. Each project has a loop of its own, so that one forge's outage holds up no other.
@@ -70,26 +70,9 @@ func (s *Service) watch(ctx context.Context, name string) {
 		filer.Forge, filer.Notifier, filer.Dir = connected.Forge, connected.Notifier, connected.Own.Forge.Dir
 		filer.Runner = Workers{s.Queue, SourceOf(connected.Forge), connected.Mirror}
 	}
-	var fetched time.Time
-	step := func() error {
-		if connected != nil {
-			filer.Settings = connected.Latest()
-		}
-		due, err := filer.Due(ctx)
-		if err != nil || len(due) == 0 {
-			return err
-		}
-		if connected != nil && time.Since(fetched) > settingsLast {
-			// A mistake in the repository's settings is logged where they are kept fresh; the last good ones serve meanwhile.
-			if _, err := connected.Settings(ctx); err != nil && !errors.Is(err, connect.ErrSettings) {
-				return err
-			}
-			filer.Settings, fetched = connected.Latest(), time.Now()
-		}
-		return filer.Step(ctx)
-	}
+	w := &watcher{Filer: filer, queue: s.Queue, connected: connected}
 	for pause := stepEvery; ; {
-		if err := step(); err == nil {
+		if err := w.step(ctx); err == nil {
 			pause = stepEvery
 		} else if ctx.Err() == nil {
 			pause = min(2*pause, longestBackoff)
@@ -109,6 +92,51 @@ func wait(ctx context.Context, span time.Duration) bool {
 	case <-time.After(span):
 		return true
 	}
+}
+
+// watcher steps one project's filer whenever that could achieve something.
+type watcher struct {
+	*Filer
+	queue *queue.Queue
+	// connected is nil for a project without a forge.
+	connected *connect.Project
+	// seen is how things stood before the last step that succeeded.
+	seen             string
+	stepped, fetched time.Time
+}
+
+func (w *watcher) step(ctx context.Context) error {
+	if w.connected != nil {
+		w.Settings = w.connected.Latest()
+	}
+	now, err := w.circumstances(ctx)
+	if err != nil || now == "" || now == w.seen && time.Since(w.stepped) < longestRest {
+		return err
+	}
+	if w.connected != nil && time.Since(w.fetched) > longestRest {
+		// A mistake in the repository's settings is logged where they are kept fresh; the last good ones serve meanwhile.
+		if _, err := w.connected.Settings(ctx); err != nil && !errors.Is(err, connect.ErrSettings) {
+			return err
+		}
+		w.Settings, w.fetched = w.connected.Latest(), time.Now()
+	}
+	if err := w.Step(ctx); err != nil {
+		return err
+	}
+	w.seen, w.stepped = now, time.Now()
+	return nil
+}
+
+// circumstances sums up the alerts that are due, the jobs and the workers. It is empty if nothing is due.
+// It is far cheaper than a step, which matters on a machine that is measuring meanwhile.
+func (w *watcher) circumstances(ctx context.Context) (string, error) {
+	due, err := w.dueDigests(ctx)
+	if err != nil || len(due) == 0 {
+		return "", err
+	}
+	jobs, jobsErr := w.queue.Counts(ctx)
+	places, placesErr := Workers{Queue: w.queue}.Places(ctx)
+	return fingerprint(due, jobs, places), cmp.Or(jobsErr, placesErr)
 }
 
 // Jobs lists an alert's experiments, newest first.
