@@ -38,8 +38,8 @@ const (
 type Options struct {
 	// Home is the commands' home folder, where toolchains keep their caches, and Temp is their /tmp.
 	Home, Temp string
-	// Writable and Readable are further folders.
-	Writable, Readable []string
+	// Readable are further folders.
+	Readable []string
 	// Hidden are files and folders to cover even if they lie in a visible folder.
 	Hidden []string
 	// Env holds variables for every command, and PassEnv names further ones to pass on.
@@ -91,7 +91,7 @@ func New(options Options) (*Sandbox, error) {
 	limits.Memory = cmp.Or(limits.Memory, machineMemory()/5*4)
 	limits.Processes = cmp.Or(limits.Processes, DefaultProcesses)
 	limits.FileSize = cmp.Or(limits.FileSize, DefaultFileSize)
-	writable := append([]string{options.Home, options.Temp}, options.Writable...)
+	writable := []string{options.Home, options.Temp}
 	for _, dir := range writable {
 		if !filepath.IsAbs(dir) {
 			return nil, fmt.Errorf("the sandbox's folder %q is not an absolute path", dir)

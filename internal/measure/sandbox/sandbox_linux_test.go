@@ -144,3 +144,14 @@ func TestFilesHaveALimit(t *testing.T) {
 		t.Errorf("got %q, want a file of 1000 bytes", output)
 	}
 }
+
+func TestSharedModulesComeBeforeGosOwnProxyAndNoPasswordIsPassed(t *testing.T) {
+	for given, wantsIt := range map[string]bool{"http://mirror.invalid": true, "http://user:password@mirror.invalid": false, "": false} {
+		t.Setenv("GOPROXY", given)
+		env := environment(Options{Home: os.DevNull}, &toolchains{modules: "/modules"})
+		rest, shared := strings.CutPrefix(env[len(env)-1], "GOPROXY=file:///modules,")
+		if !shared || rest == "" || strings.Contains(strings.Join(env, " "), "mirror.invalid") != wantsIt {
+			t.Errorf("with GOPROXY=%s: %q", given, env)
+		}
+	}
+}

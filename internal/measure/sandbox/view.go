@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -147,20 +148,20 @@ func environment(options Options, tools *toolchains) []string {
 	env := append([]string{"HOME=" + options.Home, "TMPDIR=/tmp"}, tools.env...)
 	// Java takes its home folder from the list of users, not from HOME.
 	env = append(env, "MAVEN_OPTS=-Duser.home="+options.Home, "GRADLE_USER_HOME="+filepath.Join(options.Home, ".gradle"))
-	proxy := "https://proxy.golang.org,direct"
 	for _, name := range slices.Concat(plainVariables, options.PassEnv) {
 		value, set := os.LookupEnv(name)
 		holdsPassword := name != "PATH" && strings.Contains(value, "@")
-		switch {
-		case !set || holdsPassword && !slices.Contains(options.PassEnv, name):
-		case name == "GOPROXY":
-			proxy = cmp.Or(value, proxy)
-		default:
+		if set && (!holdsPassword || slices.Contains(options.PassEnv, name)) {
 			env = append(env, name+"="+value)
 		}
 	}
 	if tools.modules != "" {
-		proxy = (&url.URL{Scheme: "file", Path: tools.modules}).String() + "," + proxy
+		// Go says where it would look in this environment, and the shared modules come before that.
+		ask := exec.Command("go", "env", "GOPROXY")
+		ask.Env = slices.Concat(env, []string{"GOENV=off", "GOTOOLCHAIN=local"})
+		if proxy, err := ask.Output(); err == nil {
+			env = append(env, "GOPROXY="+(&url.URL{Scheme: "file", Path: tools.modules}).String()+","+strings.TrimSpace(string(proxy)))
+		}
 	}
-	return append(env, "GOPROXY="+proxy)
+	return env
 }
