@@ -27,7 +27,7 @@ and pushes whatever the command changed.`,
 		Example: `  stepwatch data detect --since v1.2
   stepwatch data import dev/bench/data.js --label os=linux --label arch=amd64
   stepwatch data publish site
-  stepwatch data export --output lab.export`,
+  stepwatch data export lab.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	cmd.Flags().SetInterspersed(false)

@@ -104,10 +104,9 @@ type Comment struct {
 
 // PullRequest is a pull or merge request.
 type PullRequest struct {
-	Number     int
-	Title, URL string
-	Author     User
-	Labels     []string
+	Number int
+	Author User
+	Labels []string
 	// Head is the newest commit, and Ref the name under which the base repository serves it.
 	Head, Ref string
 	// Base is a commit of BaseBranch whose merge base with Head is where the

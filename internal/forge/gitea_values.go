@@ -53,7 +53,7 @@ func giteaPull(from *gitea.PullRequest, _ *gitea.Response, err error) (PullReque
 		return PullRequest{}, errors.New("the forge gave a pull request without branches")
 	}
 	pull := PullRequest{
-		Number: int(from.Index), Title: from.Title, URL: from.HTMLURL, Author: giteaUser(from.Poster), Labels: giteaLabels(from.Labels),
+		Number: int(from.Index), Author: giteaUser(from.Poster), Labels: giteaLabels(from.Labels),
 		Head: from.Head.Sha, Ref: fmt.Sprintf("refs/pull/%d/head", from.Index), Base: from.Base.Sha, BaseBranch: from.Base.Ref,
 		Fork: from.Head.RepoID != from.Base.RepoID, Open: from.State == gitea.StateOpen, Merged: from.HasMerged,
 	}

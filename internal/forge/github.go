@@ -261,7 +261,7 @@ func threadAt(address string) Thread {
 
 func githubPull(from *github.PullRequest) PullRequest {
 	return PullRequest{
-		Number: from.GetNumber(), Title: from.GetTitle(), URL: from.GetHTMLURL(), Author: githubUser(from.User),
+		Number: from.GetNumber(), Author: githubUser(from.User),
 		Labels: githubLabels(from.Labels), Head: from.GetHead().GetSHA(), Ref: fmt.Sprintf("refs/pull/%d/head", from.GetNumber()),
 		Base: from.GetBase().GetSHA(), BaseBranch: from.GetBase().GetRef(),
 		Fork: from.GetHead().GetRepo().GetID() != from.GetBase().GetRepo().GetID(),

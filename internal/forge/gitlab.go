@@ -119,7 +119,7 @@ func (g *gitlabForge) PullRequest(ctx context.Context, number int) (PullRequest,
 		return PullRequest{}, fmt.Errorf("%w: GitLab is still preparing merge request %d", ErrUnavailable, number)
 	}
 	pull := PullRequest{
-		Number: number, Title: from.Title, URL: from.WebURL, Labels: from.Labels,
+		Number: number, Labels: from.Labels,
 		Head: from.SHA, Ref: fmt.Sprintf("refs/merge-requests/%d/head", number),
 		Base: from.DiffRefs.BaseSha, BaseBranch: from.TargetBranch,
 		Fork: from.SourceProjectID != from.TargetProjectID, Open: from.State == "opened", Merged: from.State == "merged",

@@ -16,8 +16,8 @@ const keptNets = 16
 type NetChange struct {
 	// Cost is the geometric mean of the ratios, each turned so that above 1 is worse.
 	Cost bench.Optional
-	// Compared counts the series with results on both sides.
-	Compared, Worse, Better int
+	// Worse and Better count series.
+	Worse, Better int
 	// Moved are the series that got worse or better, the largest move first.
 	Moved []detect.Net
 }
@@ -42,7 +42,6 @@ func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
 		if s.Found.Series[net.Series].Stale {
 			continue
 		}
-		change.Compared++
 		if cost := math.Log(float64(net.Ratio)); bench.Optional(cost).Known() {
 			if s.Series[net.Series].Better == bench.Higher {
 				cost = -cost

@@ -117,17 +117,6 @@ func (s *Snapshot) LastChange(series int) *detect.Change {
 	return &s.Found.Changes[changes[len(changes)-1]]
 }
 
-// GroupsAt lists the groups of changes that begin at a run.
-func (s *Snapshot) GroupsAt(run int) []int {
-	var groups []int
-	for i := range s.Found.Groups {
-		if s.Found.Groups[i].Run == run {
-			groups = append(groups, i)
-		}
-	}
-	return groups
-}
-
 // Size is how far a ratio is from no change, alike in both directions. A move from or across zero is the largest.
 func Size(ratio bench.Optional) float64 {
 	if !ratio.Known() || ratio <= 0 {
