@@ -161,6 +161,9 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 	} else if len(cases) > 0 {
 		args = b.longerRun(options)
 	}
+	if b.workload.Command == "" && (b.Suite.Harness == "criterion" || b.Suite.Harness == "libtest") {
+		options.Launchers = []string{"cargo", "rustc", "rustup"}
+	}
 	cmd, err := b.Command(cases, args...)
 	if err != nil {
 		return nil, err

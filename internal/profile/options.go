@@ -22,6 +22,8 @@ type Options struct {
 	CallGraph string
 	// Warmup is left out at the start. Duration, if set, ends the recording so long after that.
 	Warmup, Duration time.Duration
+	// Launchers name the programs that only start the one of interest. Their samples are left out.
+	Launchers []string
 	// Raw receives a copy of the recording, which perf's own tools can read.
 	Raw io.Writer
 

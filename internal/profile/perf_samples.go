@@ -150,7 +150,7 @@ func (s *perfSamples) Map(m perfdata.Mapping) {
 		p.dumps = append(p.dumps, m.Path)
 		return
 	}
-	p.runtime = cmp.Or(p.runtime, runtimeOf(name))
+	p.runtime, p.launcher = cmp.Or(p.runtime, runtimeOf(name)), p.launcher || slices.Contains(s.options.Launchers, name)
 	added, stale := mapping{m.Start, m.End, m.Offset, s.module(m)}, false
 	p.mappings = append(slices.DeleteFunc(p.mappings, func(old mapping) bool {
 		stale = stale || old.start < added.end && added.start < old.end && old.module != added.module

@@ -56,6 +56,18 @@ func TestTheProgramKeepsItsPath(t *testing.T) {
 	}
 }
 
+func TestLaunchersAreLeftOut(t *testing.T) {
+	t.Parallel()
+	launcher := filepath.Join(t.TempDir(), "launcher")
+	if err := os.Rename(buildC(t), launcher); err != nil {
+		t.Fatal(err)
+	}
+	p := record(t, Options{Launchers: []string{"launcher"}}, "sh", "-c", `"$0" 20000000; "$1" 20000000`, launcher, buildC(t))
+	if p.sourceShare("launcher") > 0 || p.sourceShare("hot program") < 0.5 {
+		t.Errorf("sources: %+v", p.Sources)
+	}
+}
+
 func TestWarmupIsLeftOut(t *testing.T) {
 	t.Parallel()
 	early, late := buildC(t), filepath.Join(t.TempDir(), "late")

@@ -93,20 +93,20 @@ func profileTables(p *profile.Profile) (blocks []Block) {
 	slices.SortStableFunc(regions, func(a, b profile.Region) int { return cmp.Compare(b.Share, a.Share) })
 	blocks = append(blocks, shareTable("Hottest regions", []string{"Method", "Source", "Address"}, regions,
 		func(r profile.Region) (float64, []Text) {
-			return r.Share, []Text{Code(r.Method), regionSource(r), Code(r.Start.String())}
+			return r.Share, []Text{functionCell(r.Method), regionSource(r), Code(r.Start.String())}
 		})...)
 	blocks = append(blocks, shareTable("Hottest methods (after inlining)", []string{">With callees", "Method", "Source"}, p.Methods,
 		func(m profile.Method) (float64, []Text) {
-			return m.Share, []Text{Plain(profileShare(m.WithCallees)), Code(m.Name), Code(m.Source)}
+			return m.Share, []Text{Plain(profileShare(m.WithCallees)), functionCell(m.Name), Code(m.Source)}
 		})...)
 	// This table repeats the last unless the program spends its time in other people's code.
 	if slices.ContainsFunc(p.OwnCode, func(c profile.Charge) bool { return c.CalleeShare > profile.DefaultThreshold }) {
 		blocks = append(blocks, shareTable("Own code, with the libraries that it calls", []string{"Method", "Costliest call"}, p.OwnCode,
 			func(c profile.Charge) (float64, []Text) {
 				if c.Callee == "" {
-					return c.Share, []Text{Code(c.Name), nil}
+					return c.Share, []Text{functionCell(c.Name), nil}
 				}
-				return c.Share, []Text{Code(c.Name), Join(Code(c.Callee), ", ", profileShare(c.CalleeShare))}
+				return c.Share, []Text{functionCell(c.Name), Join(functionCell(c.Callee), ", ", profileShare(c.CalleeShare))}
 			})...)
 	}
 	return append(blocks, shareTable("Distribution by source", []string{"Source", "Kind"}, p.Sources,
@@ -145,4 +145,13 @@ func ProfileOverview(p *profile.Profile) []Block {
 		}
 	}
 	return blocks
+}
+
+// functionCell keeps both ends of a long generic name, which would push a table's figures off the screen.
+func functionCell(name string) Text {
+	const kept = 45
+	if letters := []rune(name); len(letters) > 2*kept+1 {
+		name = string(letters[:kept]) + "…" + string(letters[len(letters)-kept:])
+	}
+	return Code(name)
 }

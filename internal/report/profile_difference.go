@@ -110,9 +110,9 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
 		if !f.Certain {
 			style, evidence = StyleMuted, Plain("within sampling noise").With(StyleMuted)
 		}
-		name := Code(f.Name)
+		name := functionCell(f.Name)
 		if f.InlinedIn != "" {
-			name = Join(name, " in ", Code(f.InlinedIn))
+			name = Join(name, " in ", functionCell(f.InlinedIn))
 		}
 		table.Add(name, Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence)
 	}

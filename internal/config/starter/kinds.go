@@ -75,6 +75,8 @@ func findCargo(p *project) []Suite {
 	}
 	// A user's own Cargo settings may name one folder for all builds, where each side would run the other's code.
 	suite.Env = map[string]string{"CARGO_TARGET_DIR": "target", "CARGO_BUILD_BUILD_DIR": "target"}
+	suite.Env["CARGO_PROFILE_BENCH_DEBUG"] = "1"
+	suite.Advice = "Each side builds in a folder of its own. The debug information lets a profile\nname inlined functions and source lines."
 	return []Suite{suite}
 }
 
