@@ -44,6 +44,7 @@ func (w *window) findEvents() {
 	w.eachLine(func(_ int, l *line) {
 		l.refresh(w.factors)
 		for k := range l.cuts {
+			l.outdated = l.outdated || l.cuts[k].reach != alone
 			l.cuts[k].reach = alone
 		}
 	})
@@ -56,6 +57,7 @@ func (w *window) findEvents() {
 	}
 	w.eachLine(func(_ int, l *line) {
 		if l.outdated {
+			l.prune(keepOdds)
 			l.fitLevels()
 		}
 	})

@@ -180,16 +180,18 @@ func (l *line) foldFlips(runScale []float64) *flipping {
 	if f == nil {
 		return nil
 	}
-	y, cuts, scale := slices.Clone(l.y), slices.Clone(l.cuts), l.scale
-	plain := l.describe(runScale)
-	f.fold(l.y)
-	if l.describe(runScale)+f.cost()+flipMargin < plain && f.gap > flipScales*l.scale {
-		return f
+	folded := allocateLine(len(l.y))
+	folded.slot, folded.errors, folded.usualError, folded.least, folded.notable = l.slot, l.errors, l.usualError, l.least, l.notable
+	copy(folded.y, l.y)
+	f.fold(folded.y)
+	if f.gap < flipScales*folded.jitter(runScale) {
+		return nil
 	}
-	copy(l.y, y)
-	l.cuts = cuts
-	l.setScale(scale, runScale)
-	return nil
+	if folded.describe(runScale)+f.cost()+flipMargin > l.describe(runScale) {
+		return nil
+	}
+	l.signal, l.cuts, l.levels, l.scale = folded.signal, folded.cuts, folded.levels, folded.scale
+	return f
 }
 
 // describe segments the line afresh, and returns the negative log probability of its signal that way.

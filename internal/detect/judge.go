@@ -4,7 +4,7 @@ import "math"
 
 const (
 	// leastCredence is the probability from which a step is reported.
-	leastCredence = 0.5
+	leastCredence = 0.65
 	// leastErrors is how many standard errors a lone step must span. It keeps a mere change of noise from being reported.
 	leastErrors = 3.0
 	// An excursion of up to briefRuns is not reported if its size times its length is below briefCost, such as 10% for 7 runs.

@@ -21,7 +21,7 @@ const (
 	// strayDensity is the density of a run's level if it is like none of its matches.
 	strayDensity = 0.5
 	// matchTrust discounts the evidence, as each pair of runs may be counted from both ends.
-	matchTrust = 0.8
+	matchTrust = 0.9
 	// Sizes are tried in steps of sizeRatio. Smaller ones are not reported, and larger ones are plain in the single lines.
 	leastCommon = 0.016
 	mostCommon  = 0.6

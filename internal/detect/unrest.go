@@ -11,7 +11,7 @@ const (
 	plainScales   = 4.0
 	largeStep     = 0.18
 	// restlessBar is the bar, in scales of a line's own noise, where each line has one like step in a hundred runs.
-	restlessBar = 4.0
+	restlessBar = 4.5
 	// calmRate is the rate that even a calm suite is taken to have.
 	calmRate = 0.02
 	// The bar grows by these powers of that rate, of the line's own larger steps,

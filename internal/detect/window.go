@@ -118,10 +118,9 @@ func (w *window) analyse() []finding {
 		if len(w.lines) > 1 {
 			w.findEvents()
 		}
-	}
-	if len(w.events) > 0 {
-		w.cleanLines()
-		w.eachLine(func(_ int, l *line) { l.segment(keepOdds) })
+		if w.rank == 0 && len(w.events) == 0 && len(w.lines) > 1 {
+			break // the lines have nothing in common, so another round would find the same
+		}
 	}
 	findings := make([]finding, len(w.lines))
 	w.eachLine(func(i int, l *line) { findings[i] = w.conclude(l) })
