@@ -199,7 +199,7 @@ func TestRepeatsAreEvidence(t *testing.T) {
 		s.Series[0].Errors = errors
 		return s.detect()
 	}
-	short := func() suite { return suiteOf(bench.MetricTime, bench.Nanoseconds, 100, 101, 130, 129) }
+	short := func() suite { return suiteOf(bench.MetricTime, bench.Nanoseconds, 100, 101, 113, 112) }
 	expectChanges(t, short().detect(), nil)
 	expectChanges(t, withErrors(short(), 0.7, 0.7, 0.7, 0.7), found{{0, 2}})
 

@@ -162,10 +162,12 @@ func guessScale(residuals []float64, least float64) float64 {
 
 // fitScale improves a guess at the scale of noise around zero.
 func fitScale(residuals []float64, guess, least float64) float64 {
+	// Among few residuals, one that is really a step would swamp the rest.
+	farSquare := farthest * farthest * float64(1+2*index(len(residuals) > sampled))
 	for range 2 {
 		sum, total, inverse := 0.0, 0.0, 1/(guess*guess)
 		for _, r := range residuals {
-			if square := r * r * inverse; square < 3*farthest*farthest {
+			if square := r * r * inverse; square < farSquare {
 				weight := 1 / (tail + square)
 				sum += weight * square
 				total += weight

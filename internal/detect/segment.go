@@ -110,7 +110,7 @@ func (l *line) contrast(from, at, to int) contrast {
 	if l.scale < usualRepeats*l.usualError {
 		degrees += repeatDegrees
 	}
-	bound := degrees / 2 * math.Log1p(c.size*c.size/c.variance/degrees)
+	bound := (degrees + 1) / 2 * math.Log1p(c.size*c.size/c.variance/degrees)
 	if c.before.stretch != c.after.stretch {
 		bound += math.Abs(math.Log(c.after.stretch/c.before.stretch)) * float64(min(at-from, to-at))
 	}

@@ -17,7 +17,7 @@ const (
 	// rounds is how often factors and steps are fitted in turn. A third finds nothing more.
 	rounds = 2
 	// linesAtOnce bounds the lines in memory, by limiting how many windows are worked on together.
-	linesAtOnce = 10000
+	linesAtOnce = 4096
 	// linesPerWorker is the fewest lines that are worth a core of their own.
 	linesPerWorker = 64
 )
