@@ -28,7 +28,7 @@ func assemble(history *bench.History, tracks []*track) *Result {
 	for i := range result.Series {
 		result.linkUndone(result.Series[i].Changes)
 	}
-	result.group(history)
+	result.group(history, tracks)
 	return result
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"stepwatch/internal/bench"
@@ -162,6 +163,21 @@ func TestSuiteWideNamesTheContext(t *testing.T) {
 	}
 	if got, want := result.Groups[0].Context, []ContextChange{{"kernel", "6.1", "6.8"}}; !slices.Equal(got, want) {
 		t.Errorf("context = %v, want %v", got, want)
+	}
+}
+
+func TestRestlessSuiteKeepsWhatIsObvious(t *testing.T) {
+	s := newSuite(1, 16, 100, 0.01)
+	for i := range s.Series {
+		s.step(10+2*i, 1.035, i).step(62+2*i, 1/1.035, i).step(50, []float64{1.3, 0.7, 1.035, 0.965}[i%4], i)
+	}
+	result := s.detect()
+	expectChanges(t, result, found{{0, 50}, {1, 50}, {4, 50}, {5, 50}, {8, 50}, {9, 50}, {12, 50}, {13, 50}})
+	if !result.Groups[0].SuiteWide {
+		t.Error("every series moved at run 50, but its group is not suite-wide")
+	}
+	if text := strings.Join(Explain(s.History, result, 2, Options{}), " "); !strings.Contains(text, "does not stand out") {
+		t.Errorf("explanation: %s", text)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 
 // group gathers the changes whose ranges of commits agree. Each joins the
 // busiest run in its range, so one vague change cannot chain two causes together.
-func (r *Result) group(history *bench.History) {
+func (r *Result) group(history *bench.History, tracks []*track) {
 	votes := make([]int, len(history.Runs))
 	for _, change := range r.Changes {
 		votes[change.Run]++
@@ -35,7 +35,7 @@ func (r *Result) group(history *bench.History) {
 	}
 	for _, run := range slices.Sorted(maps.Keys(members)) {
 		group := Group{Run: run, Head: len(history.Runs), Changes: members[run]}
-		group.SuiteWide = r.coversSuite(history, &group)
+		group.SuiteWide = r.coversSuite(history, tracks, &group)
 		for _, index := range group.Changes {
 			change := &r.Changes[index]
 			change.Group = len(r.Groups)
@@ -49,20 +49,20 @@ func (r *Result) group(history *bench.History) {
 	}
 }
 
-// coversSuite reports whether nearly all the series of some metric that were running at the time changed.
-func (r *Result) coversSuite(history *bench.History, group *Group) bool {
+// coversSuite reports whether nearly all the series of some metric that were running at the time moved, reported or not.
+func (r *Result) coversSuite(history *bench.History, tracks []*track, group *Group) bool {
 	if len(group.Changes) < leastSuite {
 		return false
 	}
 	changed, running := map[string]int{}, map[string]int{}
-	for _, index := range group.Changes {
-		// A machine cannot move an exact metric, but a toolchain can.
-		changed[history.Series[r.Changes[index].Series].Metric]++
+	for _, k := range group.Changes {
+		changed[history.Series[r.Changes[k].Series].Metric]++
 	}
-	for i := range history.Series {
-		if at := history.Series[i].At; len(at) > 0 && int(at[0]) < group.Run && group.Run <= int(at[len(at)-1]) {
-			running[history.Series[i].Metric]++
+	for _, t := range tracks {
+		if next := t.search(group.Run); next > 0 && next < len(t.at) {
+			running[t.series.Metric]++
 		}
+		changed[t.series.Metric] += index(slices.Contains(t.muted, group.Run))
 	}
 	for metric, count := range changed {
 		if count >= leastSuite && float64(count) >= suiteShare*float64(running[metric]) {

@@ -24,6 +24,8 @@ type track struct {
 	steps []step
 	// closest is the likeliest step that was turned down.
 	closest *step
+	// muted holds the runs of real steps that did not stand out amid unrest.
+	muted []int
 	// ownShare is the part of its noise that the rest of the suite does not explain. It and modes are from its newest window.
 	ownShare float64
 	modes    *Modes
@@ -143,6 +145,9 @@ func clamp(value, limit float64) float64 {
 
 // consider keeps a step that was turned down, if it is the likeliest so far.
 func (t *track) consider(s step) {
+	if s.doubt == amidUnrest {
+		t.muted = append(t.muted, int(t.at[s.at]))
+	}
 	merit := func(s *step) float64 {
 		return (s.confidence + 0.01) * min(relativeMove(s.before, s.after), 2*t.floor()+steadyMove)
 	}
