@@ -109,6 +109,32 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
+func TestGrossStepsAreNeverMissed(t *testing.T) {
+	steps, strays := 0, 0
+	for _, benchmarks := range []int{1, 2, 3, 5, 8, 20} {
+		for _, runs := range []int{12, 18, 23, 40, 120} {
+			for seed := range 60 {
+				run, count, factor := runs-8+seed%6, 1+seed%benchmarks, []float64{2, 1.2, 0.7, 10, 0.85, 1.5, 0.3}[seed%7]
+				s := newSuite(seed, benchmarks, runs, 0.01)
+				for i := range count {
+					s.step(run, factor, i)
+				}
+				got := changesOf(s.detect())
+				for _, want := range everySeries(count, run) {
+					if !slices.Contains(got, want) {
+						t.Errorf("%d of %d benchmarks, %d runs, seed %d: %v is not among %v", count, benchmarks, runs, seed, want, got)
+						break
+					}
+				}
+				steps, strays = steps+count, strays+len(got)-count
+			}
+		}
+	}
+	if strays > steps/200 {
+		t.Errorf("%d other reports came with %d steps", strays, steps)
+	}
+}
+
 func TestExactMetrics(t *testing.T) {
 	for name, c := range map[string]struct {
 		suite suite

@@ -9,6 +9,8 @@ const (
 	// An event is moved to a likelier run at most mostMoves times, by at most moveRuns each.
 	mostMoves = 2
 	moveRuns  = 12
+	// overrule is the log likelihood, for each line, by which the lines must prefer another run to the one that matching runs chose.
+	overrule = 2.0
 	// A line has a say in an event's place from voiceChance of having stepped,
 	// gets a cut from joinChance, and loses its own below dropChance.
 	voiceChance = 0.2
@@ -21,9 +23,9 @@ type event struct {
 	candidate
 	members []member
 	factors factorMove
-	// account is the best hypothesis, with its log odds against every line being on its own.
-	account *hypothesis
-	logOdds float64
+	// account is the best hypothesis, with its log odds against the rival, in which every line is on its own.
+	account, rival *hypothesis
+	logOdds        float64
 	// beliefs has an entry for each member.
 	beliefs []belief
 }
@@ -109,9 +111,6 @@ func (w *window) factorMove(run int) factorMove {
 
 // locate pools the members' evidence on where the step is.
 func (e *event) locate(runs int) place {
-	if e.account.reach == wholeSuite && e.common != nil {
-		return e.common.place
-	}
 	profile := make([]float64, runs)
 	start, end := max(1, e.run-moveRuns), min(runs, e.run+moveRuns+1)
 	for i := range e.members {
@@ -120,6 +119,9 @@ func (e *event) locate(runs int) place {
 		}
 	}
 	best := highest(profile, start, end)
+	if e.account.given && profile[best] < overrule*float64(len(e.members)) {
+		return e.common.place
+	}
 	if profile[best] <= tie {
 		best = e.run
 	}
@@ -141,19 +143,26 @@ func (w *window) dismiss(e *event) {
 }
 
 func (w *window) accept(e *event, where place) {
-	sure := logistic(e.logOdds) * where.nearby / where.total
+	together, placed := logistic(e.logOdds), where.nearby/where.total
 	for i, m := range e.members {
-		l, b := m.line, e.beliefs[i]
+		l, b, ownConfidence := m.line, e.beliefs[i], 0.0
 		if m.lifted >= 0 {
+			ownConfidence = l.cuts[m.lifted].confidence
 			l.remove(m.lifted)
 		}
 		if b.chance < joinChance {
 			continue
 		}
-		confidence := sure * b.chance
+		confidence := together * b.chance
 		if h := e.account; h.reach == wholeSuite && math.Abs(b.size) < 2*math.Abs(h.size) {
 			// A step of the whole suite is above the threshold for all or for none.
 			confidence *= chanceAbove(math.Abs(h.size)-l.track.floor(), math.Sqrt(h.sizeVariance))
+		}
+		// A plain step stands whether or not others share it, and wherever exactly it is.
+		ownChance := e.rival.belief(&m).chance
+		confidence = (confidence + (1-together)*ownChance) * placed
+		if ownConfidence > confidence && ownChance >= leastCredence {
+			confidence = min(ownConfidence, ownChance)
 		}
 		l.insert(cut{
 			place: place{
