@@ -103,16 +103,31 @@ func (r *reconciler) checkLevels(alert *tracked, m *member) {
 	}
 	level, known := r.levelFrom(m, m.run, len(series.Values))
 	marked := m.Convincing && end-first >= sureRuns && (end-first <= probation || isClear(m.AlertChange, end-first))
+	if m.Confirmed && known {
+		end, marked = first+m.stretch(series.Values[first:]), true
+	}
 	switch after := series.Values[end:]; {
 	case alert.State == store.AlertWithdrawn:
 		m.gone = true
 	case marked && len(after) >= leastHistory && m.share(stats.Median(after)) <= leftOver:
 		m.FixedBy = r.commit(int(series.At[end]))
 	case marked && len(after) > 0 && len(after) < leastHistory: // too soon to say
+	case marked && m.Confirmed: // it is there, however faintly the history shows it
 	default:
 		m.gone = !known || first == 0 || r.age(m.LastSeen) >= probation ||
 			m.share(level)-m.share(stats.Median(series.Values[max(0, first-windowEdge):first])) < 2*leftOver
 	}
+}
+
+// stretch is how many of the values, one at least, are best taken to be at a member's new level, and the rest at its old.
+func (m *member) stretch(values []float64) (count int) {
+	sum, best := 0.0, math.Inf(-1)
+	for i, value := range values {
+		if sum += min(max(m.share(value), 0), 1) - 2*leftOver; sum > best {
+			count, best = i+1, sum
+		}
+	}
+	return count
 }
 
 // levelFrom is the median of up to count results of a member's series from a run on.

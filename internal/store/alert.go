@@ -93,6 +93,8 @@ type AlertChange struct {
 	// Noise is the series' relative spread from run to run.
 	Noise      bench.Optional `json:"noise"`
 	Convincing bool           `json:"convincing"`
+	// Confirmed says that a paired run showed the change, so that the history can no longer withdraw it.
+	Confirmed bool `json:"confirmed,omitempty"`
 	// RevealedBy is the commit whose recording first showed the change.
 	RevealedBy string `json:"revealed_by,omitempty"`
 	// LastSeen is the newest commit at the time that the detector last reported it.

@@ -180,3 +180,12 @@ func TestAnAlertThatNoCIJobAnswersForIsFiledInTheEnd(t *testing.T) {
 	w.changeAlert(func(alert *store.Alert) { alert.Updated = alert.Updated.Add(-2 * longestWait) })
 	w.says(w.issues(1)[0].Body, "**Unconfirmed:**", "no CI job")
 }
+
+func TestAConfirmedChangeIsNeverWithdrawnButRecovers(t *testing.T) {
+	w := newWorld(t, &script{machine: labMachine, verdict: bench.Regression})
+	w.record(15, 100)
+	w.record(2, 150) // too few for the detector, once the level is back
+	w.issues(1)
+	w.record(8, 100)
+	w.says(w.lastReply(false, 1), "**Recovered** at `"+hashOf(36)[:10])
+}

@@ -190,6 +190,9 @@ func (c *openCase) try(ctx context.Context, why purpose, s subject, spec job.Spe
 	next.fill(attempt.Outcome, s.keys)
 	if why == confirming {
 		c.judge(ctx, &next, s)
+		if err := c.markConfirmed(ctx, &next); err != nil {
+			return finished, err
+		}
 	}
 	c.Trials, c.Pending = append(c.Trials, next), pending{}
 	if err := c.log(ctx, string(why), "", next.summary()); err != nil {

@@ -14,6 +14,7 @@ import (
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/report"
+	"stepwatch/internal/store"
 )
 
 // fill keeps what reports need of an outcome, which is too large to store whole.
@@ -84,6 +85,27 @@ func (c *openCase) judge(ctx context.Context, t *trial, s subject) {
 			t.Verdict, t.Doubt = bench.Inconclusive, "a paired run found no change, but "+difference
 		}
 	}
+}
+
+// markConfirmed tells the history which of the alert's changes a paired run has shown.
+func (c *openCase) markConfirmed(ctx context.Context, t *trial) error {
+	if t.Verdict != c.alert.Verdict || c.Rehearsal != nil {
+		return nil
+	}
+	shown := map[bench.Key]bool{}
+	for _, comparison := range t.Comparisons {
+		shown[comparison.Key] = comparison.Verdict == t.Verdict
+	}
+	return c.Project.UpdateAlerts(ctx, func(alerts *store.AlertTx) error {
+		alert, err := alerts.Get(ctx, c.alert.Number)
+		if err != nil || alert.Relapses != t.Round {
+			return err
+		}
+		for i, change := range alert.Changes {
+			alert.Changes[i].Confirmed = change.Confirmed || change.Config == t.Config && shown[change.Key]
+		}
+		return alerts.Save(ctx, alert, nil)
+	})
 }
 
 // threshold is the least of the series' thresholds, so that "unchanged" holds for each.
