@@ -281,3 +281,30 @@ func TestBisectLooksInsideAMerge(t *testing.T) {
 		}
 	}
 }
+
+func TestBisectFollowsTrimmedTimesThroughout(t *testing.T) {
+	repo, engine := newEngine(t)
+	// Each process has 39 steady rounds, and one that was interrupted for an uneven time.
+	repo.Write("bench.sh", `echo >>"$LOG"; pause=$(($(wc -l <"$LOG") * 7 % 11 * 9000)); printf '{"machine_info": {}, "benchmarks": ['
+while read name time more; do
+	printf '{"name": "%s", "stats": {"mean": %s, "data": [%s%s]}}%s' $name $((time + pause / 40)) "$(yes $time, | head -39)" $((time + pause)) "$more"
+done <times; echo ']}'`)
+	commit := func(a, b int) string {
+		repo.Write("times", fmt.Sprintf("a %d ,\nb %d\n", a, b))
+		return repo.Commit("change")
+	}
+	good, _, culprit := commit(100, 100), commit(100, 90), commit(110, 90)
+	log := filepath.Join(t.TempDir(), "calls")
+	suite := config.Suite{Run: "sh bench.sh", Env: map[string]string{"LOG": log}}
+	found, err := engine.Bisect(t.Context(), BisectRequest{Workload: Workload{Suite: suite}, Good: good, Bad: culprit, Budget: time.Minute})
+	if err != nil || found.Culprit == nil || *found.Culprit != culprit || !found.Followed.Trimmed {
+		t.Fatalf("%+v, %v", found, err)
+	}
+	pairs := mostPairs(found.Ends.Comparisons)
+	for _, probe := range found.Probes {
+		pairs += probe.Pairs
+	}
+	if rest := len(linesOf(t, log))/2 - pairs; rest >= leastProbePairs {
+		t.Errorf("warm-ups and the other series took %d pairs", rest)
+	}
+}
