@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/forge"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/forgetest"
 )
 
@@ -33,7 +34,7 @@ func TestDryRunsLeaveEverythingToTheRealServerWhichTakesTriage(t *testing.T) {
 	recordMoreAllocations(t, site, database)
 	start := func(flags ...string) { server.start("50ms", append(flags, "--no-worker")...) }
 	await := func(text string) {
-		forgetest.Await(t, text, func() bool {
+		testenv.Await(t, text, func() bool {
 			log, _ := os.ReadFile(filepath.Join(server.dir, "log"))
 			return strings.Contains(string(log), text)
 		})
@@ -66,12 +67,12 @@ func TestDryRunsLeaveEverythingToTheRealServerWhichTakesTriage(t *testing.T) {
 	site.theIssue("word of the bisection", func(issue forge.Issue) bool {
 		return strings.Contains(issue.Body, "Not bisected yet, as there is no worker")
 	})
-	forgetest.Await(t, "the acknowledgement", func() bool { return len(site.Replies(thread)) == 1 })
+	testenv.Await(t, "the acknowledgement", func() bool { return len(site.Replies(thread)) == 1 })
 
 	site.Say(site.Maintainer, thread, "@stepwatch accept")
 	site.theIssue("the issue to be closed", func(issue forge.Issue) bool { return !issue.Open })
 	site.Say(site.Maintainer, thread, "@stepwatch bisect")
-	forgetest.Await(t, "the refusal", func() bool { return len(site.Replies(thread)) >= 3 })
+	testenv.Await(t, "the refusal", func() bool { return len(site.Replies(thread)) >= 3 })
 	replies := site.Replies(thread)
 	mentions(t, replies[1].Body, "**Accepted**", "`maintainer`")
 	mentions(t, replies[2].Body, "alert 1 is accepted; reopen it first")

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -55,12 +54,7 @@ type botServer struct {
 }
 
 func newBotServer(t *testing.T, site *forgetest.Site) *botServer {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	s := &botServer{t: t, site: site, dir: t.TempDir(), address: listener.Addr().String()}
+	s := &botServer{t: t, site: site, dir: t.TempDir(), address: fmt.Sprint("127.0.0.1:", testenv.Must(testenv.FreePort()))}
 	t.Cleanup(func() {
 		if log, _ := os.ReadFile(filepath.Join(s.dir, "log")); t.Failed() {
 			t.Logf("the server's log:\n%s", log)
@@ -85,7 +79,7 @@ func (s *botServer) start(poll string, flags ...string) {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(func() { killLabProcess(cmd) })
-	forgetest.Await(s.t, "the server", func() bool { return s.get("http://"+s.address+"/healthz") != "" })
+	testenv.Await(s.t, "the server", func() bool { return s.get("http://"+s.address+"/healthz") != "" })
 }
 
 func (s *botServer) get(address string) string {
@@ -105,7 +99,7 @@ func (s *botServer) get(address string) string {
 func (s *botServer) finished(thread forge.Thread, count int) string {
 	s.t.Helper()
 	var replies []forge.Comment
-	forgetest.Await(s.t, "the bot's result", func() bool {
+	testenv.Await(s.t, "the bot's result", func() bool {
 		if replies = s.site.Replies(thread); len(replies) > 2*count {
 			s.t.Fatalf("%d replies, want %d: %+v", len(replies), 2*count, replies)
 		}
@@ -151,7 +145,7 @@ func TestTheBotOnARealGitea(t *testing.T) {
 	site.LoseNextAnswer(func() { killLabProcess(first); close(killed) })
 	site.Say(site.Stranger, pull, "@stepwatch -arm64\n"+fmt.Sprintf(botSnippet, "0"))
 	site.Say(site.Maintainer, pull, "@stepwatch -arm64 -profiler --benchmark_min_time=0.01\n"+fmt.Sprintf(botSnippet, "work(1)"))
-	forgetest.Await(t, "the acknowledgement", func() bool { return len(site.Replies(pull)) > 0 })
+	testenv.Await(t, "the acknowledgement", func() bool { return len(site.Replies(pull)) > 0 })
 	<-killed
 
 	server.start("1h")

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/lab/job"
@@ -44,15 +43,6 @@ func labProcess(t *testing.T, args ...string) *exec.Cmd {
 func killLabProcess(cmd *exec.Cmd) {
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
-}
-
-func awaitLab(t *testing.T, what string, reached func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !reached(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("waited in vain for " + what)
-		}
-	}
 }
 
 func TestJobsOutliveTheirWorkerTheServerAndTheDatabase(t *testing.T) {
@@ -92,7 +82,7 @@ func TestJobsOutliveTheirWorkerTheServerAndTheDatabase(t *testing.T) {
 		}
 	}
 	held := map[string]int64{}
-	awaitLab(t, "both workers to be in mid-job", func() bool {
+	testenv.Await(t, "both workers to be in mid-job", func() bool {
 		running, _ := q.List(ctx, queue.Filter{State: queue.Running})
 		for _, one := range running {
 			if log, _ := q.Log(ctx, one.ID, 0); strings.Contains(string(log), "at the gate") {
@@ -113,7 +103,7 @@ func TestJobsOutliveTheirWorkerTheServerAndTheDatabase(t *testing.T) {
 	labProcess(t, serve...)
 
 	var done []*queue.Job
-	awaitLab(t, "all jobs to be done", func() bool {
+	testenv.Await(t, "all jobs to be done", func() bool {
 		done, _ = q.List(ctx, queue.Filter{State: queue.Done})
 		return len(done) == jobs
 	})

@@ -94,13 +94,6 @@ func onAlerts(a *app, cmd *cobra.Command, mode store.Mode, work func(context.Con
 	}
 }
 
-// rootedSettings have a folder even where there is no file, so that a Go module's implicit suite is found.
-func rootedSettings(settings *config.Config) *config.Config {
-	rooted := *settings
-	rooted.Dir = projectRoot(settings)
-	return &rooted
-}
-
 func newAlertsShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{Use: "show NUMBER", Short: "Print an alert's report, with its evidence", Args: cobra.ExactArgs(1),
 		Example: "  stepwatch alerts show 3 --format markdown"}

@@ -111,3 +111,10 @@ func makeIgnoredFolder(folder string) error {
 	}
 	return os.WriteFile(path, []byte("*\n"), 0o644)
 }
+
+// rootedSettings have a folder even where there is no file, so that a Go module's implicit suite is found.
+func rootedSettings(settings *config.Config) *config.Config {
+	rooted := *settings
+	rooted.Dir = projectRoot(settings)
+	return &rooted
+}

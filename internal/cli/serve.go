@@ -188,6 +188,7 @@ func sourceOptions(ctx context.Context, db *store.Store, flags *database, settin
 	options := source.Options{Store: db, Home: store.DefaultProject}
 	if project, err := db.FindProject(ctx, flags.projectName(settings), true); err == nil {
 		options.Home = project.Name
+		linkProjectToOrigin(ctx, settings, project)
 	}
 	options.Repo, _ = git.Open(ctx, projectRoot(settings)) // a server needs none
 	options.Settings = func(project string) *config.Config {

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/lab/connect"
+	"stepwatch/internal/measure"
 )
 
 func init() {
@@ -36,11 +35,10 @@ func (s *serving) connectProjects(files []string) error {
 	}
 	cacheDir := s.workDir
 	if cacheDir == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil && (own.Project.URL != "" || len(further) > 0) {
+		var err error
+		if cacheDir, err = measure.DefaultCacheDir(); err != nil && (own.Project.URL != "" || len(further) > 0) {
 			return errors.New("there is no folder for clones; name one with --work-dir")
 		}
-		cacheDir = filepath.Join(cache, "stepwatch")
 	}
 	connected, err := connect.OpenAll(&own, further, cacheDir, s.options.Logger)
 	if err != nil {

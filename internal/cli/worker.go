@@ -31,7 +31,7 @@ type workerOptions struct {
 func workerFlags(cmd *cobra.Command) *workerOptions {
 	o, flags := &workerOptions{}, cmd.Flags()
 	flags.StringSliceVar(&o.targets, "target", nil, "take the jobs of these `names`, besides those for any machine")
-	flags.StringVar(&o.dir, "work-dir", "", "`folder` for clones, builds and caches (default: in the user's cache folder)")
+	flags.StringVar(&o.dir, "work-dir", "", "`folder` for clones, builds and caches (default: in $STEPWATCH_CACHE, or the user's cache folder)")
 	flags.StringArrayVar(&o.expose, "expose", nil, "let jobs read this `path`, such as a toolchain that is not on PATH")
 	flags.StringSliceVar(&o.passEnv, "pass-env", nil, "pass the variables of these `names` on to jobs")
 	flags.Int64Var(&o.memoryMiB, "max-memory", 0, "the most memory for a job, in `MiB` (default: 80% of the machine's)")

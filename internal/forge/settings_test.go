@@ -8,6 +8,7 @@ import (
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
+	"stepwatch/internal/testenv"
 )
 
 func secrets(project string, variables ...string) forge.Secrets {
@@ -60,7 +61,7 @@ func TestSecrets(t *testing.T) {
 	alone := secrets("other", variables...)
 	alone.OwnOnly = true
 	for want, source := range map[string]forge.Secrets{"from-file": secrets("my-lib", variables...), "shared": secrets("other", variables...), "": alone} {
-		if got := must(forge.Configure(settings, source)).Token; got != want {
+		if got := testenv.Must(forge.Configure(settings, source)).Token; got != want {
 			t.Errorf("token %q, want %q", got, want)
 		}
 	}
@@ -79,7 +80,7 @@ func TestInCITheSettingsCannotRedirectTheToken(t *testing.T) {
 		"GITLAB_CI=true CI_SERVER_URL=https://ci.invalid CI_PROJECT_PATH=a/b CI_JOB_TOKEN=job STEPWATCH_FORGE_TOKEN=own": {Kind: forge.GitLab, Token: "own"},
 	} {
 		want.Server, want.Repository = "https://ci.invalid", "a/b"
-		if got := must(forge.FromCI(settings, secrets("", strings.Fields(variables)...))); got != want {
+		if got := testenv.Must(forge.FromCI(settings, secrets("", strings.Fields(variables)...))); got != want {
 			t.Errorf("%s:\n got %+v\nwant %+v", variables, got, want)
 		}
 	}

@@ -45,15 +45,15 @@ func TestGitHubInstallationsFindTheirOwnPosts(t *testing.T) {
 	site := forgetest.GitHub(t)
 	app := site.Options(forgetest.Account{})
 	app.AppID, app.AppKey = forgetest.AppID, forgetest.AppKey()
-	for want, f := range map[forge.User]forge.Forge{forgetest.AppUser: must(forge.Open(app)), forgetest.Actions.User: site.As(forgetest.Actions)} {
-		first := must(forge.EnsureIssue(t.Context(), f, "key", forge.Draft{Title: "Slower"}))
+	for want, f := range map[forge.User]forge.Forge{forgetest.AppUser: testenv.Must(forge.Open(app)), forgetest.Actions.User: site.As(forgetest.Actions)} {
+		first := testenv.Must(forge.EnsureIssue(t.Context(), f, "key", forge.Draft{Title: "Slower"}))
 		site.Clock.Skip(2 * time.Hour) // An App's token lasts one.
-		if again := must(forge.EnsureIssue(t.Context(), f, "key", forge.Draft{Title: "Slower"})); again.Number != first.Number || again.Author != want {
+		if again := testenv.Must(forge.EnsureIssue(t.Context(), f, "key", forge.Draft{Title: "Slower"})); again.Number != first.Number || again.Author != want {
 			t.Errorf("%s filed %+v after issue %d", want.Login, again, first.Number)
 		}
 	}
 	app.AppID++
-	if _, err := must(forge.Open(app)).Self(t.Context()); !errors.Is(err, forge.ErrForbidden) {
+	if _, err := testenv.Must(forge.Open(app)).Self(t.Context()); !errors.Is(err, forge.ErrForbidden) {
 		t.Errorf("with another App's ID: %v", err)
 	}
 }
@@ -74,12 +74,12 @@ func TestGitHubsOwnWebhookExamples(t *testing.T) {
 		Name     string
 		Examples []json.RawMessage
 	}
-	check(t, json.Unmarshal(must(os.ReadFile(os.Getenv(variable))), &events))
+	check(t, json.Unmarshal(testenv.Must(os.ReadFile(os.Getenv(variable))), &events))
 	options, comments := forge.Options{Kind: forge.GitHub, Repository: "codertocat/hello-world", WebhookSecret: "secret"}, 0
 	for _, event := range events {
 		for _, body := range event.Examples {
 			header := http.Header{"X-Github-Event": {event.Name}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac("secret", string(body)))}}
-			comment := must(forge.ParseWebhook(options, header, body))
+			comment := testenv.Must(forge.ParseWebhook(options, header, body))
 			var about struct{ Action string }
 			check(t, json.Unmarshal(body, &about))
 			if (comment != nil) != (event.Name == "issue_comment" && about.Action == "created") {
@@ -116,7 +116,7 @@ func TestGitLabsSignedWebhooks(t *testing.T) {
 
 func TestDryRunPrintsEachPostOnceAndSendsNone(t *testing.T) {
 	site, ctx := forgetest.GitHub(t), t.Context()
-	old := must(forge.EnsureIssue(ctx, site.As(site.Bot), "old", forge.Draft{Title: "Old"}))
+	old := testenv.Must(forge.EnsureIssue(ctx, site.As(site.Bot), "old", forge.Draft{Title: "Old"}))
 	site.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.Method != http.MethodGet {
 			t.Errorf("a dry run sent %s %s", r.Method, r.URL)
@@ -127,8 +127,8 @@ func TestDryRunPrintsEachPostOnceAndSendsNone(t *testing.T) {
 		var printed strings.Builder
 		dry := forge.DryRun(real, &printed)
 		for range 2 {
-			issue := must(forge.EnsureIssue(ctx, dry, "new", forge.Draft{Title: "Slower", Body: "the \x1b[2Jreport", Labels: []string{"perf"}}))
-			must(forge.UpsertComment(ctx, dry, forge.Thread{Number: issue.Number}, "part", "continued"))
+			issue := testenv.Must(forge.EnsureIssue(ctx, dry, "new", forge.Draft{Title: "Slower", Body: "the \x1b[2Jreport", Labels: []string{"perf"}}))
+			testenv.Must(forge.UpsertComment(ctx, dry, forge.Thread{Number: issue.Number}, "part", "continued"))
 		}
 		check(t, dry.SetIssueOpen(ctx, old.Number, false))
 		const want = "=== Would file an issue, labelled [perf]: Slower\nthe \ufffd[2Jreport\n=== Would comment on the new issue\ncontinued\n=== Would close issue 1\n\n"
@@ -149,7 +149,7 @@ func TestNotifier(t *testing.T) {
 		}
 	}))
 	defer chat.Close()
-	notifier := must(forge.NewNotifier(secrets("", "STEPWATCH_NOTIFY_URL="+chat.URL+"/hook/hunter2")))
+	notifier := testenv.Must(forge.NewNotifier(secrets("", "STEPWATCH_NOTIFY_URL="+chat.URL+"/hook/hunter2")))
 	check(t, notifier.Notify(t.Context(), "<!channel> @here\nslower", "https://lab.invalid/a?b&c"))
 	if got.Text != "&lt;!channel&gt; @\u2060here slower <https://lab.invalid/a?b&amp;c>" {
 		t.Errorf("sent %q", got.Text)
@@ -157,5 +157,5 @@ func TestNotifier(t *testing.T) {
 	if err := notifier.Notify(t.Context(), "refuse", ""); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a refusal: %v", err)
 	}
-	check(t, must(forge.NewNotifier(secrets(""))).Notify(t.Context(), "to nobody", ""))
+	check(t, testenv.Must(forge.NewNotifier(secrets(""))).Notify(t.Context(), "to nobody", ""))
 }

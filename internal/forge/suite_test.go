@@ -16,16 +16,9 @@ import (
 	"time"
 
 	"stepwatch/internal/forge"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/forgetest"
 )
-
-// must unwraps a result that the test depends on.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -61,22 +54,22 @@ func TestForges(t *testing.T) {
 }
 
 func newThread(t *testing.T, site *forgetest.Site) forge.Thread {
-	return forge.Thread{Number: must(site.As(site.Maintainer).CreateIssue(t.Context(), forge.Draft{Title: t.Name()})).Number}
+	return forge.Thread{Number: testenv.Must(site.As(site.Maintainer).CreateIssue(t.Context(), forge.Draft{Title: t.Name()})).Number}
 }
 
 func issuesMarked(t *testing.T, bot forge.Forge, key string) []forge.Issue {
-	return slices.DeleteFunc(must(bot.OwnIssues(t.Context())), func(issue forge.Issue) bool { return forge.MarkerOf(issue.Body) != key })
+	return slices.DeleteFunc(testenv.Must(bot.OwnIssues(t.Context())), func(issue forge.Issue) bool { return forge.MarkerOf(issue.Body) != key })
 }
 
 func testAccounts(t *testing.T, site *forgetest.Site, bot forge.Forge) {
-	if self := must(bot.Self(t.Context())); self != site.Bot.User {
+	if self := testenv.Must(bot.Self(t.Context())); self != site.Bot.User {
 		t.Errorf("Self = %v, want %v", self, site.Bot.User)
 	}
 	for user, want := range map[forge.User]bool{
 		site.Maintainer.User: true, site.Stranger.User: false, {ID: 999, Login: "nobody"}: false,
 		{ID: site.Stranger.ID, Login: site.Maintainer.Login}: false,
 	} {
-		if got := must(bot.CanWrite(t.Context(), user)); got != want {
+		if got := testenv.Must(bot.CanWrite(t.Context(), user)); got != want {
 			t.Errorf("CanWrite(%v) = %v", user, got)
 		}
 	}
@@ -93,41 +86,41 @@ func testIssue(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	const key = "alert/--> 1"
 	ctx := t.Context()
 	draft := forge.Draft{Title: "Slower\n" + strings.Repeat("é", 300), Body: "report", Labels: []string{"performance", "needs triage"}}
-	issue := must(forge.EnsureIssue(ctx, bot, key, draft))
+	issue := testenv.Must(forge.EnsureIssue(ctx, bot, key, draft))
 	slices.Sort(issue.Labels)
 	if !issue.Open || !strings.HasPrefix(issue.URL, site.URL()) || !strings.HasPrefix(issue.Title, "Slower é") || !slices.Equal(issue.Labels, []string{"needs triage", "performance"}) {
 		t.Errorf("filed %+v", issue)
 	}
 	check(t, forge.UpdateIssue(ctx, bot, issue.Number, key, "Much slower", "new report"))
 	check(t, bot.SetIssueOpen(ctx, issue.Number, false))
-	if got := must(bot.Issue(ctx, issue.Number)); got.Open || got.ClosedBy != site.Bot.User || got.Title != "Much slower" || !strings.HasSuffix(got.Body, "new report") {
+	if got := testenv.Must(bot.Issue(ctx, issue.Number)); got.Open || got.ClosedBy != site.Bot.User || got.Title != "Much slower" || !strings.HasSuffix(got.Body, "new report") {
 		t.Errorf("after closing: %+v", got)
 	}
 	check(t, bot.SetIssueOpen(ctx, issue.Number, true))
-	if got := must(forge.FindIssue(ctx, bot, key)); !got.Open || got.ClosedBy != (forge.User{}) {
+	if got := testenv.Must(forge.FindIssue(ctx, bot, key)); !got.Open || got.ClosedBy != (forge.User{}) {
 		t.Errorf("after reopening: %+v", got)
 	}
 	check(t, site.As(site.Maintainer).SetIssueOpen(ctx, issue.Number, false))
-	if got := must(forge.EnsureIssue(ctx, bot, key, draft)); got.Number != issue.Number || got.Open || got.ClosedBy != site.Maintainer.User {
+	if got := testenv.Must(forge.EnsureIssue(ctx, bot, key, draft)); got.Number != issue.Number || got.Open || got.ClosedBy != site.Maintainer.User {
 		t.Errorf("after a person closed it: %+v", got)
 	}
-	if comments := must(bot.Comments(ctx, forge.Thread{Number: issue.Number})); len(comments) != 0 {
+	if comments := testenv.Must(bot.Comments(ctx, forge.Thread{Number: issue.Number})); len(comments) != 0 {
 		t.Errorf("events show as comments: %+v", comments)
 	}
 }
 
 func testForeignMarkers(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	ctx, pasted := t.Context(), forge.Marked(bot, "pasted", "not the bot's")
-	theirs := must(site.As(site.Stranger).CreateIssue(ctx, forge.Draft{Title: "Mine", Body: pasted}))
+	theirs := testenv.Must(site.As(site.Stranger).CreateIssue(ctx, forge.Draft{Title: "Mine", Body: pasted}))
 	if _, err := forge.FindIssue(ctx, bot, "pasted"); !errors.Is(err, forge.ErrNotFound) {
 		t.Errorf("a stranger's issue counts as the bot's: %v", err)
 	}
 	thread := forge.Thread{Number: theirs.Number}
 	site.Say(site.Stranger, thread, pasted)
-	must(forge.UpsertComment(ctx, bot, thread, "other", "quoting\n"+pasted))
-	first := must(forge.UpsertComment(ctx, bot, thread, "pasted", "one"))
-	second := must(forge.UpsertComment(ctx, bot, thread, "pasted", "two"))
-	comments := must(bot.Comments(ctx, thread))
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "other", "quoting\n"+pasted))
+	first := testenv.Must(forge.UpsertComment(ctx, bot, thread, "pasted", "one"))
+	second := testenv.Must(forge.UpsertComment(ctx, bot, thread, "pasted", "two"))
+	comments := testenv.Must(bot.Comments(ctx, thread))
 	if len(comments) != 3 || comments[0].Body != pasted || !strings.HasSuffix(comments[1].Body, pasted) || first.ID != second.ID || !strings.HasSuffix(comments[2].Body, "two") {
 		t.Errorf("comments: %+v", comments)
 	}
@@ -135,10 +128,10 @@ func testForeignMarkers(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 
 func testLostAnswers(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	site.LoseNextAnswer(nil)
-	issue := must(forge.EnsureIssue(t.Context(), bot, "lost", forge.Draft{Title: "Lost"}))
+	issue := testenv.Must(forge.EnsureIssue(t.Context(), bot, "lost", forge.Draft{Title: "Lost"}))
 	thread := forge.Thread{Number: issue.Number}
 	site.LoseNextAnswer(nil)
-	must(forge.UpsertComment(t.Context(), bot, thread, "lost", "body"))
+	testenv.Must(forge.UpsertComment(t.Context(), bot, thread, "lost", "body"))
 	site.LoseNextAnswer(nil)
 	if _, err := bot.CreateComment(t.Context(), thread, "plain"); !errors.Is(err, forge.ErrUnavailable) {
 		t.Errorf("a lost answer: %v", err)
@@ -152,7 +145,7 @@ func testRaces(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	ctx := t.Context()
 	var group sync.WaitGroup
 	for range 4 {
-		group.Go(func() { must(forge.EnsureIssue(ctx, site.As(site.Bot), "race", forge.Draft{Title: "Race"})) })
+		group.Go(func() { testenv.Must(forge.EnsureIssue(ctx, site.As(site.Bot), "race", forge.Draft{Title: "Race"})) })
 	}
 	group.Wait()
 	first := issuesMarked(t, bot, "race")
@@ -161,13 +154,13 @@ func testRaces(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	}
 	// What another process leaves behind if it loses the race and dies.
 	thread := forge.Thread{Number: first[0].Number}
-	twin := must(bot.CreateIssue(ctx, forge.Draft{Title: "Race", Body: forge.Marked(bot, "race", "")}))
+	twin := testenv.Must(bot.CreateIssue(ctx, forge.Draft{Title: "Race", Body: forge.Marked(bot, "race", "")}))
 	site.Say(site.Bot, thread, forge.Marked(bot, "race", "a"))
 	site.Say(site.Bot, thread, forge.Marked(bot, "race", "b"))
-	if got := must(forge.FindIssue(ctx, bot, "race")); got.Number != thread.Number || must(bot.Issue(ctx, twin.Number)).Open || len(issuesMarked(t, bot, "race")) != 1 {
+	if got := testenv.Must(forge.FindIssue(ctx, bot, "race")); got.Number != thread.Number || testenv.Must(bot.Issue(ctx, twin.Number)).Open || len(issuesMarked(t, bot, "race")) != 1 {
 		t.Errorf("the twin of issue %d was not withdrawn", got.Number)
 	}
-	must(forge.UpsertComment(ctx, bot, thread, "race", "c"))
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "race", "c"))
 	if replies := site.Replies(thread); len(replies) != 1 || !strings.HasSuffix(replies[0].Body, "c") {
 		t.Errorf("comments: %+v", replies)
 	}
@@ -188,7 +181,7 @@ func testOutage(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 		t.Errorf("during a long outage: %v", err)
 	}
 	failures.Store(2)
-	must(forge.UpsertComment(t.Context(), bot, thread, "outage", "body"))
+	testenv.Must(forge.UpsertComment(t.Context(), bot, thread, "outage", "body"))
 	if replies := site.Replies(thread); len(replies) != 1 {
 		t.Errorf("%d comments after a short outage, want 1", len(replies))
 	}
@@ -197,10 +190,10 @@ func testOutage(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 func testLongBodies(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	thread := newThread(t, site)
 	fits := strings.Repeat("x", bot.BodyLimit())
-	if got := must(forge.UpsertComment(t.Context(), bot, thread, "fits", fits)); !strings.HasSuffix(got.Body, fits) {
+	if got := testenv.Must(forge.UpsertComment(t.Context(), bot, thread, "fits", fits)); !strings.HasSuffix(got.Body, fits) {
 		t.Error("a body of the stated limit was cut")
 	}
-	if got := must(forge.UpsertComment(t.Context(), bot, thread, "long", strings.Repeat("/a\né", 300_000))); !strings.HasSuffix(got.Body, "(cut to fit)") {
+	if got := testenv.Must(forge.UpsertComment(t.Context(), bot, thread, "long", strings.Repeat("/a\né", 300_000))); !strings.HasSuffix(got.Body, "(cut to fit)") {
 		t.Error("a body over the limit does not say that it was cut")
 	}
 }
@@ -208,13 +201,13 @@ func testLongBodies(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 func testQuickActions(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	ctx := t.Context()
 	const body = "a name\n/close\n/CLOSE \n\r/cl\rose\n/usr/bin/cc: error"
-	issue := must(forge.EnsureIssue(ctx, bot, "quick", forge.Draft{Title: "Quick", Body: body}))
+	issue := testenv.Must(forge.EnsureIssue(ctx, bot, "quick", forge.Draft{Title: "Quick", Body: body}))
 	thread := forge.Thread{Number: issue.Number}
 	check(t, forge.UpdateIssue(ctx, bot, issue.Number, "quick", "Quick", body+"!"))
-	must(forge.UpsertComment(ctx, bot, thread, "quick", body))
-	must(forge.UpsertComment(ctx, bot, thread, "quick", body+"!"))
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "quick", body))
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "quick", body+"!"))
 	site.Say(site.Bot, thread, " /close")
-	if got := must(bot.Issue(ctx, issue.Number)); !got.Open || !strings.Contains(got.Body, "\n/close\n") {
+	if got := testenv.Must(bot.Issue(ctx, issue.Number)); !got.Open || !strings.Contains(got.Body, "\n/close\n") {
 		t.Errorf("outside text acted as the bot: %+v", got)
 	}
 }
@@ -228,16 +221,16 @@ func testPullRequests(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	head := repo.Commit("Two")
 	thread := site.OpenForkPull("faster", "Make it faster")
 	site.Label(thread, "accepted")
-	pull := must(bot.PullRequest(ctx, thread.Number))
+	pull := testenv.Must(bot.PullRequest(ctx, thread.Number))
 	if pull.Head != head || pull.Base != start || pull.BaseBranch != "main" || !pull.Fork || !pull.Open || pull.Merged ||
 		pull.Author != site.Stranger.User || !slices.Equal(pull.Labels, []string{"accepted"}) {
 		t.Errorf("pull request: %+v", pull)
 	}
 	comment := site.Say(site.Maintainer, thread, "seen")
-	if pushed := must(bot.LastPush(ctx, pull)); pushed.IsZero() || pushed.After(comment.Created) || comment.Thread != thread {
+	if pushed := testenv.Must(bot.LastPush(ctx, pull)); pushed.IsZero() || pushed.After(comment.Created) || comment.Thread != thread {
 		t.Errorf("pushed at %v, before %+v", pushed, comment)
 	}
-	remote := must(bot.Remote(ctx))
+	remote := testenv.Must(bot.Remote(ctx))
 	git := exec.Command("git", "ls-remote", remote.URL, pull.Ref)
 	git.Dir, git.Env = t.TempDir(), append(os.Environ(), remote.Env...)
 	if listed, err := git.CombinedOutput(); err != nil || !strings.HasPrefix(string(listed), head) || remote.DefaultBranch != "main" {
@@ -247,11 +240,11 @@ func testPullRequests(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	repo.Commit("Three")
 	head = repo.Commit("Four")
 	site.Push("faster")
-	forgetest.Await(t, "the forge to see the push", func() bool {
-		moved := must(bot.PullRequest(ctx, thread.Number))
-		return moved.Head == head && !must(bot.LastPush(ctx, moved)).Before(comment.Created)
+	testenv.Await(t, "the forge to see the push", func() bool {
+		moved := testenv.Must(bot.PullRequest(ctx, thread.Number))
+		return moved.Head == head && !testenv.Must(bot.LastPush(ctx, moved)).Before(comment.Created)
 	})
-	if pushed := must(bot.LastPush(ctx, pull)); !pushed.IsZero() {
+	if pushed := testenv.Must(bot.LastPush(ctx, pull)); !pushed.IsZero() {
 		t.Errorf("the forge vouches for a head that has gone: %v", pushed)
 	}
 	for _, state := range []forge.State{forge.Pending, forge.Pending, forge.Failure, forge.Success} {
@@ -264,13 +257,13 @@ func testPullRequests(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	if _, err := bot.PullRequestOf(ctx, head); !errors.Is(err, forge.ErrNotFound) {
 		t.Errorf("an open pull request has brought nothing yet: %v", err)
 	}
-	if got := must(bot.PullRequestOf(ctx, site.Merge(thread))); got.Number != thread.Number || !got.Merged || got.Open || got.Base != start {
+	if got := testenv.Must(bot.PullRequestOf(ctx, site.Merge(thread))); got.Number != thread.Number || !got.Merged || got.Open || got.Base != start {
 		t.Errorf("the merge came from %+v", got)
 	}
 }
 
 func testImages(t *testing.T, site *forgetest.Site, bot forge.Forge) {
-	issue := must(forge.EnsureIssue(t.Context(), bot, "image", forge.Draft{Title: "Image"}))
+	issue := testenv.Must(forge.EnsureIssue(t.Context(), bot, "image", forge.Draft{Title: "Image"}))
 	const picture = `<svg xmlns="http://www.w3.org/2000/svg"/>`
 	address, err := bot.UploadImage(t.Context(), issue.Number, "history.svg", []byte(picture))
 	if site.Kind == forge.GitHub {
@@ -279,13 +272,13 @@ func testImages(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 		}
 		return
 	}
-	if again := must(bot.UploadImage(t.Context(), issue.Number, "history.svg", []byte(picture))); err != nil || again != address || !strings.HasPrefix(address, site.Server+"/") {
+	if again := testenv.Must(bot.UploadImage(t.Context(), issue.Number, "history.svg", []byte(picture))); err != nil || again != address || !strings.HasPrefix(address, site.Server+"/") {
 		t.Fatalf("uploaded to %q and then %q: %v", address, again, err)
 	}
 	if site.Kind == forge.Gitea {
-		response := must(http.Get(address))
+		response := testenv.Must(http.Get(address))
 		defer response.Body.Close()
-		if got := string(must(io.ReadAll(response.Body))); got != picture {
+		if got := string(testenv.Must(io.ReadAll(response.Body))); got != picture {
 			t.Errorf("the image reads %q", got)
 		}
 	}
@@ -297,28 +290,28 @@ func testPaging(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	if site.Kind == forge.Gitea {
 		count = 52
 	}
-	before, issues := site.Clock.Skipped(), len(must(bot.OwnIssues(ctx)))
+	before, issues := site.Clock.Skipped(), len(testenv.Must(bot.OwnIssues(ctx)))
 	first := site.Say(site.Maintainer, thread, "first")
 	for i := range count {
-		must(bot.CreateComment(ctx, thread, fmt.Sprint(i)))
-		must(bot.CreateIssue(ctx, forge.Draft{Title: fmt.Sprint(i)}))
+		testenv.Must(bot.CreateComment(ctx, thread, fmt.Sprint(i)))
+		testenv.Must(bot.CreateIssue(ctx, forge.Draft{Title: fmt.Sprint(i)}))
 	}
 	if site.Kind != forge.Gitea && site.Clock.Skipped()-before < 30*time.Second {
 		t.Error("the rate limit was never met")
 	}
-	must(forge.UpsertComment(ctx, bot, thread, "last", "one"))
-	must(forge.UpsertComment(ctx, bot, thread, "last", "two"))
-	if comments := must(bot.Comments(ctx, thread)); len(comments) != count+2 || comments[0] != first || comments[1].Body != "0" {
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "last", "one"))
+	testenv.Must(forge.UpsertComment(ctx, bot, thread, "last", "two"))
+	if comments := testenv.Must(bot.Comments(ctx, thread)); len(comments) != count+2 || comments[0] != first || comments[1].Body != "0" {
 		t.Errorf("%d comments, want %d; the first is %+v", len(comments), count+2, comments[0])
 	}
-	recent := must(bot.RecentComments(ctx, first.Created))
+	recent := testenv.Must(bot.RecentComments(ctx, first.Created))
 	if recent = slices.DeleteFunc(recent, func(c forge.Comment) bool { return c.Thread != thread }); len(recent) != count+2 || recent[0] != first {
 		t.Errorf("%d recent comments, want %d", len(recent), count+2)
 	}
-	if later := must(bot.RecentComments(ctx, site.Clock.Now().Add(time.Hour))); len(later) != 0 {
+	if later := testenv.Must(bot.RecentComments(ctx, site.Clock.Now().Add(time.Hour))); len(later) != 0 {
 		t.Errorf("%d comments from the future", len(later))
 	}
-	if got := len(must(bot.OwnIssues(ctx))); got != issues+count {
+	if got := len(testenv.Must(bot.OwnIssues(ctx))); got != issues+count {
 		t.Errorf("%d issues, want %d", got, issues+count)
 	}
 }
@@ -326,7 +319,7 @@ func testPaging(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 func testWebhooks(t *testing.T, site *forgetest.Site, _ forge.Forge) {
 	options, arrived := site.Options(site.Bot), make(chan forge.Comment, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
+		body := testenv.Must(io.ReadAll(r.Body))
 		wrongSecret, noSecret, elsewhere := options, options, options
 		wrongSecret.WebhookSecret, noSecret.WebhookSecret, elsewhere.Repository = "wrong", "", "team/other"
 		for _, bad := range []forge.Options{wrongSecret, noSecret} {
@@ -337,7 +330,7 @@ func testWebhooks(t *testing.T, site *forgetest.Site, _ forge.Forge) {
 		if comment, err := forge.ParseWebhook(elsewhere, r.Header, body); comment != nil || err != nil {
 			t.Errorf("for another repository: %v, %v", comment, err)
 		}
-		if comment := must(forge.ParseWebhook(options, r.Header, body)); comment != nil {
+		if comment := testenv.Must(forge.ParseWebhook(options, r.Header, body)); comment != nil {
 			arrived <- *comment
 		}
 	}))
@@ -345,7 +338,7 @@ func testWebhooks(t *testing.T, site *forgetest.Site, _ forge.Forge) {
 	site.AddHook(receiver.URL)
 	for _, thread := range []forge.Thread{newThread(t, site), pullOf(t, site)} {
 		want := site.Say(site.Stranger, thread, "hello")
-		forgetest.Await(t, "the webhook", func() bool { return len(arrived) > 0 })
+		testenv.Await(t, "the webhook", func() bool { return len(arrived) > 0 })
 		got := <-arrived
 		if got.Created, want.Created = got.Created.UTC(), want.Created.UTC(); got != want {
 			t.Errorf("the webhook brought\n%+v, want\n%+v", got, want)

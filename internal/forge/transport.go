@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"stepwatch/internal/wait"
 )
 
 const (
@@ -32,12 +34,8 @@ type wallClock struct{}
 func (wallClock) Now() time.Time { return time.Now() }
 
 func (wallClock) Sleep(ctx context.Context, span time.Duration) error {
-	select {
-	case <-time.After(span):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	wait.Sleep(ctx, span)
+	return ctx.Err()
 }
 
 // transport sends one request at a time, obeys rate limits, and repeats only what cannot

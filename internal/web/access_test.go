@@ -9,6 +9,7 @@ import (
 
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/database"
 	"stepwatch/internal/web/auth"
 )
@@ -102,7 +103,7 @@ func TestASessionEndsWithItsToken(t *testing.T) {
 	t.Parallel()
 	s := start(t, exposed)
 	token := &store.Token{Name: "on-call", Scope: store.ScopeRead}
-	secret := must(auth.Issue(t.Context(), s.db, token))
+	secret := testenv.Must(auth.Issue(t.Context(), s.db, token))
 	s.expect(401, "POST /signin", "token=wrong").has(t, "unknown, revoked or expired")
 	signIn := func() {
 		cookie := s.expect(303, "POST /signin", "token=+"+secret+"%0A").Cookies()[0]
@@ -112,14 +113,14 @@ func TestASessionEndsWithItsToken(t *testing.T) {
 		s.expect(200, "GET /", "").has(t, "on-call")
 	}
 	signIn()
-	stolen := s.browser.Jar.Cookies(must(url.Parse(s.url)))[0].String()
+	stolen := s.browser.Jar.Cookies(testenv.Must(url.Parse(s.url)))[0].String()
 	s.expect(303, "POST /signout", "")
 	s.expect(401, "GET /", "", "Cookie", stolen)
 	signIn()
 	check(s.db.RevokeToken(t.Context(), token.ID))
 	s.expect(401, "GET /", "")
 	s.expect(401, "GET /", "", bearer(secret)...)
-	expired := must(auth.Issue(t.Context(), s.db, &store.Token{Scope: store.ScopeRead, Expires: time.Now().Add(-time.Second)}))
+	expired := testenv.Must(auth.Issue(t.Context(), s.db, &store.Token{Scope: store.ScopeRead, Expires: time.Now().Add(-time.Second)}))
 	s.expect(401, "GET /", "", bearer(expired)...)
 }
 

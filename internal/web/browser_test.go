@@ -22,6 +22,7 @@ import (
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/browser"
 	"stepwatch/internal/web/pages"
 )
@@ -99,12 +100,12 @@ func (b *tab) inspect(name string) {
 			continue
 		}
 		b.do(chromedp.EmulateViewport(look.width, 900))
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}}))
+		testenv.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}}}))
 		if ask[bool](b, settled+".then(() => document.documentElement.scrollWidth > document.documentElement.clientWidth)") {
 			b.t.Errorf("%s is wider than a screen of %d pixels", name, look.width)
 		}
 		if folder != "" {
-			check(os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o644))
+			check(os.WriteFile(filepath.Join(folder, name+"-"+look.name+".png"), testenv.Must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o644))
 		}
 	}
 	if stray := regexp.MustCompile(`NaN|[+-]Inf|%!|ZgotmplZ|<nil>`).FindString(ask[string](b, "document.body.innerHTML")); stray != "" {
@@ -115,12 +116,12 @@ func (b *tab) inspect(name string) {
 // walk follows links from a page until it has opened one page of each kind, and returns the kinds.
 func (b *tab) walk(prefix, home string, kindOf func(*url.URL) string) []string {
 	b.t.Helper()
-	seen := map[string]bool{kindOf(must(url.Parse(home))): true}
+	seen := map[string]bool{kindOf(testenv.Must(url.Parse(home))): true}
 	for pending := []string{home}; len(pending) > 0; pending = pending[1:] {
 		b.do(chromedp.Navigate(pending[0]))
-		b.inspect(prefix + "-" + kindOf(must(url.Parse(pending[0]))))
+		b.inspect(prefix + "-" + kindOf(testenv.Must(url.Parse(pending[0]))))
 		for _, link := range ask[[]string](b, "[...document.links].filter(a => a.protocol == location.protocol && a.host == location.host).map(a => a.href.split('#')[0])") {
-			if kind := kindOf(must(url.Parse(link))); kind != "" && !seen[kind] {
+			if kind := kindOf(testenv.Must(url.Parse(link))); kind != "" && !seen[kind] {
 				seen[kind], pending = true, append(pending, link)
 			}
 		}
@@ -162,7 +163,7 @@ func (s *site) addReal(project string, history *bench.History, recorded int) {
 		end := series.Search(imported)
 		head.Series = append(head.Series, bench.Series{Measure: series.Measure, At: series.At[:end], Values: series.Values[:end]})
 	}
-	must(s.db.Project(project).Import(s.t.Context(), []*bench.History{head}, "main", nil))
+	testenv.Must(s.db.Project(project).Import(s.t.Context(), []*bench.History{head}, "main", nil))
 	for at := imported; at < len(history.Runs); at++ {
 		run := &bench.Run{RunInfo: history.Runs[at]}
 		run.Config = history.Config
@@ -171,7 +172,7 @@ func (s *site) addReal(project string, history *bench.History, recorded int) {
 				run.Results = append(run.Results, bench.Result{Measure: series.Measure, Value: value})
 			}
 		}
-		must(lab.Record(s.t.Context(), s.db.Project(project), run, lab.RecordOptions{}))
+		testenv.Must(lab.Record(s.t.Context(), s.db.Project(project), run, lab.RecordOptions{}))
 	}
 }
 

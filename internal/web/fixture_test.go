@@ -28,11 +28,6 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func check(err error) {
 	if err != nil {
 		panic(err)
@@ -55,12 +50,12 @@ func start(t *testing.T, adjust ...func(*Options)) *site {
 
 func startOn(t *testing.T, location string, adjust ...func(*Options)) *site {
 	t.Helper()
-	db := must(store.Open(t.Context(), location, store.Create))
-	options := Options{Options: source.Options{Store: db, Queue: must(queue.Open(t.Context(), db, queue.Options{}))}}
+	db := testenv.Must(store.Open(t.Context(), location, store.Create))
+	options := Options{Options: source.Options{Store: db, Queue: testenv.Must(queue.Open(t.Context(), db, queue.Options{}))}}
 	for _, change := range adjust {
 		change(&options)
 	}
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan struct{})
 	go func() {
@@ -70,7 +65,7 @@ func startOn(t *testing.T, location string, adjust ...func(*Options)) *site {
 		}
 	}()
 	s := &site{t: t, db: db, queue: options.Queue, url: ListenerURL(listener).String(), stop: func() { cancel(); <-ended }}
-	s.browser = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Jar: must(cookiejar.New(nil)),
+	s.browser = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Jar: testenv.Must(cookiejar.New(nil)),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	t.Cleanup(func() {
 		s.stop()
@@ -80,7 +75,7 @@ func startOn(t *testing.T, location string, adjust ...func(*Options)) *site {
 }
 
 func (s *site) token(project string, scope store.TokenScope) string {
-	return must(auth.Issue(s.t.Context(), s.db, &store.Token{Name: "the " + string(scope) + " token", Project: project, Scope: scope}))
+	return testenv.Must(auth.Issue(s.t.Context(), s.db, &store.Token{Name: "the " + string(scope) + " token", Project: project, Scope: scope}))
 }
 
 type answer struct {
@@ -95,15 +90,15 @@ func (s *site) expect(status int, request, body string, headers ...string) answe
 	if strings.HasPrefix(path, "/") {
 		path = s.url + path
 	}
-	r := must(http.NewRequest(method, path, strings.NewReader(body)))
+	r := testenv.Must(http.NewRequest(method, path, strings.NewReader(body)))
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as browsers and curl do
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
-	response := must(s.browser.Do(r))
+	response := testenv.Must(s.browser.Do(r))
 	defer response.Body.Close()
-	got := answer{response, string(must(io.ReadAll(response.Body)))}
+	got := answer{response, string(testenv.Must(io.ReadAll(response.Body)))}
 	if got.StatusCode != status {
 		s.t.Fatalf("%s: status %d, want %d\n%.2000s", request, got.StatusCode, status, got.body)
 	}
@@ -156,15 +151,15 @@ func (s *site) recordStep(project string, config bench.Config, subject string, b
 			}
 			run.Results = append(run.Results, bench.Result{Measure: timing(benchmark), Value: value})
 		}
-		must(lab.Record(s.t.Context(), s.db.Project(project), run, lab.RecordOptions{}))
+		testenv.Must(lab.Record(s.t.Context(), s.db.Project(project), run, lab.RecordOptions{}))
 	}
 }
 
 // realHistory reads a public project's results, which have a column for each benchmark and no commits.
 func realHistory(t *testing.T, name string, commit func(run, runs int) bench.Commit) *bench.History {
-	file := must(os.Open(testenv.Shared(t, "scoreboard/histories/"+name+".csv.gz")))
+	file := testenv.Must(os.Open(testenv.Shared(t, "scoreboard/histories/"+name+".csv.gz")))
 	defer file.Close()
-	rows := must(csv.NewReader(must(gzip.NewReader(file))).ReadAll())
+	rows := testenv.Must(csv.NewReader(testenv.Must(gzip.NewReader(file))).ReadAll())
 	history := &bench.History{}
 	for _, benchmark := range rows[0] {
 		history.Series = append(history.Series, bench.Series{Measure: timing(benchmark)})
@@ -173,7 +168,7 @@ func realHistory(t *testing.T, name string, commit func(run, runs int) bench.Com
 		history.Runs = append(history.Runs, bench.RunInfo{Commit: commit(run, len(rows)-1)})
 		for i, cell := range row {
 			if series := &history.Series[i]; cell != "" {
-				series.At, series.Values = append(series.At, int32(run)), append(series.Values, must(strconv.ParseFloat(cell, 64)))
+				series.At, series.Values = append(series.At, int32(run)), append(series.Values, testenv.Must(strconv.ParseFloat(cell, 64)))
 			}
 		}
 	}
@@ -184,13 +179,13 @@ func realHistory(t *testing.T, name string, commit func(run, runs int) bench.Com
 func (s *site) startJob(project string, kind job.Kind) store.Lease {
 	spec := job.Spec{Project: project, Kind: kind, Head: hashOf(1), Source: job.Source{URL: "somewhere"}}
 	spec.Suite.Run, spec.Suite.Env = "true", map[string]string{"LICENCE": "the operator's secret"}
-	queued := must(s.queue.Submit(s.t.Context(), "", spec))
-	lease, _, err := s.db.Jobs().Claim(s.t.Context(), queued.ID, must(s.db.Jobs().ByID(s.t.Context(), queued.ID)).Ticket, "bench-1")
+	queued := testenv.Must(s.queue.Submit(s.t.Context(), "", spec))
+	lease, _, err := s.db.Jobs().Claim(s.t.Context(), queued.ID, testenv.Must(s.db.Jobs().ByID(s.t.Context(), queued.ID)).Ticket, "bench-1")
 	check(err)
 	return lease
 }
 
 func (s *site) finishJob(lease store.Lease, artifacts map[string][]byte) {
-	outcome := must(json.Marshal(job.Outcome{Machine: job.ThisMachine()}))
+	outcome := testenv.Must(json.Marshal(job.Outcome{Machine: job.ThisMachine()}))
 	check(s.db.Jobs().HandIn(s.t.Context(), lease, store.JobResult{State: store.JobDone, Outcome: outcome, Artifacts: artifacts}))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"golang.org/x/oauth2"
 
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/web/auth"
 )
 
@@ -28,7 +29,7 @@ type provider struct {
 }
 
 func newProvider(t *testing.T) *provider {
-	p := &provider{key: must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
+	p := &provider{key: testenv.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))}
 	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: p.key.Public(), KeyID: "k", Algorithm: oidc.ES256}}, Algorithms: []string{oidc.ES256}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/token" {
@@ -51,10 +52,10 @@ func newProvider(t *testing.T) *provider {
 
 // approve begins a sign-in, and returns the request with which the provider would send the browser back.
 func (p *provider) approve(s *site, key *ecdsa.PrivateKey, claims map[string]any) string {
-	asked := must(s.expect(303, "GET /signin/oidc?next=/alerts", "").Location()).Query()
+	asked := testenv.Must(s.expect(303, "GET /signin/oidc?next=/alerts", "").Location()).Query()
 	all := map[string]any{"iss": p.url, "aud": "lab", "sub": "u1", "nonce": asked.Get("nonce"), "exp": time.Now().Add(time.Hour).Unix(), "email_verified": true}
 	maps.Copy(all, claims)
-	p.grants.Store(asked.Get("code_challenge"), oidctest.SignIDToken(key, "k", oidc.ES256, string(must(json.Marshal(all)))))
+	p.grants.Store(asked.Get("code_challenge"), oidctest.SignIDToken(key, "k", oidc.ES256, string(testenv.Must(json.Marshal(all)))))
 	return "GET " + asked.Get("redirect_uri") + "?code=c&state=" + url.QueryEscape(asked.Get("state"))
 }
 
@@ -78,7 +79,7 @@ func TestSigningInThroughOIDC(t *testing.T) {
 		s.expect(401, p.approve(s, p.key, claims), "")
 	}
 	lead := map[string]any{"email": "Lead@example.org"}
-	s.expect(401, p.approve(s, must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), lead), "").has(t, "not valid")
+	s.expect(401, p.approve(s, testenv.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), lead), "").has(t, "not valid")
 	s.expect(401, p.approve(s, p.key, lead)+"x", "").has(t, "did not begin in this browser")
 	s.expect(401, triage, "")
 

@@ -48,8 +48,8 @@ func (s *site) publish(project, dir string) error {
 
 // eachPublished checks a static site's links, and hands over its pages.
 func eachPublished(t *testing.T, dir string, look func(name, content string)) {
-	for _, name := range must(filepath.Glob(filepath.Join(dir, "*.html"))) {
-		content := string(must(os.ReadFile(name)))
+	for _, name := range testenv.Must(filepath.Glob(filepath.Join(dir, "*.html"))) {
+		content := string(testenv.Must(os.ReadFile(name)))
 		look(name, content)
 		for _, match := range links.FindAllStringSubmatch(content, -1) {
 			file, _, _ := strings.Cut(match[1], "?")
@@ -98,7 +98,7 @@ func TestAwkwardHistoriesMakeSoundPages(t *testing.T) {
 			history.Series = append(history.Series, series)
 		}
 		s := start(t)
-		must(s.db.Project("").Import(t.Context(), []*bench.History{history}, "", nil))
+		testenv.Must(s.db.Project("").Import(t.Context(), []*bench.History{history}, "", nil))
 		s.crawl(func(page answer) {
 			for _, stray := range []string{"NaN", "+Inf", "-Inf", "%!"} {
 				page.lacks(t, stray)
@@ -194,7 +194,7 @@ func TestACheckoutGivesReleasesAndJobs(t *testing.T) {
 	second := repo.Commit("Second")
 	stray := repo.Git("commit-tree", "-m", "On no branch", "HEAD^{tree}")
 	s := start(t, func(options *Options) {
-		options.Home, options.Repo = "lab", must(git.Open(t.Context(), repo.Dir))
+		options.Home, options.Repo = "lab", testenv.Must(git.Open(t.Context(), repo.Dir))
 		options.Settings = func(string) *config.Config {
 			return &config.Config{Dir: repo.Dir, Suites: map[string]config.Suite{"all": {Run: "make bench"}}}
 		}
@@ -239,7 +239,7 @@ func TestPublishingReplacesOnlyItsOwnFiles(t *testing.T) {
 	}
 	foreign := filepath.Join(t.TempDir(), "index.html")
 	check(os.WriteFile(foreign, []byte("mine"), 0o644))
-	if err := s.publish("first", filepath.Dir(foreign)); err == nil || string(must(os.ReadFile(foreign))) != "mine" {
+	if err := s.publish("first", filepath.Dir(foreign)); err == nil || string(testenv.Must(os.ReadFile(foreign))) != "mine" {
 		t.Errorf("publishing over another site: %v", err)
 	}
 }

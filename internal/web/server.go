@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"stepwatch/internal/store"
+	"stepwatch/internal/wait"
 	"stepwatch/internal/web/api"
 	"stepwatch/internal/web/auth"
 	"stepwatch/internal/web/guard"
@@ -129,15 +130,11 @@ func (s *Server) Run(ctx context.Context) error {
 
 // keepWarm analyses the first page's history before anyone asks for it, also after another process has recorded.
 func (s *Server) keepWarm(ctx context.Context) {
-	for ctx.Err() == nil {
+	wait.Repeat(ctx, warmEvery, func() {
 		if err := s.source.Warm(ctx); err != nil && ctx.Err() == nil {
 			s.options.Logger.Debug("analysing the history failed", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(warmEvery):
-		}
-	}
+	})
 }
 
 func (s *Server) handler() http.Handler {

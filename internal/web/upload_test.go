@@ -18,6 +18,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/database"
 	"stepwatch/internal/web/api"
 	"stepwatch/internal/web/client"
@@ -25,14 +26,14 @@ import (
 
 func packed(content string) string {
 	var out bytes.Buffer
-	packer := must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
-	must(io.WriteString(packer, content))
+	packer := testenv.Must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
+	testenv.Must(io.WriteString(packer, content))
 	check(packer.Close())
 	return out.String()
 }
 
 func (s *site) runs(project string) []store.RunHeader {
-	return must(s.db.Project(project).Runs(s.t.Context(), store.RunFilter{}))
+	return testenv.Must(s.db.Project(project).Runs(s.t.Context(), store.RunFilter{}))
 }
 
 func TestUploadingAResultFile(t *testing.T) {
@@ -80,7 +81,7 @@ func TestABadUploadIsExplainedAndStoresNothing(t *testing.T) {
 	} {
 		s.expect(bad.status, "POST /api/v1/runs?"+bad.query, bad.body, append(token, bad.headers...)...).has(t, bad.words)
 	}
-	if projects := must(s.db.Projects(t.Context())); len(projects) > 0 {
+	if projects := testenv.Must(s.db.Projects(t.Context())); len(projects) > 0 {
 		t.Errorf("the projects %q were made", projects)
 	}
 }
@@ -97,7 +98,7 @@ func TestARetryAfterALostAnswerDoublesNothingAndStillFailsTheGate(t *testing.T) 
 	s := start(t)
 	s.recordStep("lab", "", "", "Other", "Sum")
 	var tries atomic.Int32
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	proxy := httputil.NewSingleHostReverseProxy(testenv.Must(url.Parse(s.url)))
 	flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch tries.Add(1) {
 		case 1:
@@ -110,7 +111,7 @@ func TestARetryAfterALostAnswerDoublesNothingAndStillFailsTheGate(t *testing.T) 
 		}
 	}))
 	defer flaky.Close()
-	recorded := must(must(client.New(flaky.URL+"/", s.token("lab", store.ScopeWrite))).Record(t.Context(), "", runOf(plantedRuns, 5000)))
+	recorded := testenv.Must(testenv.Must(client.New(flaky.URL+"/", s.token("lab", store.ScopeWrite))).Record(t.Context(), "", runOf(plantedRuns, 5000)))
 	if stored := len(s.runs("lab")); tries.Load() != 3 || stored != plantedRuns+1 || !recorded.Run.Duplicate || recorded.Regressions() != 1 {
 		t.Errorf("after %d tries %d runs are stored, and the answer is %+v", tries.Load(), stored, recorded)
 	}
@@ -119,7 +120,7 @@ func TestARetryAfterALostAnswerDoublesNothingAndStillFailsTheGate(t *testing.T) 
 func TestTheClientDoesNotRetryARefusal(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	uploader := must(client.New(s.url, s.token("lab", store.ScopeRead)))
+	uploader := testenv.Must(client.New(s.url, s.token("lab", store.ScopeRead)))
 	uploader.Retrying = func(err error, _ time.Duration) { t.Errorf("retrying after %v", err) }
 	if _, err := uploader.Record(t.Context(), "", runOf(0, 1)); err == nil || !strings.Contains(err.Error(), `scope "write"`) {
 		t.Errorf("got %v, want the server's reason", err)
@@ -131,7 +132,7 @@ func TestFiftyUploadersLoseNothing(t *testing.T) {
 	database.Each(t, func(t *testing.T, location string) {
 		const uploaders = 50
 		s := startOn(t, location, func(options *Options) { options.RateLimit = 20 }) // so that some are turned away at first
-		uploader := must(client.New(s.url, s.token("lab", store.ScopeWrite)))
+		uploader := testenv.Must(client.New(s.url, s.token("lab", store.ScopeWrite)))
 		var all sync.WaitGroup
 		for i := range uploaders {
 			all.Go(func() {
@@ -141,7 +142,7 @@ func TestFiftyUploadersLoseNothing(t *testing.T) {
 			})
 		}
 		all.Wait()
-		history := must(s.db.Project("lab").History(t.Context(), "", "", store.Selection{}))
+		history := testenv.Must(s.db.Project("lab").History(t.Context(), "", "", store.Selection{}))
 		for i, value := range history.Series[0].Values {
 			if value != float64(1000+i) {
 				t.Errorf("run %d has the value %v", i, value)
@@ -157,10 +158,10 @@ func TestShutdownLetsAnUploadFinish(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	body, rest := io.Pipe()
-	request := must(http.NewRequest(http.MethodPost, s.url+"/api/v1/runs?commit=a", body))
+	request := testenv.Must(http.NewRequest(http.MethodPost, s.url+"/api/v1/runs?commit=a", body))
 	request.Header = http.Header{"Authorization": {"Bearer " + s.token("lab", store.ScopeWrite)}, "Expect": {"100-continue"}}
 	go func() {
-		must(fmt.Fprint(rest, oneResult[:5])) // taken only once the handler reads
+		testenv.Must(fmt.Fprint(rest, oneResult[:5])) // taken only once the handler reads
 		go s.stop()
 		for listening := true; listening; time.Sleep(5 * time.Millisecond) {
 			response, err := s.browser.Get(s.url + "/healthz")
@@ -168,10 +169,10 @@ func TestShutdownLetsAnUploadFinish(t *testing.T) {
 				response.Body.Close()
 			}
 		}
-		must(fmt.Fprint(rest, oneResult[5:]))
+		testenv.Must(fmt.Fprint(rest, oneResult[5:]))
 		rest.Close()
 	}()
-	response := must((&http.Transport{ExpectContinueTimeout: time.Minute, DisableKeepAlives: true}).RoundTrip(request))
+	response := testenv.Must((&http.Transport{ExpectContinueTimeout: time.Minute, DisableKeepAlives: true}).RoundTrip(request))
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusCreated || len(s.runs("lab")) != 1 {
 		t.Errorf("the upload ended with %s", response.Status)

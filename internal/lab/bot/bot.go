@@ -19,6 +19,7 @@ import (
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
+	"stepwatch/internal/wait"
 )
 
 const (
@@ -143,17 +144,14 @@ func (b *Bot) receive(ctx context.Context, comment forge.Comment) error {
 }
 
 func (b *Bot) keepPolling(ctx context.Context) {
-	for failing := false; ctx.Err() == nil; {
+	failing := false
+	wait.Repeat(ctx, cmp.Or(b.project.Own.Forge.Poll.Duration, defaultPoll), func() {
 		err := b.poll(ctx)
 		if err != nil && !failing {
 			b.warn(ctx, "polling the forge", err)
 		}
 		failing = err != nil
-		select {
-		case <-ctx.Done():
-		case <-time.After(cmp.Or(b.project.Own.Forge.Poll.Duration, defaultPoll)):
-		}
-	}
+	})
 }
 
 // poll finds the comments that no webhook brought, also those made while the server was down.

@@ -14,6 +14,7 @@ import (
 
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/database"
 	"stepwatch/internal/testenv/forgetest"
 )
@@ -31,14 +32,14 @@ func TestAPullRequestIsComparedWithItsMergeBase(t *testing.T) {
 			l.Repo.Write("stepwatch.toml", "[suite.default]\nrun = 'echo BenchmarkRigged 1 1 ns/op'\n")
 			pull, head := l.openPull()
 			reply := l.ask(pull, "@stepwatch -amd -arm64 -doubled /small", "has finished")
-			mentions(t, reply, "# amd\n", "# arm64\n", "`BenchmarkWork/small`", "| 200", "| 600", "regression", "linux/",
+			testenv.Mentions(t, reply, "# amd\n", "# arm64\n", "`BenchmarkWork/small`", "| 200", "| 600", "regression", "linux/",
 				"/commit/"+base, "/commit/"+head, "https://lab.invalid/jobs/2/"+job.ZipName)
 			l.settle()
 			jobs, replies := l.jobs(), l.Replies(pull)
 			if len(jobs) != 2 || jobs[0].Spec.Trusted || len(replies) != 2 {
 				t.Fatalf("%d jobs and %d replies, want 2 and the results with a mention after them", len(jobs), len(replies))
 			}
-			mentions(t, replies[1].Body, "@maintainer", replies[0].URL)
+			testenv.Mentions(t, replies[1].Body, "@maintainer", replies[0].URL)
 		})
 	}
 }
@@ -61,12 +62,12 @@ run = "sh snippet.sh"
 		l.await(request, issue, "/issues/1#issuecomment-")
 		return l.await(request, tracking, "has finished")
 	}
-	mentions(t, results("@stepwatch -commit "+head[:7]), "/commit/"+head, "| 300")
-	mentions(t, results(fmt.Sprintf("@stepwatch -pr %d\n```sh\nsh bench.sh /@everyone\n```", pull.Number)), "`BenchmarkWork/@everyone`", "regression")
-	mentions(t, results("@stepwatch -commit slower vs main\n```sh\nif (\n```"), "Failed", "snippet.sh", "```")
+	testenv.Mentions(t, results("@stepwatch -commit "+head[:7]), "/commit/"+head, "| 300")
+	testenv.Mentions(t, results(fmt.Sprintf("@stepwatch -pr %d\n```sh\nsh bench.sh /@everyone\n```", pull.Number)), "`BenchmarkWork/@everyone`", "regression")
+	testenv.Mentions(t, results("@stepwatch -commit slower vs main\n```sh\nif (\n```"), "Failed", "snippet.sh", "```")
 	many := results("@stepwatch -commit slower vs main\n```sh\nseq -f 'BenchmarkSame%0900g 1 5 ns/op' 200; sh bench.sh\n```")
-	mentions(t, many, "`BenchmarkWork`", "improvement", "more rows")
-	if lines := must(l.options.Store.Project("demo").Lines(t.Context())); len(lines) != 0 {
+	testenv.Mentions(t, many, "`BenchmarkWork`", "improvement", "more rows")
+	if lines := testenv.Must(l.options.Store.Project("demo").Lines(t.Context())); len(lines) != 0 {
 		t.Errorf("the bot's runs entered the history: %+v", lines)
 	}
 }
@@ -101,7 +102,7 @@ func TestNothingStartsWhilePermissionCannotBeChecked(t *testing.T) {
 	})
 	issue := l.openIssue()
 	request := l.Say(l.Maintainer, issue, "@stepwatch")
-	forgetest.Await(t, "a second check", func() bool { return refused.Load() > 1 })
+	testenv.Await(t, "a second check", func() bool { return refused.Load() > 1 })
 	if len(l.jobs()) != 0 {
 		t.Fatal("a job started")
 	}
@@ -119,7 +120,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		"@stepwatch -commit 1234567":   "1234567 is no commit",
 		"@bot\n```cobol\nDISPLAY\n```": `no template for "cobol"`,
 	} {
-		mentions(t, l.ask(issue, comment, want), "@maintainer")
+		testenv.Mentions(t, l.ask(issue, comment, want), "@maintainer")
 	}
 	l.Repo.Write("stepwatch.toml", "[bot]\ntargtes = []\n")
 	l.commit(1)
@@ -138,14 +139,14 @@ func TestTheQuotaCountsJobs(t *testing.T) {
 		l.ask(issue, "@stepwatch -amd -intel", "is queued")
 		l.ask(issue, "@stepwatch -amd -intel", "quota of 3 jobs")
 		l.ask(issue, "@stepwatch -amd", "is queued")
-		forgetest.Await(t, "three jobs", func() bool { return len(l.jobs()) == 3 })
+		testenv.Await(t, "three jobs", func() bool { return len(l.jobs()) == 3 })
 		for _, queued := range l.jobs() {
 			if err := l.options.Queue.Cancel(t.Context(), queued.ID); err != nil {
 				t.Fatal(err)
 			}
 		}
 		l.settle()
-		mentions(t, l.Replies(issue)[0].Body, "was cancelled", "has finished")
+		testenv.Mentions(t, l.Replies(issue)[0].Body, "was cancelled", "has finished")
 	})
 }
 
@@ -196,11 +197,11 @@ func TestWebhooksAreVerifiedAndCountOnce(t *testing.T) {
 	address := l.listen()
 	statuses := make(chan []int, 10)
 	relay := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
+		body := testenv.Must(io.ReadAll(r.Body))
 		send := func(to string, body []byte) int {
-			request := must(http.NewRequest(http.MethodPost, to, bytes.NewReader(body)))
+			request := testenv.Must(http.NewRequest(http.MethodPost, to, bytes.NewReader(body)))
 			request.Header = r.Header
-			response := must(http.DefaultClient.Do(request))
+			response := testenv.Must(http.DefaultClient.Do(request))
 			defer response.Body.Close()
 			return response.StatusCode
 		}
@@ -222,7 +223,7 @@ func TestCommentsFromBeforeTheFirstStartAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	site := forgetest.GitHub(t)
 	site.Clock.Skip(-time.Minute)
-	issue := forge.Thread{Number: must(site.As(site.Maintainer).CreateIssue(t.Context(), forge.Draft{Title: "Old"})).Number}
+	issue := forge.Thread{Number: testenv.Must(site.As(site.Maintainer).CreateIssue(t.Context(), forge.Draft{Title: "Old"})).Number}
 	site.Say(site.Maintainer, issue, "@stepwatch -help")
 	site.Clock.Skip(time.Minute)
 	l := newLab(t, site, labOptions{})

@@ -23,13 +23,6 @@ import (
 	"stepwatch/internal/testenv/forgetest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // The suite prints a figure from the repository, so that jobs are quick and their results certain.
 const suite = `
 [suite.default]
@@ -64,17 +57,17 @@ func newLab(t *testing.T, site *forgetest.Site, options labOptions) *lab {
 	site.Repo.Write("stepwatch.toml", suite+options.settings)
 	l.commit(100)
 	site.Push("main")
-	own := must(config.Parse("operator", []byte(site.Settings("demo"))))
+	own := testenv.Must(config.Parse("operator", []byte(site.Settings("demo"))))
 	if own.Forge.Poll.Duration = 50 * time.Millisecond; options.noPolls {
 		own.Forge.Poll.Duration = time.Hour
 	}
 	secrets := map[string]string{"STEPWATCH_FORGE_TOKEN": site.Bot.Token, "STEPWATCH_WEBHOOK_SECRET": forgetest.WebhookSecret}
-	l.project = must(connect.Open(own, forge.Secrets{Project: "demo", Getenv: func(name string) string { return secrets[name] }}, t.TempDir()))
+	l.project = testenv.Must(connect.Open(own, forge.Secrets{Project: "demo", Getenv: func(name string) string { return secrets[name] }}, t.TempDir()))
 
 	if options.database == "" {
 		options.database = filepath.Join(t.TempDir(), "lab.db")
 	}
-	db := must(store.Open(t.Context(), options.database, store.Create))
+	db := testenv.Must(store.Open(t.Context(), options.database, store.Create))
 	t.Cleanup(func() { _ = db.Close() })
 	work := queue.Options{CacheDir: t.TempDir(), Targets: options.targets}
 	if options.targets != nil {
@@ -84,7 +77,7 @@ func newLab(t *testing.T, site *forgetest.Site, options labOptions) *lab {
 		work.Executor = &job.Executor{Dir: t.TempDir()}
 	}
 	l.options = bot.Options{
-		Store: db, Queue: must(queue.Open(t.Context(), db, work)), Triager: l,
+		Store: db, Queue: testenv.Must(queue.Open(t.Context(), db, work)), Triager: l,
 		JobURL:      func(id int64) string { return fmt.Sprintf("https://lab.invalid/jobs/%d", id) },
 		ArtifactURL: func(id int64, name string) string { return fmt.Sprintf("https://lab.invalid/jobs/%d/%s", id, name) },
 	}
@@ -99,7 +92,7 @@ func newLab(t *testing.T, site *forgetest.Site, options labOptions) *lab {
 // start runs a bot that knows only what is in the database.
 func (l *lab) start() {
 	ctx, cancel := context.WithCancel(l.t.Context())
-	started := must(bot.New(ctx, l.project, l.options))
+	started := testenv.Must(bot.New(ctx, l.project, l.options))
 	var running sync.WaitGroup
 	running.Go(func() { started.Run(ctx) })
 	l.bot, l.stop = started, func() { cancel(); running.Wait() }
@@ -136,13 +129,13 @@ func (l *lab) openPull() (forge.Thread, string) {
 }
 
 func (l *lab) openIssue() forge.Thread {
-	return forge.Thread{Number: must(l.As(l.Maintainer).CreateIssue(l.t.Context(), forge.Draft{Title: "An issue"})).Number}
+	return forge.Thread{Number: testenv.Must(l.As(l.Maintainer).CreateIssue(l.t.Context(), forge.Draft{Title: "An issue"})).Number}
 }
 
 // await returns the one reply to a request in a thread, once it holds a text.
 func (l *lab) await(request forge.Comment, thread forge.Thread, text string) (body string) {
 	l.t.Helper()
-	forgetest.Await(l.t, text, func() bool {
+	testenv.Await(l.t, text, func() bool {
 		count := 0
 		for _, reply := range l.Replies(thread) {
 			if forge.MarkerOf(reply.Body) == fmt.Sprint("request-", request.ID) {
@@ -165,18 +158,9 @@ func (l *lab) ask(thread forge.Thread, comment, text string) string {
 
 // settle waits until the bot has dealt with every request that it has stored.
 func (l *lab) settle() {
-	forgetest.Await(l.t, "the bot to finish", func() bool { return len(must(l.options.Store.BotRequests("demo").Open(l.t.Context()))) == 0 })
+	testenv.Await(l.t, "the bot to finish", func() bool { return len(testenv.Must(l.options.Store.BotRequests("demo").Open(l.t.Context()))) == 0 })
 }
 
 func (l *lab) jobs() []*queue.Job {
-	return must(l.options.Queue.List(l.t.Context(), queue.Filter{Project: "demo", Limit: 100}))
-}
-
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
+	return testenv.Must(l.options.Queue.List(l.t.Context(), queue.Filter{Project: "demo", Limit: 100}))
 }

@@ -10,6 +10,7 @@ import (
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
+	"stepwatch/internal/wait"
 )
 
 const refreshEvery = 5 * time.Minute
@@ -55,13 +56,9 @@ func (p *Project) Latest() *config.Config { return p.latest.Load() }
 
 // KeepFresh fetches now and then until ctx ends, so that Latest is recent and no request waits for a whole clone.
 func (p *Project) KeepFresh(ctx context.Context, logger *slog.Logger) {
-	for ctx.Err() == nil {
+	wait.Repeat(ctx, refreshEvery, func() {
 		if _, err := p.Settings(ctx); err != nil && ctx.Err() == nil {
 			logger.Warn("reading the repository's settings failed, and will be tried again", "project", p.Name, "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(refreshEvery):
-		}
-	}
+	})
 }

@@ -24,6 +24,7 @@ import (
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/store"
+	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/forgetest"
 )
 
@@ -138,11 +139,7 @@ func (w *world) issues(want int) []forge.Issue {
 
 func (w *world) says(text string, parts ...string) {
 	w.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			w.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
+	testenv.Mentions(w, text, parts...)
 }
 
 // lastReply insists on the issue's state and its number of comments.

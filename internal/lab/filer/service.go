@@ -14,6 +14,7 @@ import (
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
+	"stepwatch/internal/wait"
 )
 
 // Service runs a filer for each project of a server.
@@ -51,7 +52,7 @@ func (s *Service) Run(ctx context.Context) {
 				loops.Go(func() { s.watch(ctx, name) })
 			}
 		}
-		if !wait(ctx, stepEvery) {
+		if !wait.Sleep(ctx, stepEvery) {
 			return
 		}
 	}
@@ -78,19 +79,9 @@ func (s *Service) watch(ctx context.Context, name string) {
 			pause = min(2*pause, longestBackoff)
 			cmp.Or(s.Logger, slog.Default()).Warn("working on alerts failed, and will be tried again", "project", name, "in", pause, "error", err)
 		}
-		if !wait(ctx, pause) {
+		if !wait.Sleep(ctx, pause) {
 			return
 		}
-	}
-}
-
-// wait reports false if ctx ended first.
-func wait(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
 	}
 }
 

@@ -69,11 +69,11 @@ func (e *Executor) Reserve() (release func(), err error) {
 
 func workDir(dir string) (string, error) {
 	if dir == "" {
-		cache, err := os.UserCacheDir()
+		cache, err := measure.DefaultCacheDir()
 		if err != nil {
 			return "", fmt.Errorf("there is no folder to work in; name one with --work-dir: %w", err)
 		}
-		dir = filepath.Join(cache, "stepwatch", "worker")
+		dir = filepath.Join(cache, "worker")
 	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {

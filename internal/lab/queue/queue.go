@@ -23,6 +23,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
+	"stepwatch/internal/wait"
 )
 
 // Defaults of Options.
@@ -145,21 +146,13 @@ func (q *Queue) pace() time.Duration { return min(time.Second, q.options.Patienc
 // repeat calls step until ctx ends. A failure that goes on is logged once.
 func (q *Queue) repeat(ctx context.Context, what string, every time.Duration, step func(context.Context) error) {
 	failing := false
-	for ctx.Err() == nil {
+	wait.Repeat(ctx, every, func() {
 		err := step(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			q.options.Logger.Warn(what+" failed, and will be tried again", "error", err)
 		}
 		failing = err != nil
-		pause(ctx, every)
-	}
-}
-
-func pause(ctx context.Context, span time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(span):
-	}
+	})
 }
 
 // Submit queues a job. If the project already has one with that key, in any state,

@@ -21,16 +21,9 @@ import (
 
 const quick = 2 * time.Second
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func connect(t *testing.T, location string, mode store.Mode) *store.Store {
 	t.Helper()
-	db := must(store.Open(t.Context(), location, mode))
+	db := testenv.Must(store.Open(t.Context(), location, mode))
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
@@ -66,12 +59,12 @@ func runSpec(t *testing.T, script string) job.Spec {
 func await(t *testing.T, q *Queue, id int64, reached func(*Job) bool) *Job {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		got := must(q.Job(t.Context(), id))
+		got := testenv.Must(q.Job(t.Context(), id))
 		if reached(got) {
 			return got
 		}
 		if got.Ended() || time.Now().After(deadline) {
-			t.Fatalf("job is %s (%s):\n%s", got.State, got.Note, must(q.Log(t.Context(), id, 0)))
+			t.Fatalf("job is %s (%s):\n%s", got.State, got.Note, testenv.Must(q.Log(t.Context(), id, 0)))
 		}
 	}
 }
@@ -79,43 +72,43 @@ func await(t *testing.T, q *Queue, id int64, reached func(*Job) bool) *Job {
 func is(state State) func(*Job) bool { return func(j *Job) bool { return j.State == state } }
 
 func logged(t *testing.T, q *Queue, words string) func(*Job) bool {
-	return func(j *Job) bool { return bytes.Contains(must(q.Log(t.Context(), j.ID, 0)), []byte(words)) }
+	return func(j *Job) bool { return bytes.Contains(testenv.Must(q.Log(t.Context(), j.ID, 0)), []byte(words)) }
 }
 
 func recordedRuns(t *testing.T, db *store.Store) int {
-	return len(must(db.Project("demo").Runs(t.Context(), store.RunFilter{})))
+	return len(testenv.Must(db.Project("demo").Runs(t.Context(), store.RunFilter{})))
 }
 
 func TestARunEntersTheHistoryOnce(t *testing.T) {
 	t.Parallel()
 	database.Each(t, func(t *testing.T, location string) {
 		ctx, db, spec := t.Context(), connect(t, location, store.Create), runSpec(t, "echo measuring >&2")
-		q := start(t, must(Open(ctx, db, measuring(t, "Arm 64"))))
+		q := start(t, testenv.Must(Open(ctx, db, measuring(t, "Arm 64"))))
 		spec.Target = "ARM 64"
 		var submitting sync.WaitGroup
 		for range 4 {
-			submitting.Go(func() { must(q.Submit(ctx, "nightly", spec)) })
+			submitting.Go(func() { testenv.Must(q.Submit(ctx, "nightly", spec)) })
 		}
 		submitting.Wait()
-		done := await(t, q, must(q.ByKey(ctx, "demo", "nightly")).ID, is(Done))
-		if all := must(q.List(ctx, Filter{Project: "demo", KeyPrefix: "night"})); len(all) != 1 || recordedRuns(t, db) != 1 || done.Outcome.Run.Results[0].Value != 100 {
+		done := await(t, q, testenv.Must(q.ByKey(ctx, "demo", "nightly")).ID, is(Done))
+		if all := testenv.Must(q.List(ctx, Filter{Project: "demo", KeyPrefix: "night"})); len(all) != 1 || recordedRuns(t, db) != 1 || done.Outcome.Run.Results[0].Value != 100 {
 			t.Errorf("%d jobs, %d runs, outcome %+v", len(all), recordedRuns(t, db), done.Outcome)
 		}
-		if log := must(q.Log(ctx, done.ID, 0)); !bytes.Contains(log, []byte("measuring")) || !bytes.Equal(must(q.Log(ctx, done.ID, 7)), log[7:]) {
+		if log := testenv.Must(q.Log(ctx, done.ID, 0)); !bytes.Contains(log, []byte("measuring")) || !bytes.Equal(testenv.Must(q.Log(ctx, done.ID, 7)), log[7:]) {
 			t.Errorf("log: %s", log)
 		}
-		all := must(q.Artifact(ctx, done.ID, job.ZipName))
-		if _, err := must(zip.NewReader(bytes.NewReader(all.Data), all.Size)).Open(job.LogName); err != nil {
+		all := testenv.Must(q.Artifact(ctx, done.ID, job.ZipName))
+		if _, err := testenv.Must(zip.NewReader(bytes.NewReader(all.Data), all.Size)).Open(job.LogName); err != nil {
 			t.Error(err)
 		}
 
-		if err := q.expire(ctx); err != nil || len(must(q.Artifacts(ctx, done.ID))) == 0 {
+		if err := q.expire(ctx); err != nil || len(testenv.Must(q.Artifacts(ctx, done.ID))) == 0 {
 			t.Errorf("fresh artifacts were dropped: %v", err)
 		}
 		if err := q.jobs.Expire(ctx, 0, time.Hour); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := q.Artifact(ctx, done.ID, job.LogName); !errors.Is(err, ErrNotFound) || must(q.Job(ctx, done.ID)).Outcome == nil {
+		if _, err := q.Artifact(ctx, done.ID, job.LogName); !errors.Is(err, ErrNotFound) || testenv.Must(q.Job(ctx, done.ID)).Outcome == nil {
 			t.Errorf("after the retention: %v", err)
 		}
 	})
@@ -123,13 +116,13 @@ func TestARunEntersTheHistoryOnce(t *testing.T) {
 
 func TestAJobWithNoWorkerSaysSo(t *testing.T) {
 	t.Parallel()
-	q := start(t, must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), measuring(t, "amd"))))
+	q := start(t, testenv.Must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), measuring(t, "amd"))))
 	spec := runSpec(t, "")
 	spec.Target = "arm64"
-	if got := must(q.Submit(t.Context(), "", spec)); !got.NoWorker || !strings.Contains(got.Note, "--target arm64") {
+	if got := testenv.Must(q.Submit(t.Context(), "", spec)); !got.NoWorker || !strings.Contains(got.Note, "--target arm64") {
 		t.Errorf("%+v", got)
 	}
-	if workers := must(q.Serving(t.Context(), "amd")); len(workers) != 1 || workers[0].Machine.Cores == 0 {
+	if workers := testenv.Must(q.Serving(t.Context(), "amd")); len(workers) != 1 || workers[0].Machine.Cores == 0 {
 		t.Errorf("%+v", workers)
 	}
 }
@@ -137,19 +130,19 @@ func TestAJobWithNoWorkerSaysSo(t *testing.T) {
 func TestCancellingAndTimingOutFreeTheMachine(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), connect(t, database.SQLite(t), store.Create)
-	q := start(t, must(Open(ctx, db, measuring(t))))
+	q := start(t, testenv.Must(Open(ctx, db, measuring(t))))
 	slow := runSpec(t, "echo begun >&2; sleep 600")
-	first := must(q.Submit(ctx, "", slow))
+	first := testenv.Must(q.Submit(ctx, "", slow))
 	await(t, q, first.ID, logged(t, q, "begun"))
 	slow.Timeout = 300 * time.Millisecond
-	second := must(q.Submit(ctx, "", slow))
+	second := testenv.Must(q.Submit(ctx, "", slow))
 	if err := q.Cancel(ctx, first.ID); err != nil {
 		t.Fatal(err)
 	}
 	if failed := await(t, q, second.ID, is(Failed)); !strings.Contains(failed.Note, "time-out") || failed.Attempts != 1 {
 		t.Errorf("%+v", failed)
 	}
-	if got := must(q.Job(ctx, first.ID)); got.State != Cancelled || recordedRuns(t, db) != 0 {
+	if got := testenv.Must(q.Job(ctx, first.ID)); got.State != Cancelled || recordedRuns(t, db) != 0 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -157,13 +150,13 @@ func TestCancellingAndTimingOutFreeTheMachine(t *testing.T) {
 func TestAStoppedWorkerGivesItsJobBack(t *testing.T) {
 	t.Parallel()
 	ctx, db, gate := t.Context(), connect(t, database.SQLite(t), store.Create), filepath.Join(t.TempDir(), "gate")
-	q := start(t, must(Open(ctx, db, measuring(t))))
-	submitted := must(q.Submit(ctx, "", runSpec(t, "echo begun >&2; test -e "+gate+" || sleep 600")))
+	q := start(t, testenv.Must(Open(ctx, db, measuring(t))))
+	submitted := testenv.Must(q.Submit(ctx, "", runSpec(t, "echo begun >&2; test -e "+gate+" || sleep 600")))
 	await(t, q, submitted.ID, logged(t, q, "begun"))
 	if err := errors.Join(q.Close(), os.WriteFile(gate, nil, 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	q = start(t, must(Open(ctx, db, measuring(t))))
+	q = start(t, testenv.Must(Open(ctx, db, measuring(t))))
 	if done := await(t, q, submitted.ID, is(Done)); done.Attempts != 2 || recordedRuns(t, db) != 1 {
 		t.Errorf("%+v", done)
 	}
@@ -171,11 +164,11 @@ func TestAStoppedWorkerGivesItsJobBack(t *testing.T) {
 
 func TestAFailedFetchIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	q := start(t, must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), measuring(t))))
+	q := start(t, testenv.Must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), measuring(t))))
 	spec := runSpec(t, "")
 	real := spec.Source.URL
 	spec.Source.URL += " moved"
-	submitted := must(q.Submit(t.Context(), "", spec))
+	submitted := testenv.Must(q.Submit(t.Context(), "", spec))
 	await(t, q, submitted.ID, func(j *Job) bool { return strings.Contains(j.Note, "git fetch") })
 	if err := os.Rename(real, spec.Source.URL); err != nil {
 		t.Fatal(err)
@@ -187,12 +180,12 @@ func TestAPrivateRepositoryIsFetchedByTheServer(t *testing.T) {
 	t.Parallel()
 	options := measuring(t)
 	options.CacheDir = t.TempDir()
-	q := must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), options))
+	q := testenv.Must(Open(t.Context(), connect(t, database.SQLite(t), store.Create), options))
 	spec := runSpec(t, "")
 	spec.Source.Env = []string{"CREDENTIAL=private"}
-	sent := must(q.Submit(t.Context(), "", spec))
+	sent := testenv.Must(q.Submit(t.Context(), "", spec))
 	spec.Head = strings.Repeat("1", 40)
-	if gone := must(q.Submit(t.Context(), "", spec)); gone.State != Failed || !strings.Contains(gone.Note, "no such commit") {
+	if gone := testenv.Must(q.Submit(t.Context(), "", spec)); gone.State != Failed || !strings.Contains(gone.Note, "no such commit") {
 		t.Errorf("%+v", gone)
 	}
 	if err := os.Rename(spec.Source.URL, spec.Source.URL+" out of reach"); err != nil {
@@ -205,9 +198,9 @@ func TestAJobThatLostItsTicketInAMoveGetsAnother(t *testing.T) {
 	t.Parallel()
 	database.Each(t, func(t *testing.T, location string) {
 		ctx, db := t.Context(), connect(t, location, store.Create)
-		q := must(Open(ctx, db, measuring(t)))
-		submitted := must(q.Submit(ctx, "", runSpec(t, "")))
-		must(db.Exec(ctx, "DELETE FROM river_job"))
+		q := testenv.Must(Open(ctx, db, measuring(t)))
+		submitted := testenv.Must(q.Submit(ctx, "", runSpec(t, "")))
+		testenv.Must(db.Exec(ctx, "DELETE FROM river_job"))
 		await(t, start(t, q), submitted.ID, is(Done))
 	})
 }
@@ -216,8 +209,8 @@ func TestALapsedLeaseHandsInNothing(t *testing.T) {
 	t.Parallel()
 	database.Each(t, func(t *testing.T, location string) {
 		ctx := t.Context()
-		q := must(Open(ctx, connect(t, location, store.Create), Options{}))
-		row := must(q.jobs.ByID(ctx, must(q.Submit(ctx, "", runSpec(t, ""))).ID))
+		q := testenv.Must(Open(ctx, connect(t, location, store.Create), Options{}))
+		row := testenv.Must(q.jobs.ByID(ctx, testenv.Must(q.Submit(ctx, "", runSpec(t, ""))).ID))
 		old, _, err := q.jobs.Claim(ctx, row.ID, row.Ticket, "slow")
 		current, _, err2 := q.jobs.Claim(ctx, row.ID, row.Ticket, "next")
 		result := store.JobResult{State: Done, Outcome: []byte("{}")}
@@ -233,19 +226,19 @@ func TestALapsedLeaseHandsInNothing(t *testing.T) {
 func TestTheJobAndNotItsResultDecidesTheBranch(t *testing.T) {
 	t.Parallel()
 	ctx, db := t.Context(), connect(t, database.SQLite(t), store.Create)
-	q := must(Open(ctx, db, Options{}))
+	q := testenv.Must(Open(ctx, db, Options{}))
 	spec := runSpec(t, "")
 	spec.Branch = "feature"
 	for _, trusted := range []bool{true, false} {
 		spec.Trusted = trusted
-		row := must(q.jobs.ByID(ctx, must(q.Submit(ctx, "", spec)).ID))
+		row := testenv.Must(q.jobs.ByID(ctx, testenv.Must(q.Submit(ctx, "", spec)).ID))
 		lease, _, err := q.jobs.Claim(ctx, row.ID, row.Ticket, "mistaken")
 		outcome := `{"run": {"commit": {"hash": "` + spec.Head + `"}, "branch": "main", "results": [{"benchmark": "B", "metric": "time", "unit": "ns", "value": 1}]}}`
 		if err := errors.Join(err, q.jobs.HandIn(ctx, lease, store.JobResult{State: Recording, Outcome: []byte(outcome)}), q.recordResults(ctx)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if runs := must(db.Project("demo").Runs(ctx, store.RunFilter{})); len(runs) != 1 || runs[0].Branch != "feature" {
+	if runs := testenv.Must(db.Project("demo").Runs(ctx, store.RunFilter{})); len(runs) != 1 || runs[0].Branch != "feature" {
 		t.Errorf("%+v", runs)
 	}
 }
@@ -254,19 +247,19 @@ func TestTheWorkersRoleCanWorkAndNoMore(t *testing.T) {
 	t.Parallel()
 	ctx, location := t.Context(), database.Postgres(t)
 	db := connect(t, location, store.Create)
-	server := start(t, must(Open(ctx, db, Options{Patience: quick})))
-	must(db.Jobs().GrantWorker(ctx, "arm pool", "secret"))
-	address := must(url.Parse(location))
+	server := start(t, testenv.Must(Open(ctx, db, Options{Patience: quick})))
+	testenv.Must(db.Jobs().GrantWorker(ctx, "arm pool", "secret"))
+	address := testenv.Must(url.Parse(location))
 	address.User = url.User("arm pool")
 	restricted := connect(t, address.String(), store.Restricted)
-	start(t, must(OpenWorker(restricted, measuring(t))))
-	await(t, server, must(server.Submit(ctx, "", runSpec(t, ""))).ID, is(Done))
-	if recordedRuns(t, db) != 1 || must(restricted.Jobs().Privileged(ctx)) || !must(db.Jobs().Privileged(ctx)) {
+	start(t, testenv.Must(OpenWorker(restricted, measuring(t))))
+	await(t, server, testenv.Must(server.Submit(ctx, "", runSpec(t, ""))).ID, is(Done))
+	if recordedRuns(t, db) != 1 || testenv.Must(restricted.Jobs().Privileged(ctx)) || !testenv.Must(db.Jobs().Privileged(ctx)) {
 		t.Error("the run is missing, or the roles are mistaken for each other")
 	}
 
 	refused := []string{"UPDATE jobs SET spec = ''", "DELETE FROM jobs", "UPDATE job_results SET outcome = ''", "DELETE FROM job_artifacts", "DELETE FROM river_job"}
-	for _, table := range must(store.All(ctx, db, store.Column[string],
+	for _, table := range testenv.Must(store.All(ctx, db, store.Column[string],
 		`SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename !~ '^(job|river_job|river_queue|workers)'`)) {
 		refused = append(refused, "SELECT FROM "+table, "DELETE FROM "+table, "INSERT INTO "+table+" DEFAULT VALUES")
 	}

@@ -17,6 +17,7 @@ import (
 	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
+	"stepwatch/internal/wait"
 )
 
 const (
@@ -173,7 +174,7 @@ func (w *worker) handIn(ctx context.Context, lease store.Lease, spec job.Spec, o
 	} else if entersHistory(spec) {
 		result.State = Recording
 	}
-	for deadline := time.Now().Add(handInTime); ; pause(ctx, w.pace()) {
+	for deadline := time.Now().Add(handInTime); ; wait.Sleep(ctx, w.pace()) {
 		if err = log.flush(ctx); err == nil {
 			err = w.jobs.HandIn(ctx, lease, result)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -63,7 +62,7 @@ type giteaBackend struct {
 func Gitea(t testing.TB) *Site {
 	t.Helper()
 	program := testenv.Program(t, "gitea")
-	port := freePort(t)
+	port := testenv.Must(testenv.FreePort())
 	direct := &url.URL{Scheme: "http", Host: fmt.Sprintf("127.0.0.1:%d", port)}
 	proxy := httputil.NewSingleHostReverseProxy(direct)
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
@@ -77,15 +76,6 @@ func Gitea(t testing.TB) *Site {
 	g.call(owner, "PUT /repos/team/demo/collaborators/bot", object{"permission": "admin"}, nil)
 	g.call(owner, "PUT /repos/team/demo/collaborators/maintainer", object{"permission": "write"}, nil)
 	return g.Site
-}
-
-func freePort(t testing.TB) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func (g *giteaBackend) start(program string, port int) {
@@ -120,7 +110,7 @@ func (g *giteaBackend) start(program string, port int) {
 	ended := make(chan error, 1)
 	go func() { ended <- fmt.Errorf("ended: %v", server.Wait()); close(ended) }()
 	g.t.Cleanup(func() { kill(server); <-ended })
-	Await(g.t, "gitea to start", func() bool {
+	testenv.Await(g.t, "gitea to start", func() bool {
 		select {
 		case err := <-ended:
 			check(err)
@@ -194,7 +184,7 @@ func (g *giteaBackend) openPull(branch, title string, fork bool) int {
 // persist repeats a call that Gitea refuses until it has digested a push.
 func (g *giteaBackend) persist(account Account, route string, body object, answer any) {
 	tries := 0
-	Await(g.t, route, func() bool {
+	testenv.Await(g.t, route, func() bool {
 		err := g.try(account, route, body, answer)
 		if tries++; tries > 200 {
 			g.must(err)

@@ -222,14 +222,5 @@ func (c *Clock) Sleep(ctx context.Context, span time.Duration) error {
 	return ctx.Err()
 }
 
-// Await polls until a condition holds, and fails the test after five minutes.
-func Await(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(5 * time.Minute)
-	for pause := 20 * time.Millisecond; !holds(); pause = min(2*pause, 300*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for " + what)
-		}
-		time.Sleep(pause)
-	}
-}
+// Await is testenv.Await.
+var Await = testenv.Await

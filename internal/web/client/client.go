@@ -22,6 +22,7 @@ import (
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/text"
+	"stepwatch/internal/wait"
 )
 
 // TokenVariable names the environment variable that holds the token.
@@ -97,17 +98,14 @@ func (c *Client) Record(ctx context.Context, project string, upload *Upload) (*l
 			return recorded, nil
 		}
 		// Jitter keeps the jobs of one CI run from coming back all at once.
-		wait := max(passing.after, pause/2) + rand.N(pause/2)
-		if !mayPass || ctx.Err() != nil || time.Now().Add(wait).After(deadline) {
+		delay := max(passing.after, pause/2) + rand.N(pause/2)
+		if !mayPass || ctx.Err() != nil || time.Now().Add(delay).After(deadline) {
 			return nil, fmt.Errorf("uploading to %s: %w", c.server.Redacted(), err)
 		}
 		if c.Retrying != nil {
-			c.Retrying(err, wait)
+			c.Retrying(err, delay)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		wait.Sleep(ctx, delay)
 	}
 }
 

@@ -143,13 +143,13 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 }
 
 func (v *visit) eventTable(events []store.AlertEvent) report.Table {
-	table := report.Table{Columns: []report.Column{{Title: "When"}, {Title: "What"}, {Title: "By"}, {Title: "Note"}}}
+	table := report.NewTable("When", "What", "By", "Note")
 	for _, event := range events {
 		note := report.Plain(event.Note)
 		if event.Commit != "" {
 			note = report.Join(report.CommitLink(v.settings, event.Commit), " ", note)
 		}
-		table.Rows = append(table.Rows, []report.Text{report.Plain(v.ago(event.Time)), report.Plain(event.Kind), report.Plain(cmp.Or(event.Actor, "stepwatch")), note})
+		table.Add(report.Plain(v.ago(event.Time)), report.Plain(event.Kind), report.Plain(cmp.Or(event.Actor, "stepwatch")), note)
 	}
 	return table
 }
