@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
@@ -15,11 +16,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
+	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
 	"stepwatch/internal/web"
+	"stepwatch/internal/web/auth"
 	"stepwatch/internal/web/source"
 )
 
@@ -35,16 +38,6 @@ type serving struct {
 	workDir string
 }
 
-// serveStep adds something to a server.
-type serveStep func(context.Context, *app, *serving) error
-
-var serveExtensions []func(*cobra.Command) serveStep
-
-// extendServe lets another file add flags to serve, and a step that uses them. Steps run in the order of their files' names.
-func extendServe(extension func(*cobra.Command) serveStep) {
-	serveExtensions = append(serveExtensions, extension)
-}
-
 type serveFlags struct {
 	listen, url, logFormat, logLevel string
 	noWorker                         bool
@@ -52,7 +45,9 @@ type serveFlags struct {
 	queue                            queue.Options
 	database                         *database
 	worker                           *workerOptions
-	steps                            []serveStep
+	connect                          []string
+	dryRun                           *bool
+	oidc                             *auth.OIDC
 }
 
 func newServeCommand(a *app) *cobra.Command {
@@ -85,9 +80,8 @@ every read once others can reach the server, unless --public-read is given.`,
 	choiceFlag(cmd, &f.logFormat, "log-format", "the form of the log", "text", "json")
 	choiceFlag(cmd, &f.logLevel, "log-level", "the least that is logged", "debug", "info", "warn", "error")
 	f.database, f.worker = databaseFlags(cmd), workerFlags(cmd)
-	for _, extension := range serveExtensions {
-		f.steps = append(f.steps, extension(cmd))
-	}
+	flags.StringArrayVar(&f.connect, "connect", nil, "a settings `file` that names a further project and its forge")
+	f.dryRun, f.oidc = dryRunFlag(cmd), oidcFlags(cmd)
 	return cmd
 }
 
@@ -121,10 +115,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		return err
 	}
 	s := &serving{options, settings, strings.TrimSuffix(cmp.Or(options.URL, web.ListenerURL(listener)).String(), "/"), f.worker.dir}
-	for _, step := range f.steps {
-		if err := step(ctx, a, s); err != nil {
-			return err
-		}
+	if err := s.assemble(ctx, f, a.stdout); err != nil {
+		return err
 	}
 	if err := options.Queue.Start(ctx); err != nil {
 		return err
@@ -133,6 +125,25 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	options.Logger.Info("serving", "url", s.url, "database", db.Name(), "reads_need_token", !server.ReadsAreOpen())
 	defer options.Logger.Info("stopped")
 	return errors.Join(server.Run(ctx), options.Queue.Close())
+}
+
+// assemble gives the server its sign-in, projects, filer and bots.
+func (s *serving) assemble(ctx context.Context, f *serveFlags, rehearsal io.Writer) error {
+	if err := s.useOIDC(f.oidc); err != nil {
+		return err
+	}
+	if err := s.connectProjects(f.connect); err != nil {
+		return err
+	}
+	if *f.dryRun {
+		for _, project := range s.options.Connected {
+			project.Forge = forge.DryRun(project.Forge, rehearsal)
+		}
+	}
+	if err := s.followAlerts(ctx, *f.dryRun); err != nil {
+		return err
+	}
+	return s.startBots(ctx, *f.dryRun)
 }
 
 func (f *serveFlags) check() (err error) {
@@ -162,7 +173,7 @@ func (f *serveFlags) logger(a *app) *slog.Logger {
 func (f *serveFlags) openQueue(ctx context.Context, db *store.Store) (_ *queue.Queue, err error) {
 	options := f.queue
 	options.Logger, options.CacheDir, options.Targets = f.web.Logger, f.worker.dir, f.worker.targets
-	options.Settings = func(project string) *config.Config { return f.web.Settings(project) } // which a step may yet replace
+	options.Settings = func(project string) *config.Config { return f.web.Settings(project) } // which connectProjects may yet replace
 	if !f.noWorker {
 		if options.Executor, err = f.worker.executor(db.Name()); err != nil {
 			return nil, err

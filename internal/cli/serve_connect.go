@@ -5,19 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
-
 	"stepwatch/internal/config"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/measure"
 )
-
-func init() {
-	extendServe(func(cmd *cobra.Command) serveStep {
-		files := cmd.Flags().StringArray("connect", nil, "a settings `file` that names a further project and its forge")
-		return func(_ context.Context, _ *app, s *serving) error { return s.connectProjects(*files) }
-	})
-}
 
 func (s *serving) connectProjects(files []string) error {
 	own := *s.settings

@@ -3,30 +3,11 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/cobra"
-
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/web"
 )
-
-func init() {
-	extendServe(func(cmd *cobra.Command) serveStep {
-		dryRun := dryRunFlag(cmd)
-		return func(ctx context.Context, a *app, s *serving) error {
-			if *dryRun {
-				for _, project := range s.options.Connected {
-					project.Forge = forge.DryRun(project.Forge, a.stdout)
-				}
-			}
-			if err := s.followAlerts(ctx, *dryRun); err != nil {
-				return err
-			}
-			return s.startBots(ctx, *dryRun)
-		}
-	})
-}
 
 // followAlerts has the server take alerts through their life. Without a forge, they are still confirmed in its own checkout.
 func (s *serving) followAlerts(ctx context.Context, dryRun bool) error {
