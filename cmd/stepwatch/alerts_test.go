@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/forge"
+	"stepwatch/internal/store"
 	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/forgetest"
 )
@@ -54,6 +55,11 @@ func TestDryRunsLeaveEverythingToTheRealServerWhichTakesTriage(t *testing.T) {
 	site.Push("main")
 	start()
 	thread := forge.Thread{Number: site.theIssue("the issue", func(forge.Issue) bool { return true }).Number}
+	db := testenv.Must(store.Open(t.Context(), database, store.Read))
+	defer db.Close()
+	testenv.Await(t, "the issue's number to be stored, which triage goes by", func() bool {
+		return testenv.Must(db.Project("demo").Filing(t.Context(), 1)).Issue == thread.Number
+	})
 	killLabProcess(server.process)
 	site.Repo.Git("revert", "--no-edit", "HEAD")
 	site.Push("main")
