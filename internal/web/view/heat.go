@@ -16,9 +16,9 @@ const (
 
 // Heat shows the series that moved most against the newest runs.
 type Heat struct {
-	// First is the run of the first column, and Columns counts them.
-	First, Columns int
-	Rows           []HeatRow
+	// First is the run of the first column.
+	First int
+	Rows  []HeatRow
 }
 
 // HeatRow is one series of a Heat.
@@ -39,7 +39,7 @@ type HeatCell struct {
 func (s *Snapshot) Heat() Heat { return s.heat() }
 
 func (s *Snapshot) mapHeat() Heat {
-	heat := Heat{First: max(0, len(s.Runs)-heatRuns), Columns: min(len(s.Runs), heatRuns)}
+	heat := Heat{First: max(0, len(s.Runs)-heatRuns)}
 	moved, when := make([]float64, len(s.Series)), make([]float64, len(s.Series))
 	for _, change := range s.Found.Changes {
 		// What moved one benchmark says more of it than what moved the whole suite.
