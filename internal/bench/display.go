@@ -3,6 +3,7 @@ package bench
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Scale turns base values into display values. Numbers read side by side share one.
@@ -61,4 +62,12 @@ func (s Scale) Format(value float64) string {
 	}
 	decimals := max(0, 3-int(math.Floor(math.Log10(size))))
 	return strconv.FormatFloat(scaled, 'f', decimals, 64) + s.Suffix
+}
+
+// ShortHash abbreviates a commit's hash, and leaves any other label whole.
+func ShortHash(hash string) string {
+	if len(hash) >= 40 && strings.Trim(hash, "0123456789abcdef") == "" {
+		return hash[:10]
+	}
+	return hash
 }

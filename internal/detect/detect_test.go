@@ -228,7 +228,7 @@ func TestUndoneStepsAreLinked(t *testing.T) {
 
 func TestBimodalIsListedOnce(t *testing.T) {
 	result := newSuite(1, 5, 150, 0.01).flip(0.3).detect()
-	if got := result.Bimodal(); !slices.Equal(got, []int{0}) {
+	if got := bimodalIn(result); !slices.Equal(got, []int{0}) {
 		t.Fatalf("bimodal series = %v", got)
 	}
 	if modes := result.Series[0].Modes; math.Abs(modes.Low-100) > 2 || math.Abs(modes.High-130) > 2 || modes.Flips < 30 {

@@ -157,12 +157,7 @@ func (e explainer) nearMiss(miss *nearMiss) string {
 }
 
 func (e explainer) commit(run int) string {
-	const fullHash, shortHash = 40, 10
-	hash := e.history.Runs[run].Commit.Hash
-	if len(hash) >= fullHash {
-		return hash[:shortHash]
-	}
-	return hash
+	return bench.ShortHash(e.history.Runs[run].Commit.Hash)
 }
 
 func percent(share float64) string {

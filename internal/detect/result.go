@@ -128,14 +128,3 @@ type nearMiss struct {
 	before, after, confidence, bar float64
 	doubt                          doubt
 }
-
-// Bimodal lists the series that flip between two levels.
-func (r *Result) Bimodal() []int {
-	var found []int
-	for i := range r.Series {
-		if r.Series[i].Modes != nil {
-			found = append(found, i)
-		}
-	}
-	return found
-}

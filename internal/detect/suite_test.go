@@ -111,3 +111,14 @@ func expectChanges(t *testing.T, result *Result, want found) {
 		t.Fatalf("changes (series, run) = %v, want %v", got, want)
 	}
 }
+
+// bimodalIn lists the series that flip between two levels.
+func bimodalIn(r *Result) []int {
+	var found []int
+	for i := range r.Series {
+		if r.Series[i].Modes != nil {
+			found = append(found, i)
+		}
+	}
+	return found
+}

@@ -151,10 +151,10 @@ func differences(was, now *store.Alert) string {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	note(now.Commit.Hash != was.Commit.Hash, "the likeliest commit is now %s", report.ShortHash(now.Commit.Hash))
+	note(now.Commit.Hash != was.Commit.Hash, "the likeliest commit is now %s", bench.ShortHash(now.Commit.Hash))
 	note(now.ChangeCount != was.ChangeCount, "now %s", report.Counted(now.ChangeCount, string(now.Verdict)))
 	note(now.Severity != was.Severity, "severity is now %s", now.Severity)
 	note(now.Convincing && !was.Convincing, "the history is now convincing")
-	note(now.FixedBy.Hash != was.FixedBy.Hash && now.FixedBy.Hash != "", "undone by %s", report.ShortHash(now.FixedBy.Hash))
+	note(now.FixedBy.Hash != was.FixedBy.Hash && now.FixedBy.Hash != "", "undone by %s", bench.ShortHash(now.FixedBy.Hash))
 	return strings.Join(notes, "; ")
 }

@@ -7,7 +7,6 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -154,7 +153,7 @@ func (r *reconciler) relapseOf(fresh []*member) *tracked {
 }
 
 func (r *reconciler) newKey(group int, verdict bench.Verdict) string {
-	stem := fmt.Sprintf("%s-%s", verdict, report.ShortHash(r.commit(r.found.Groups[group].Run).Hash))
+	stem := fmt.Sprintf("%s-%s", verdict, bench.ShortHash(r.commit(r.found.Groups[group].Run).Hash))
 	key := stem
 	for n := 2; r.keys[key]; n++ {
 		key = fmt.Sprintf("%s-%d", stem, n)

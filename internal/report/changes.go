@@ -96,7 +96,7 @@ func (f Finding) Title() string {
 	if where != "" {
 		where += ": "
 	}
-	when := "at " + ShortHash(f.first().Commit.Hash)
+	when := "at " + bench.ShortHash(f.first().Commit.Hash)
 	if date := RunDate(f.first()); date != "" {
 		when = "on " + date
 	}

@@ -63,13 +63,13 @@ func (d *Detection) HistoryChart(index, from, to int) LineChart {
 	chart := LineChart{Title: "History of " + seriesName(series.Measure).String(), Unit: series.Unit, Lines: make([]Line, 1)}
 	chart.Tick = func(run int) string {
 		if RunDate(runs[series.At[from]]) == RunDate(runs[series.At[to-1]]) {
-			return ShortHash(d.hash(run))
+			return bench.ShortHash(d.hash(run))
 		}
 		return RunDate(runs[run])
 	}
 	for position := from; position < to; position++ {
 		run := runs[series.At[position]]
-		label := Separated(" ", codeIfAny(ShortHash(run.Commit.Hash)), codeIfAny(RunDate(run)), codeIfAny(run.Commit.Subject))
+		label := Separated(" ", codeIfAny(bench.ShortHash(run.Commit.Hash)), codeIfAny(RunDate(run)), codeIfAny(run.Commit.Subject))
 		chart.Lines[0].Points = append(chart.Lines[0].Points, Point{int(series.At[position]), series.Values[position], run.Commit.Hash, label.String()})
 	}
 	first, last := int(series.At[from]), int(series.At[to-1])

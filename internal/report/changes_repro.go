@@ -36,7 +36,7 @@ func (s reproShell) words(words ...string) string {
 }
 
 // revision keeps an imported commit label from being read as an option.
-func revision(label string) string { return strings.TrimLeft(ShortHash(label), "-") }
+func revision(label string) string { return strings.TrimLeft(bench.ShortHash(label), "-") }
 
 func quoteRevision(label string) string { return text.QuotePOSIX(revision(label)) }
 

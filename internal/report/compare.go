@@ -28,7 +28,7 @@ func Comparison(outcome *measure.Outcome) *Document {
 }
 
 func subjectText(subject measure.Subject) Text {
-	hash := ShortHash(subject.Commit.Hash)
+	hash := bench.ShortHash(subject.Commit.Hash)
 	if hash == "" {
 		return Code(subject.Label)
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/measure"
 )
@@ -51,9 +52,9 @@ func BisectionHeadline(found *measure.Bisection) Text {
 }
 
 func stepFacts(step measure.Change) Facts {
-	facts := Facts{{"Commit", Join(Code(ShortHash(step.Commit.Hash)), " ", Code(step.Commit.Subject))}, {"Against", Code(ShortHash(step.Base))}}
+	facts := Facts{{"Commit", Join(Code(bench.ShortHash(step.Commit.Hash)), " ", Code(step.Commit.Subject))}, {"Against", Code(bench.ShortHash(step.Base))}}
 	if step.Merge != "" {
-		facts = append(facts, Fact{"Merged by", Code(ShortHash(step.Merge))})
+		facts = append(facts, Fact{"Merged by", Code(bench.ShortHash(step.Merge))})
 	}
 	if len(step.Candidates) > 0 {
 		facts = append(facts, Fact{"Or", Join(Counted(len(step.Candidates)-1, "skipped commit"), " before it")})
@@ -64,7 +65,7 @@ func stepFacts(step measure.Change) Facts {
 func probeTable(probes []measure.Probe) Table {
 	table := NewTable("Purpose", "Base", "Head", ">Ratio (95% interval)", ">Pairs")
 	for _, probe := range probes {
-		table.Add(Plain(probe.Purpose), Code(ShortHash(probe.Base)), Code(ShortHash(probe.Head)),
+		table.Add(Plain(probe.Purpose), Code(bench.ShortHash(probe.Base)), Code(bench.ShortHash(probe.Head)),
 			RatioWithInterval(probe.Ratio, probe.Low, probe.High), Join(probe.Pairs))
 	}
 	return table
@@ -77,7 +78,7 @@ func SkippedCommits(skipped []measure.Skipped) []Block {
 	}
 	var list List
 	for _, commit := range skipped {
-		list.Items = append(list.Items, Join(Code(ShortHash(commit.Commit)), " ", Code(commit.Reason)))
+		list.Items = append(list.Items, Join(Code(bench.ShortHash(commit.Commit)), " ", Code(commit.Reason)))
 	}
 	return []Block{Say("Skipped ", Counted(len(skipped), "commit"), ":"), list}
 }

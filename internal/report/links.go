@@ -31,7 +31,7 @@ func forgePage(settings *config.Config, path string) string {
 
 // CommitLink is a commit's short hash, linked if the settings say where to.
 func CommitLink(settings *config.Config, hash string) Text {
-	return Code(ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
+	return Code(bench.ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
 }
 
 // CommitWithSubject is CommitLink followed by the subject, where it is known.
@@ -45,7 +45,7 @@ func DiffLink(settings *config.Config, base, head string) Text {
 	if template == "" {
 		return Code("git diff " + quoteRevision(base) + " " + quoteRevision(head))
 	}
-	return Plain(ShortHash(base) + "..." + ShortHash(head)).Link(fill(template, "base", base, "head", head))
+	return Plain(bench.ShortHash(base) + "..." + bench.ShortHash(head)).Link(fill(template, "base", base, "head", head))
 }
 
 // DocsLinks lists the project's own guides.

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -15,14 +14,6 @@ func Counted(count int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", count, noun)
-}
-
-// ShortHash abbreviates a commit's hash, and leaves any other label whole.
-func ShortHash(hash string) string {
-	if len(hash) >= 40 && strings.Trim(hash, "0123456789abcdef") == "" {
-		return hash[:10]
-	}
-	return hash
 }
 
 // Percent shows a share: 0.034 is "3.4%".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
@@ -28,7 +29,7 @@ func resultBlocks(outcome *job.Outcome, rows int) (blocks []report.Block) {
 		blocks = append([]report.Block{report.Say(report.ComparisonHeadline(outcome.Comparison))}, report.ComparisonBlocks(&shown)...)
 	case outcome.Run != nil:
 		total = len(outcome.Run.Results)
-		blocks = report.Scores(measure.Subject{Commit: outcome.Head, Label: report.ShortHash(outcome.Head.Hash)}, compare.Scores(firstOf(outcome.Run.Results, rows))).Blocks
+		blocks = report.Scores(measure.Subject{Commit: outcome.Head, Label: bench.ShortHash(outcome.Head.Hash)}, compare.Scores(firstOf(outcome.Run.Results, rows))).Blocks
 	}
 	if total > rows {
 		blocks = append(blocks, report.Say("The full report has ", report.Counted(total-rows, "more row"), "."))

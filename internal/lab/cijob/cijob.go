@@ -20,7 +20,6 @@ import (
 	"stepwatch/internal/lab/databranch"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -105,7 +104,7 @@ func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorde
 func (j *Job) record(ctx context.Context, c *databranch.Copy, run *bench.Run) (*lab.Recorded, error) {
 	recorded, err := lab.Record(ctx, c.Project, run, lab.RecordOptions{Settings: j.Settings, MainBranch: j.Branch.MainBranch})
 	if err == nil {
-		err = c.Push(ctx, "Record "+report.ShortHash(run.Commit.Hash))
+		err = c.Push(ctx, "Record "+bench.ShortHash(run.Commit.Hash))
 	}
 	if err != nil {
 		return nil, err

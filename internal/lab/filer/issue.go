@@ -73,7 +73,7 @@ func (c *openCase) document(ctx context.Context, upload func(name, svg string) s
 	if err != nil {
 		return "", nil, err
 	}
-	title = fmt.Sprintf("[Perf] %s at %s", report.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), report.ShortHash(c.alert.Commit.Hash))
+	title = fmt.Sprintf("[Perf] %s at %s", report.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), bench.ShortHash(c.alert.Commit.Hash))
 	if len(findings) > 0 {
 		title = findings[0].Title()
 	}

@@ -13,7 +13,6 @@ import (
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -121,7 +120,7 @@ func (c *openCase) threshold(keys []bench.Key) float64 {
 func (t *trial) summary() string {
 	switch {
 	case len(t.Steps) > 0:
-		return fmt.Sprintf("found %s", report.ShortHash(t.Steps[0].Commit.Hash))
+		return fmt.Sprintf("found %s", bench.ShortHash(t.Steps[0].Commit.Hash))
 	case t.Profile != nil:
 		return t.Profile.Headline
 	}

@@ -66,7 +66,7 @@ func (o *Outcome) Report() *report.Document {
 	case o.Bisection != nil:
 		return report.Bisection(o.Bisection)
 	case o.Run != nil:
-		return report.Scores(measure.Subject{Label: report.ShortHash(o.Head.Hash), Commit: o.Head}, compare.Scores(o.Run.Results))
+		return report.Scores(measure.Subject{Label: bench.ShortHash(o.Head.Hash), Commit: o.Head}, compare.Scores(o.Run.Results))
 	case len(o.Profiles) > 0 && o.Profiles[0].Profile != nil:
 		return report.Profile(o.Profiles[0].Profile)
 	}

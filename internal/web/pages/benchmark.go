@@ -114,7 +114,7 @@ func (v *visit) steps(index int) []stepRow {
 		}
 		rows = append(rows, stepRow{
 			Move: newMove(change.Verdict, change.Ratio, change.Before), URL: v.commitLink(v.snapshot.Found.Groups[change.Group].Run),
-			Commit: joined(report.ShortHash(run.Commit.Hash), run.Commit.Subject), Detail: joined(report.RunDate(run), kind, report.Counted(change.RunsAfter, "run")+" at this level"),
+			Commit: joined(bench.ShortHash(run.Commit.Hash), run.Commit.Subject), Detail: joined(report.RunDate(run), kind, report.Counted(change.RunsAfter, "run")+" at this level"),
 			Before: scale.Format(change.Before), After: scale.Format(change.After),
 		})
 	}

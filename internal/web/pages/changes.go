@@ -108,11 +108,11 @@ func (v *visit) commit() error {
 	}
 	commit := v.snapshot.Runs[run].Commit
 	body := &findingPage{Detail: joined(runWords(v.snapshot.Runs[run]), v.page.Scope)}
-	title := "Commit " + report.ShortHash(commit.Hash)
+	title := "Commit " + bench.ShortHash(commit.Hash)
 	for _, finding := range v.findings() {
 		if finding.Group.Run == run {
 			if len(body.Reports) == 0 {
-				title = finding.Tally() + " at " + report.ShortHash(commit.Hash)
+				title = finding.Tally() + " at " + bench.ShortHash(commit.Hash)
 			}
 			omitted := max(0, len(finding.Changes)-mostReportRows)
 			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]

@@ -102,7 +102,7 @@ func (v *visit) fillCompareForm(body *comparePage) error {
 		}
 	}
 	for _, run := range slices.Backward(runs[max(0, len(runs)-suggestedCommits):]) {
-		body.Suggestions = append(body.Suggestions, choice{Value: report.ShortHash(run.Commit.Hash), Name: joined(report.RunDate(run), run.Commit.Subject)})
+		body.Suggestions = append(body.Suggestions, choice{Value: bench.ShortHash(run.Commit.Hash), Name: joined(report.RunDate(run), run.Commit.Subject)})
 	}
 	side := func(name, label, revision string) compareSide {
 		config := *cmp.Or(v.configIn(name+"_config"), &v.line.Config)

@@ -120,9 +120,9 @@ func (v *visit) jobRows(jobs []*queue.Job) []jobRow {
 	var rows []jobRow
 	for _, j := range jobs {
 		row := jobRow{Job: j, URL: JobPath(j.ID), Title: text.Line(cmp.Or(j.Spec.Title, string(j.Spec.Kind))), When: v.ago(j.Created), Tone: tones[j.State]}
-		commits := report.ShortHash(j.Spec.Head)
+		commits := bench.ShortHash(j.Spec.Head)
 		if j.Spec.Base != "" {
-			commits = report.ShortHash(j.Spec.Base) + " → " + commits
+			commits = bench.ShortHash(j.Spec.Base) + " → " + commits
 		}
 		row.Subject = joined(string(j.Spec.Kind), commits, j.Spec.SuiteName)
 		row.Detail = joined(j.Note, row.Subject)

@@ -87,7 +87,7 @@ func (v *visit) sizeTile() tile {
 
 func (v *visit) latestTile() tile {
 	latest := v.snapshot.Runs[len(v.snapshot.Runs)-1]
-	hash := report.ShortHash(latest.Commit.Hash)
+	hash := bench.ShortHash(latest.Commit.Hash)
 	if v.line.Latest.IsZero() {
 		return tile{Name: "Latest run", Value: hash}
 	}

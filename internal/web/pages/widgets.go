@@ -145,12 +145,12 @@ func joined(parts ...string) string {
 
 // runWords is a run's date if it has one, its commit and its subject.
 func runWords(run bench.RunInfo) string {
-	return joined(report.RunDate(run), report.ShortHash(run.Commit.Hash), run.Commit.Subject)
+	return joined(report.RunDate(run), bench.ShortHash(run.Commit.Hash), run.Commit.Subject)
 }
 
 // runLabel is a run's date, or failing that its commit.
 func runLabel(run bench.RunInfo) string {
-	return cmp.Or(report.RunDate(run), report.ShortHash(run.Commit.Hash))
+	return cmp.Or(report.RunDate(run), bench.ShortHash(run.Commit.Hash))
 }
 
 func sentence(words string) string {
