@@ -66,7 +66,7 @@ func compareCommand(a *app) *cobra.Command {
 	flags.BoolVar(&o.instructions, "instructions", false, "also count a command's instructions, by hardware counters or else cachegrind")
 	flags.BoolVar(&o.paired, "paired", false, "the n-th samples of the two files were measured together")
 	flags.BoolVar(&o.score, "score", false, "score one file, revision or command alone, with a 99.9% interval")
-	flags.StringVar(&o.inputFormat, "input-format", "", "`name` of the files' format (default: by their content)")
+	inputFormatFlag(cmd, &o.inputFormat)
 	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this or worse", "regression", "inconclusive", "change")
 	formatFlag(cmd, &o.format)
 	o.profile = compareProfileFlags(cmd)
@@ -174,9 +174,7 @@ func (a *app) printComparison(format string, outcome *measure.Outcome) error {
 }
 
 func (a *app) printScores(format string, measured *measure.Measurement) error {
-	for _, warning := range measured.Warnings {
-		a.warn("%s", warning)
-	}
+	a.warnAll(measured.Warnings)
 	scores := compare.Scores(measured.Results)
 	return a.print(format, struct {
 		measure.Subject

@@ -68,9 +68,7 @@ func (a *app) compareFiles(cmd *cobra.Command, o *compareOptions, names []string
 	if len(sides) == 1 {
 		return a.printScores(o.format, sides[0])
 	}
-	for _, warning := range slices.Concat(sides[0].Warnings, sides[1].Warnings) {
-		a.warn("%s", warning)
-	}
+	a.warnAll(slices.Concat(sides[0].Warnings, sides[1].Warnings))
 	result, err := compare.Results(sides[0].Results, sides[1].Results, compare.Options{Threshold: o.threshold(), Paired: o.paired})
 	if err != nil {
 		return err

@@ -72,8 +72,7 @@ func (o *experimentOptions) workload(ctx context.Context, settings *config.Confi
 	dir, name := ".", ""
 	var err error
 	if o.suite != "" || o.command == "" && o.run == "" {
-		rooted := *settings
-		rooted.Dir = projectRoot(settings)
+		rooted := rootedSettings(settings)
 		name, workload.Suite, err = rooted.Suite(o.suite)
 		if errors.Is(err, config.ErrNoSuite) {
 			err = fmt.Errorf("%w, or --cmd names a command to time", err)

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -41,8 +39,8 @@ func (o *profileOutputs) check(difference bool) error {
 		return errors.New("a difference cannot be exported as pprof or folded stacks; export each profile by itself")
 	}
 	for _, path := range []string{o.html, o.json, o.pprof, o.folded} {
-		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-			return fmt.Errorf("%s cannot be written: there is no folder %s", path, filepath.Dir(path))
+		if err := checkFolderOf(path); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built
 		return nil, err
 	}
 	if b.Label == b.Commit.Hash {
-		b.Label = b.Label[:10]
+		b.Label = bench.ShortHash(b.Label)
 	}
 	if side.Revision == "" {
 		changed, err := e.Repo.Uncommitted(ctx)

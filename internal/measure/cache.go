@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // The cache keeps the builds that were used last, within all three limits.
@@ -48,7 +50,7 @@ type cache struct{ dir string }
 type entry struct {
 	cache    cache
 	key, dir string
-	lock     *os.File
+	lock     *flock.Flock
 	// record is nil until a build has finished.
 	record     *buildRecord
 	disposable bool
@@ -110,14 +112,11 @@ func (c cache) claim(key string) (*entry, error) {
 // lock returns nil for an entry that is in use.
 func (c cache) lock(name string) (*entry, error) {
 	e := &entry{cache: c, dir: filepath.Join(c.dir, name)}
-	var err error
-	if e.lock, err = os.OpenFile(e.dir+lockSuffix, os.O_CREATE|os.O_RDWR, 0o600); err != nil {
-		return nil, err
-	}
-	locked, err := tryLock(e.lock)
+	e.lock = flock.New(e.dir + lockSuffix)
+	locked, err := e.lock.TryLock()
 	// The last holder may have removed the file between our opening and locking it.
 	held, _ := e.lock.Stat()
-	named, _ := os.Stat(e.lock.Name())
+	named, _ := os.Stat(e.lock.Path())
 	if !locked || !os.SameFile(held, named) {
 		return nil, errors.Join(err, e.lock.Close())
 	}
@@ -193,8 +192,8 @@ func (e *entry) release() error {
 func (e *entry) unlock() (err error) {
 	if e.record == nil {
 		err = e.remove()
-		if os.Remove(e.lock.Name()) != nil {
-			defer func() { _ = os.Remove(e.lock.Name()) }() // Windows removes only closed files
+		if os.Remove(e.lock.Path()) != nil {
+			defer func() { _ = os.Remove(e.lock.Path()) }() // Windows removes only closed files
 		}
 	}
 	return errors.Join(err, e.lock.Close())

@@ -109,7 +109,7 @@ func TestTheCacheKeepsOnlyTheNewestBuilds(t *testing.T) {
 		}
 	}
 	locks, _ := filepath.Glob(filepath.Join(cache.dir, "*"+lockSuffix))
-	if _, err := os.Stat(crashed.dir); len(locks) != maxCachedBuilds+1 || err == nil || !slices.Contains(locks, inUse.lock.Name()) {
+	if _, err := os.Stat(crashed.dir); len(locks) != maxCachedBuilds+1 || err == nil || !slices.Contains(locks, inUse.lock.Path()) {
 		t.Errorf("%d entries: %v", len(locks), locks)
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/measure/proctree"
+	"stepwatch/internal/wait"
 )
 
 const portPlaceholder = "{port}"
@@ -85,7 +86,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 
 	err = t.measure(alive, service.Pid(), started)
 	if err != nil {
-		wait(alive, 200*time.Millisecond) // a crash shows first as a failed request
+		wait.Sleep(alive, 200*time.Millisecond) // a crash shows first as a failed request
 	}
 	err = cmp.Or(context.Cause(alive), err)
 	askToStop(alive, service.Pid())
@@ -103,14 +104,7 @@ func askToStop(alive context.Context, pid int) {
 		return
 	}
 	if service, err := os.FindProcess(pid); err == nil && errors.Join(service.Signal(syscall.SIGTERM), service.Release()) == nil {
-		wait(alive, 3*time.Second)
-	}
-}
-
-func wait(ctx context.Context, span time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(span):
+		wait.Sleep(alive, 3*time.Second)
 	}
 }
 
@@ -135,7 +129,7 @@ func (t *trial) checkVacant(ctx context.Context) error {
 			return nil
 		}
 		_ = connection.Close()
-		wait(ctx, 100*time.Millisecond)
+		wait.Sleep(ctx, 100*time.Millisecond)
 	}
 	return fmt.Errorf("another program already listens on %s; stop it, or use %s for a free port", address.Host, portPlaceholder)
 }

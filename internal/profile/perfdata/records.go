@@ -45,8 +45,6 @@ const (
 // Event is one thing that was sampled.
 type Event struct {
 	Name string
-	// UserOnly says that the kernel was left out.
-	UserOnly bool
 
 	kind                       uint32
 	config, period             uint64
@@ -111,11 +109,11 @@ type Mapping struct {
 }
 
 func (r *Reader) addEvent(attr, ids []byte) {
-	const excludeKernel, sampleIDAll = 1 << 5, 1 << 18
+	const sampleIDAll = 1 << 18
 	c := cursor{attr}
 	event := &Event{kind: uint32(c.u64()), config: c.u64(), period: c.u64(), fields: c.u64(), readFormat: c.u64()}
 	flags := c.u64()
-	event.UserOnly, event.timedRecords = flags&excludeKernel != 0, flags&sampleIDAll != 0
+	event.timedRecords = flags&sampleIDAll != 0
 	c.take(24)
 	event.branchFormat, event.registerMask = c.u64(), c.u64()
 	r.Events = append(r.Events, event)
