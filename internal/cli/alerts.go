@@ -23,13 +23,10 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(newAlertsCommand) }
-
 func newAlertsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "alerts",
-		GroupID: groupHistory,
-		Short:   "List, read, triage and file the alerts that recorded runs have raised",
+		Use:   "alerts",
+		Short: "List, read, triage and file the alerts that recorded runs have raised",
 		Example: `  stepwatch alerts
   stepwatch alerts show 3
   stepwatch alerts accept 3

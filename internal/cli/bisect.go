@@ -10,8 +10,6 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(bisectCommand) }
-
 const bisectHelp = `Find the commit behind a change in performance, in spite of noise.
 
 It first checks that the two ends differ. It skips commits that do not build,
@@ -22,7 +20,7 @@ const bisectExamples = `  stepwatch bisect --good v1.4.0
   stepwatch bisect --good v1.4.0 --bad main --case example.com/app/json.BenchmarkDecode
   stepwatch bisect --good HEAD~64 --build make --cmd './parse big.json'`
 
-func bisectCommand(a *app) *cobra.Command {
+func newBisectCommand(a *app) *cobra.Command {
 	var request measure.BisectRequest
 	var format string
 	cmd := &cobra.Command{
@@ -30,7 +28,6 @@ func bisectCommand(a *app) *cobra.Command {
 		Short:   "Find the commit behind a change in performance",
 		Long:    bisectHelp,
 		Example: bisectExamples,
-		GroupID: groupMeasure,
 		Args:    ownArgs(0),
 	}
 	options, threshold := experimentFlags(cmd, "each pair of commits"), comparisonThreshold(cmd)

@@ -11,16 +11,13 @@ import (
 	"stepwatch/internal/text"
 )
 
-func init() { register(botCommand) }
-
-func botCommand(a *app) *cobra.Command {
+func newBotCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "bot",
-		Short:   "Try out comments to the pull-request bot",
-		Long:    "The bot itself runs inside 'stepwatch serve', for each project that names a forge.",
-		GroupID: groupLab,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:   "bot",
+		Short: "Try out comments to the pull-request bot",
+		Long:  "The bot itself runs inside 'stepwatch serve', for each project that names a forge.",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	var format string
 	check := &cobra.Command{

@@ -22,8 +22,6 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(newCICommand) }
-
 // ciCommand is the flags of `stepwatch ci`, and the job that they describe.
 type ciCommand struct {
 	*app
@@ -36,9 +34,8 @@ type ciCommand struct {
 func newCICommand(a *app) *cobra.Command {
 	c := &ciCommand{app: a}
 	cmd := &cobra.Command{
-		Use:     "ci [FILE...]",
-		GroupID: groupLab,
-		Short:   "Do the lab's work inside a CI job, with no server",
+		Use:   "ci [FILE...]",
+		Short: "Do the lab's work inside a CI job, with no server",
 		Long: `On a push, ci records the result files (or runs the suite) on the data branch,
 then confirms, bisects, files and closes alerts. On a pull request it compares
 the head with its merge base, and posts one comment and a status. On a comment

@@ -18,8 +18,6 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(compareCommand) }
-
 const compareHelp = `Compare two revisions, two variants, two commands or two result files.
 
 With no arguments it compares the working tree, uncommitted and untracked files
@@ -46,14 +44,13 @@ type compareOptions struct {
 	paired, score, instructions bool
 }
 
-func compareCommand(a *app) *cobra.Command {
+func newCompareCommand(a *app) *cobra.Command {
 	o := &compareOptions{}
 	cmd := &cobra.Command{
 		Use:     "compare [BASE [HEAD]] [-- HARNESS_ARG...]",
 		Short:   "Measure whether two revisions, variants, commands or result files differ",
 		Long:    compareHelp,
 		Example: compareExamples,
-		GroupID: groupMeasure,
 		Args:    ownArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.compare(cmd, o, args) },
 	}

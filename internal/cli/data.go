@@ -15,13 +15,10 @@ import (
 	"stepwatch/internal/lab/databranch"
 )
 
-func init() { register(newDataCommand) }
-
 func newDataCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "data COMMAND...",
-		GroupID: groupLab,
-		Short:   "Run another command on the history that 'stepwatch ci' keeps on the data branch",
+		Use:   "data COMMAND...",
+		Short: "Run another command on the history that 'stepwatch ci' keeps on the data branch",
 		Long: `Data fetches the data branch into a temporary database, runs the command on it,
 and pushes whatever the command changed.`,
 		Example: `  stepwatch data detect --since v1.2

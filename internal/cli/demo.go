@@ -10,13 +10,10 @@ import (
 	"stepwatch/internal/demo"
 )
 
-func init() { register(newDemoCommand) }
-
 func newDemoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "demo",
-		GroupID: groupLab,
-		Short:   "Watch the whole loop find a real slowdown in a sample project",
+		Use:   "demo",
+		Short: "Watch the whole loop find a real slowdown in a sample project",
 		Long: `Demo makes a small Go repository with a slowdown among its commits. It measures
 them, detects the change, confirms, bisects and profiles it, prints the issue
 that it would file, and serves the dashboard. It needs only Go and git.`,

@@ -6,13 +6,10 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(newDetectCommand, newNoiseCommand) }
-
 func newDetectCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "detect [FILE]",
-		GroupID: groupHistory,
-		Short:   "Report which benchmarks changed, at which commit, and by how much",
+		Use:   "detect [FILE]",
+		Short: "Report which benchmarks changed, at which commit, and by how much",
 		Long: `Detect looks for changes in the recorded history, or in a history file with no
 database at all: a history CSV, Otava's CSV, github-action-benchmark's data.js
 or an asv results folder. FILE may be - for standard input.`,
@@ -44,9 +41,8 @@ or an asv results folder. FILE may be - for standard input.`,
 
 func newNoiseCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "noise [FILE]",
-		GroupID: groupHistory,
-		Short:   "Show each benchmark's noise, the smallest visible change, and stopped results",
+		Use:   "noise [FILE]",
+		Short: "Show each benchmark's noise, the smallest visible change, and stopped results",
 		Example: `  stepwatch noise
   stepwatch noise history.csv --filter Parse --format json`,
 		Args: cobra.MaximumNArgs(1),

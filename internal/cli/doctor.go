@@ -9,14 +9,11 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(doctorCommand) }
-
-func doctorCommand(a *app) *cobra.Command {
+func newDoctorCommand(a *app) *cobra.Command {
 	var format, failOn string
 	cmd := &cobra.Command{
-		Use:     "doctor [PROGRAM...]",
-		GroupID: groupMeasure,
-		Short:   "Check that this machine can profile, and look for noise",
+		Use:   "doctor [PROGRAM...]",
+		Short: "Check that this machine can profile, and look for noise",
 		Long: `Check permission to sample, perf, hardware counters and symbols, and what makes
 timings noisy here. Each finding comes with its fix; nothing is changed.`,
 		Example: `  stepwatch doctor

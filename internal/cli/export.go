@@ -12,13 +12,10 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(newExportCommand, newBackupCommand) }
-
 func newExportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "export [FILE]",
-		GroupID: groupHistory,
-		Short:   "Write the whole lab as text that import restores exactly",
+		Use:   "export [FILE]",
+		Short: "Write the whole lab as text that import restores exactly",
 		Long: `Export writes every project's runs, renames, alerts and jobs, and the hashes of the
 server's tokens, as lines of JSON: to FILE, or else to standard output. It is how
 a lab moves between SQLite and PostgreSQL. With --project it writes only that one.`,
@@ -53,9 +50,8 @@ a lab moves between SQLite and PostgreSQL. With --project it writes only that on
 
 func newBackupCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "backup FILE",
-		GroupID: groupLab,
-		Short:   "Copy the database to a file, while it is in use",
+		Use:   "backup FILE",
+		Short: "Copy the database to a file, while it is in use",
 		Long: `Backup writes the database as of one moment to a SQLite file, from SQLite or from
 PostgreSQL. The file is a working database: name it with --db, or put it in the
 place of a lost one.`,

@@ -21,8 +21,6 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(newImportCommand) }
-
 type importer struct {
 	*app
 	database       *database
@@ -36,9 +34,8 @@ type importer struct {
 
 func newImportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "import FILE...",
-		GroupID: groupHistory,
-		Short:   "Add whole histories, or restore an export",
+		Use:   "import FILE...",
+		Short: "Add whole histories, or restore an export",
 		Long: `Import adds a history CSV, Otava's CSV, github-action-benchmark's data.js or an asv
 results folder, or restores what 'stepwatch export' wrote. FILE may be - for
 standard input.

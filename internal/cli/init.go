@@ -14,15 +14,12 @@ import (
 	"stepwatch/internal/config/starter"
 )
 
-func init() { register(newInitCommand) }
-
 func newInitCommand(a *app) *cobra.Command {
 	var kind string
 	var printOnly bool
 	cmd := &cobra.Command{
-		Use:     "init [FOLDER]",
-		GroupID: groupMeasure,
-		Short:   "Write a stepwatch.toml for the project's benchmarks",
+		Use:   "init [FOLDER]",
+		Short: "Write a stepwatch.toml for the project's benchmarks",
 		Long: `Init looks for benchmarks in a Go, Cargo, Maven, .NET, CMake, pytest or npm
 project, and writes the commands that build and run them to stepwatch.toml.
 It never replaces a file that is there.`,

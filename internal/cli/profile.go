@@ -20,8 +20,6 @@ import (
 	"stepwatch/internal/profile/sampler"
 )
 
-func init() { register(profileCommand) }
-
 // attachDuration is how long a running process is watched unless told otherwise.
 const attachDuration = 10 * time.Second
 
@@ -34,12 +32,11 @@ type profileFlags struct {
 	listEvents       bool
 }
 
-func profileCommand(a *app) *cobra.Command {
+func newProfileCommand(a *app) *cobra.Command {
 	f := profileFlags{}
 	cmd := &cobra.Command{
-		Use:     "profile [flags] (-- COMMAND... | BENCHMARK | FILE | --pid PID)",
-		GroupID: groupMeasure,
-		Short:   "Show where the time goes, down to the instructions",
+		Use:   "profile [flags] (-- COMMAND... | BENCHMARK | FILE | --pid PID)",
+		Short: "Show where the time goes, down to the instructions",
 		Long: `Profile a command, a benchmark of the project's suite or a running process, or
 open a perf.data, pprof, JFR or folded-stacks file. The report has the hottest
 regions as annotated assembly, the hottest methods, and the time by source; the

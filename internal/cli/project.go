@@ -15,7 +15,6 @@ import (
 func (a *app) onProject(cmd *cobra.Command, mode store.Mode, work func(p openedProject, args []string) error) *cobra.Command {
 	source, format := databaseFlags(cmd), new(string)
 	formatFlag(cmd, format)
-	cmd.GroupID = groupHistory
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings, err := a.settings()
 		if err != nil {

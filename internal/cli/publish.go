@@ -14,13 +14,10 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-func init() { register(newPublishCommand) }
-
 func newPublishCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "publish DIR",
-		GroupID: groupLab,
-		Short:   "Write the dashboard as a static site",
+		Use:   "publish DIR",
+		Short: "Write the dashboard as a static site",
 		Long: `Publish writes the read-only pages of a project's main branch into a folder, for
 any static host or for opening from disk. Publishing again replaces the pages of
 the last time, and leaves other files in the folder alone.`,

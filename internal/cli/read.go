@@ -10,8 +10,6 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(newReadCommand) }
-
 // fileResult is a result with the file that it came from.
 type fileResult struct {
 	bench.Result
@@ -30,9 +28,8 @@ func newReadCommand(a *app) *cobra.Command {
 	var output string
 	var options format.Options
 	cmd := &cobra.Command{
-		Use:     "read [FILE...]",
-		GroupID: groupHistory,
-		Short:   "Show what result files hold",
+		Use:   "read [FILE...]",
+		Short: "Show what result files hold",
 		Long: `Show the results in files, as every other command will see them. Nothing is stored.
 
 The format is recognised from the content. A FILE may also be a CI log, Criterion's

@@ -16,13 +16,10 @@ import (
 	"stepwatch/internal/text"
 )
 
-func init() { register(newRecordCommand) }
-
 func newRecordCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "record [FILE...]",
-		GroupID: groupHistory,
-		Short:   "Add a run to the history, and say what is new",
+		Use:   "record [FILE...]",
+		Short: "Add a run to the history, and say what is new",
 		Long: `Record adds the results in the files, or on standard input, as one run.
 
 The commit, branch and pull request come from git or the CI's variables. A run of

@@ -27,22 +27,9 @@ type gateError struct{ reason string }
 
 func (e gateError) Error() string { return e.reason }
 
-// The sections of the list of commands in the help.
-const (
-	groupHistory = "history"
-	groupMeasure = "measure"
-	groupLab     = "lab"
-)
-
-// commands holds a constructor for each command; each command's file adds its own.
-var commands []func(*app) *cobra.Command
-
-func register(constructors ...func(*app) *cobra.Command) {
-	commands = append(commands, constructors...)
-}
-
 // Main runs one command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	cobra.EnableCommandSorting = false // the help lists commands in the order of their use
 	root := newRoot(&app{stdin: stdin, stdout: stdout, stderr: stderr})
 	root.SetArgs(args)
 	err := root.Execute()
@@ -73,14 +60,19 @@ func newRoot(a *app) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.Flags().Bool("version", false, "print the version") // without -v, which elsewhere is --verbose
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `file` (default: the nearest stepwatch.toml)")
-	root.AddGroup(
-		&cobra.Group{ID: groupHistory, Title: "History:"},
-		&cobra.Group{ID: groupMeasure, Title: "Measurement:"},
-		&cobra.Group{ID: groupLab, Title: "Lab:"},
-	)
-	for _, construct := range commands {
-		root.AddCommand(construct(a))
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
 	}
+	section("History:", newReadCommand(a), newRecordCommand(a), newImportCommand(a), newExportCommand(a), newDetectCommand(a),
+		newNoiseCommand(a), newAlertsCommand(a), newRunsCommand(a), newHideCommand(a), newRestoreCommand(a), newRenameCommand(a))
+	section("Measurement:", newInitCommand(a), newCompareCommand(a), newBisectCommand(a), newRunCommand(a), newServiceCommand(a),
+		newProfileCommand(a), newDoctorCommand(a))
+	section("Lab:", newDemoCommand(a), newServeCommand(a), newWorkerCommand(a), newTokenCommand(a), newBotCommand(a),
+		newPublishCommand(a), newBackupCommand(a), newCICommand(a), newDataCommand(a))
 	explainMistakes(root)
 	return root
 }

@@ -20,8 +20,6 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(runCommand) }
-
 const runHelp = `Build, measure and record a commit (HEAD by default) or a range of commits.
 
 A range is measured from coarse to fine: its ends, its middle, its quarters and
@@ -49,13 +47,12 @@ type runOptions struct {
 	workload string
 }
 
-func runCommand(a *app) *cobra.Command {
+func newRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run [REV | RANGE] [-- HARNESS_ARG...]",
 		Short:   "Measure commits and add them to the history",
 		Long:    runHelp,
 		Example: runExamples,
-		GroupID: groupMeasure,
 		Args:    ownArgs(1),
 	}
 	o, flags := &runOptions{experimentOptions: experimentFlags(cmd, "each commit"), recording: recordFlags(cmd)}, cmd.Flags()

@@ -12,8 +12,6 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(newRunsCommand, newHideCommand, newRestoreCommand, newRenameCommand) }
-
 func newRunsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs",

@@ -26,8 +26,6 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-func init() { register(newServeCommand) }
-
 // serving is a server that is about to start.
 type serving struct {
 	options *web.Options
@@ -53,9 +51,8 @@ type serveFlags struct {
 func newServeCommand(a *app) *cobra.Command {
 	f := &serveFlags{logFormat: "text", logLevel: "info"}
 	cmd := &cobra.Command{
-		Use:     "serve",
-		GroupID: groupLab,
-		Short:   "Run the dashboard, the API, the job queue and a worker",
+		Use:   "serve",
+		Short: "Run the dashboard, the API, the job queue and a worker",
 		Long: `Serve is the whole lab in one process. On its default address only this machine
 can reach it, and reading needs no token. Every write needs one, and so does
 every read once others can reach the server, unless --public-read is given.`,

@@ -16,8 +16,6 @@ import (
 	"stepwatch/internal/report"
 )
 
-func init() { register(newServiceCommand) }
-
 type serviceFlags struct {
 	given                    config.Service
 	warmup                   time.Duration
@@ -31,9 +29,8 @@ type serviceFlags struct {
 func newServiceCommand(a *app) *cobra.Command {
 	f := &serviceFlags{}
 	cmd := &cobra.Command{
-		Use:     "service [BASE [HEAD]]",
-		GroupID: groupMeasure,
-		Short:   "Compare a service's size, start-up, memory and latency",
+		Use:   "service [BASE [HEAD]]",
+		Short: "Compare a service's size, start-up, memory and latency",
 		Long: `Service starts base and head in turn, many times, and puts each under a steady
 load. The sides are two revisions (by default the merge base and the working
 tree), two settings in the [service] section of stepwatch.toml, or two commands.

@@ -14,13 +14,10 @@ import (
 	"stepwatch/internal/web/auth"
 )
 
-func init() { register(newTokenCommand) }
-
 func newTokenCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "token",
-		GroupID: groupLab,
-		Short:   "Create, list and revoke the tokens that open a server",
+		Use:   "token",
+		Short: "Create, list and revoke the tokens that open a server",
 		Example: `  stepwatch token create --name ci
   stepwatch token list
   stepwatch token revoke 3f9c01b2aa`,

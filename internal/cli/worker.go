@@ -17,8 +17,6 @@ import (
 	"stepwatch/internal/store"
 )
 
-func init() { register(newWorkerCommand) }
-
 // workerOptions are the flags of a worker, be it a process of its own or the server's.
 type workerOptions struct {
 	targets, expose, passEnv []string
@@ -65,9 +63,8 @@ func (o *workerOptions) executor(hidden ...string) (*job.Executor, error) {
 func newWorkerCommand(a *app) *cobra.Command {
 	var location, name string
 	cmd := &cobra.Command{
-		Use:     "worker",
-		GroupID: groupLab,
-		Short:   "Take jobs from a server's queue and measure them on this machine",
+		Use:   "worker",
+		Short: "Take jobs from a server's queue and measure them on this machine",
 		Long: `A worker takes jobs from the server's database, one at a time, and builds and
 measures them in a sandbox. It needs no token and no forge credentials.
 Stopping it returns the job in progress to the queue.`,
