@@ -68,5 +68,5 @@ func trimmedCautions(comparisons []Comparison) []string {
 	if count == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("The harness's means were too noisy, so %d of the results leave out the slowest %d%% of its rounds.", count, 100/trimmedShare)}
+	return []string{fmt.Sprintf("The harness's means were too noisy, so the slowest %d%% of its rounds are left out of %d of the results.", 100/trimmedShare, count)}
 }
