@@ -8,7 +8,7 @@ import json
 import sys
 import time
 from collections import defaultdict
-from typing import Callable
+from collections.abc import Callable
 
 import numpy
 import ruptures
