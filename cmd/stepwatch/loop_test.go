@@ -99,7 +99,7 @@ func (s *sampleSite) issues() []forge.Issue {
 // theIssue waits for the one issue to be as a test expects, and fails at once on a second.
 func (s *sampleSite) theIssue(what string, holds func(forge.Issue) bool) (issue forge.Issue) {
 	s.t.Helper()
-	forgetest.Await(s.t, what, func() bool {
+	testenv.Await(s.t, what, func() bool {
 		issues := s.issues()
 		if len(issues) > 1 {
 			s.t.Fatalf("%d issues: %+v", len(issues), issues)
@@ -141,7 +141,7 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 	push(8, false)
 
 	push(6, true)
-	forgetest.Await(t, "the alert to be put down to the machine", func() bool {
+	testenv.Await(t, "the alert to be put down to the machine", func() bool {
 		return strings.Contains(expect(t, 0, server.dir, "alerts", "--all", "--db", database).stdout, "machine") || len(site.issues()) > 0
 	})
 	push(8, false)
@@ -160,11 +160,11 @@ func TestFromASlowdownToItsRecoveryOnGitea(t *testing.T) {
 		site.harmless()
 		expect(t, 0, site.Repo.Dir, "record", "--db", database, "--project", "demo", site.measure(false))
 	}
-	forgetest.Await(t, "the server to be killed as it posts", func() bool { return isClosed(killed) })
+	testenv.Await(t, "the server to be killed as it posts", func() bool { return isClosed(killed) })
 	server.start("300ms")
 	issue := site.theIssue("the issue with its graphs", func(issue forge.Issue) bool { return strings.Contains(issue.Body, "![") })
 	mentions(t, issue.Body, "**Confirmed**", "**Culprit:** [`"+culprit[:10], sample.SlowFunction, "Benchmark"+sample.SlowBenchmark, "/artifacts/")
-	forgetest.Await(t, "the comment on the culprit's pull request", func() bool { return len(site.Replies(guilty)) == 1 })
+	testenv.Await(t, "the comment on the culprit's pull request", func() bool { return len(site.Replies(guilty)) == 1 })
 
 	fix, _ := site.pull("fix", sample.Recovery)
 	site.Say(site.Stranger, fix, "@stepwatch")

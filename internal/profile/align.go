@@ -161,7 +161,9 @@ func nearHotRows(rows []CodeRow) []CodeRow {
 		baseTotal, headTotal = baseTotal+share(row.Base), headTotal+share(row.Head)
 	}
 	hot := func(row CodeRow) bool {
-		return share(row.Base) > hotRow*baseTotal || share(row.Head) > hotRow*headTotal
+		// A new call's samples fall in its callee.
+		newCall := row.Status == RowChanged && row.Head != nil && strings.HasPrefix(row.Head.Text, "call")
+		return newCall || share(row.Base) > hotRow*baseTotal || share(row.Head) > hotRow*headTotal
 	}
 	var kept []CodeRow
 	for i, row := range rows {

@@ -44,9 +44,9 @@ const (
 	CallGraphTables        = "dwarf"
 )
 
-// ForComparison keeps the assembly that Compare may need as evidence.
+// ForComparison keeps the assembly that Compare may need as evidence. A guilty function can have few samples of its own.
 func (o Options) ForComparison() Options {
-	o.Threshold, o.WholeFunctions = 0.01, true
+	o.Threshold, o.WholeFunctions = 0.002, true
 	return o
 }
 

@@ -221,6 +221,3 @@ func (c *Clock) Sleep(ctx context.Context, span time.Duration) error {
 	c.Skip(span)
 	return ctx.Err()
 }
-
-// Await is testenv.Await.
-var Await = testenv.Await
