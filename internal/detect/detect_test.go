@@ -46,6 +46,12 @@ func TestScenarios(t *testing.T) {
 		"large then small": {
 			func(n int) suite { return newSuite(n, 1, 120, 0.005).step(40, 3).step(80, 1.04) }, found{{0, 40}, {0, 80}},
 		},
+		"excursion beside a slight shift": {
+			func(n int) suite { return newSuite(n, 1, 200, 0.001).step(100, 1.005).scale(40, 47, 1.5) }, found{{0, 40}, {0, 47}},
+		},
+		"fresh step after a slight shift": {
+			func(n int) suite { return newSuite(n, 1, 150, 0.001).step(75, 1.005).step(147, 1.5) }, found{{0, 147}},
+		},
 		"many steps": {
 			func(n int) suite {
 				return newSuite(n, 1, 600, 0.01).step(30, 1.1).step(50, 1.08).step(170, 0.8).step(200, 1.08).step(305, 1.1).step(420, 0.92).step(590, 1.2)

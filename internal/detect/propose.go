@@ -23,12 +23,15 @@ func (l *line) propose(found []int, from, to int) []int {
 		scores[i] = (y - level) * part.precision[i]
 	}
 	at, z := bestSplit(scores, part.precision)
+	if z <= proposeSplit || z*l.scale*math.Sqrt(float64(to-from)/float64(at*(to-from-at))) <= l.notable {
+		z = 0 // a split that is not worth making must not outbid an excursion
+	}
 	start, end, excess := bestExcursion(scores)
 	var splits [2]int
 	switch {
 	case excess > max(proposeExcursion, z*z/2) && end-start < len(scores):
 		splits = [2]int{from + start, from + end}
-	case z > proposeSplit && z*l.scale*math.Sqrt(float64(to-from)/float64(at*(to-from-at))) > l.notable:
+	case z > 0:
 		splits[0] = from + at
 	}
 	last := from

@@ -103,7 +103,9 @@ func (l *line) contrast(from, at, to int) contrast {
 	if math.Abs(c.size) > 3*l.scale {
 		guess = [2]float64{c.before.level, c.after.level}[index(at-from < to-at)]
 	}
-	gain := max(0, l.slice(from, to).fit(guess, 1).loss-c.before.loss-c.after.loss) * (a + b) / c.variance
+	// The gain stops growing once the levels are far apart, so from there drift must take ever less of it.
+	wander := l.wander / max(1, c.size*c.size/(farthest*farthest*l.scale*l.scale))
+	gain := max(0, l.slice(from, to).fit(guess, 1).loss-c.before.loss-c.after.loss) * (a + b) / (a + b + wander)
 
 	// The noise is itself estimated, and from few points it may be far too low.
 	degrees := float64(len(l.y) - 2)
