@@ -130,6 +130,12 @@ func roughMedian(values []float64) float64 {
 	var sorted [sampled]float64
 	count := min(len(values), sampled)
 	stride := float64(len(values)) / float64(count)
+	if count == sampled {
+		for i := range sorted {
+			sorted[i] = values[int((float64(i)+0.5)*stride)]
+		}
+		return medianOfNine(&sorted)
+	}
 	for i := range count {
 		value, j := values[int((float64(i)+0.5)*stride)], i
 		for ; j > 0 && sorted[j-1] > value; j-- {
@@ -138,6 +144,21 @@ func roughMedian(values []float64) float64 {
 		sorted[j] = value
 	}
 	return (sorted[(count-1)/2] + sorted[count/2]) / 2
+}
+
+// medianOfNine takes no branches, which a sort of noise would mispredict.
+func medianOfNine(v *[sampled]float64) float64 {
+	low1, mid1, high1 := sortThree(v[0], v[1], v[2])
+	low2, mid2, high2 := sortThree(v[3], v[4], v[5])
+	low3, mid3, high3 := sortThree(v[6], v[7], v[8])
+	_, mid, _ := sortThree(mid1, mid2, mid3)
+	_, mid, _ = sortThree(max(low1, low2, low3), mid, min(high1, high2, high3))
+	return mid
+}
+
+func sortThree(a, b, c float64) (low, mid, high float64) {
+	a, b = min(a, b), max(a, b)
+	return min(a, c), max(a, min(b, c)), max(b, c)
 }
 
 // guessScale is a quick estimate of the scale of noise around zero, which gross outliers barely move.

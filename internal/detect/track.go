@@ -133,15 +133,7 @@ func (t *track) search(run int) int {
 	return position
 }
 
-func clamp(value, limit float64) float64 {
-	if value > limit {
-		return limit
-	}
-	if value < -limit {
-		return -limit
-	}
-	return value
-}
+func clamp(value, limit float64) float64 { return max(-limit, min(value, limit)) }
 
 // consider keeps a step that was turned down, if it is the likeliest so far.
 func (t *track) consider(s step) {
