@@ -93,7 +93,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"-amr64":                   "did you mean -arm64?",
 		"-intel -profile":          "did you mean -profiler?",
-		"-prof":                    "did you mean -perf?",
+		"-prof":                    "did you mean -profiler?",
 		"-comit=abc":               "did you mean -commit?",
 		"-nonativpgo":              "did you mean -nonativepgo?",
 		"arm64":                    "did you mean -arm64?",
