@@ -72,7 +72,7 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return errors.New("the demo builds a Go project, so it needs go on PATH")
 	}
-	measured, err := d.makeRepository(ctx)
+	pushed, between, err := d.makeRepository(ctx)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	d.project = db.Project(d.settings.Project.Name)
-	if err := d.record(ctx, measured); err != nil {
+	if err := d.detect(ctx, pushed, between); err != nil {
 		return err
 	}
 	work := filepath.Join(d.Dir, "work")
@@ -108,11 +108,11 @@ func (d *Demo) chapter(title string, blocks ...report.Block) {
 	d.say(append([]report.Block{report.Heading{Level: 1, Text: report.Plain(title)}}, blocks...)...)
 }
 
-// makeRepository returns the commits that are to be measured.
-func (d *Demo) makeRepository(ctx context.Context) (measured []string, err error) {
+// makeRepository returns the last commit of each push, and the others.
+func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, err error) {
 	project, err := sample.Create(filepath.Join(d.Dir, "logscan"), map[string]string{config.FileName: settingsFile})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for n := 1; n <= pushes*commitsEach; n++ {
 		edit := sample.Harmless(n)
@@ -121,22 +121,45 @@ func (d *Demo) makeRepository(ctx context.Context) (measured []string, err error
 		}
 		hash, err := project.Apply(edit)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if n%commitsEach == 0 {
-			measured = append(measured, hash)
+			pushed = append(pushed, hash)
+		} else {
+			between = append(between, hash)
 		}
 	}
 	d.chapter("1. A project", report.Say("A small Go library with four benchmarks and ", pushes*commitsEach+1, " commits, one of which slows it down, is in ", report.Code(project.Dir), "."))
 	if d.settings, err = config.Find(project.Dir); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d.repo, err = git.Open(ctx, project.Dir)
-	return measured, err
+	return pushed, between, err
+}
+
+// detect measures the pushed commits, and on a machine too noisy for those to be enough, the others as well.
+func (d *Demo) detect(ctx context.Context, pushed, between []string) error {
+	d.chapter("2. Its history", report.Say("Measuring every third commit, as a CI that runs on each push would."))
+	for _, commits := range [][]string{pushed, between} {
+		if err := d.record(ctx, commits); err != nil {
+			return err
+		}
+		alerts, err := d.openAlerts(ctx)
+		if err != nil {
+			return err
+		}
+		if d.say(lab.AlertList(alerts, d.settings).Blocks...); len(alerts) > 0 {
+			return nil
+		}
+	}
+	return errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
+}
+
+func (d *Demo) openAlerts(ctx context.Context) ([]store.Alert, error) {
+	return d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
 }
 
 func (d *Demo) record(ctx context.Context, commits []string) error {
-	d.chapter("2. Its history", report.Say("Measuring every third commit, as a CI that runs on each push would."))
 	engine := &measure.Engine{Repo: d.repo, CacheDir: filepath.Join(d.Dir, "builds")}
 	machine := job.ThisMachine()
 	for i, commit := range commits {
@@ -156,12 +179,7 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 			return err
 		}
 	}
-	alerts, err := d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
-	if err == nil && len(alerts) == 0 {
-		return errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
-	}
-	d.say(lab.AlertList(alerts, d.settings).Blocks...)
-	return err
+	return nil
 }
 
 // investigate lets the filer work as it does in a server, and then prints the issue.
@@ -185,7 +203,7 @@ func (d *Demo) investigate(ctx context.Context) error {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	open, err := d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+	open, err := d.openAlerts(ctx)
 	if err != nil {
 		return err
 	}
