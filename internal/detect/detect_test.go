@@ -52,6 +52,15 @@ func TestScenarios(t *testing.T) {
 		"fresh step after a slight shift": {
 			func(n int) suite { return newSuite(n, 1, 150, 0.001).step(75, 1.005).step(147, 1.5) }, found{{0, 147}},
 		},
+		"fresh step in all of a few": {
+			func(n int) suite {
+				s := newSuite(n, 3, 300, 0.0005)
+				for run := range s.Runs {
+					s.scale(run, run+1, 1+0.01*s.random.NormFloat64())
+				}
+				return s.step(297, 2)
+			}, everySeries(3, 297),
+		},
 		"many steps": {
 			func(n int) suite {
 				return newSuite(n, 1, 600, 0.01).step(30, 1.1).step(50, 1.08).step(170, 0.8).step(200, 1.08).step(305, 1.1).step(420, 0.92).step(590, 1.2)

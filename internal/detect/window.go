@@ -14,6 +14,8 @@ const (
 	marginRuns = 16
 	// roughOdds is the log odds that a step needs before shared noise is known.
 	roughOdds = 10.0
+	// fewRoughOdds replaces it for a few series. They have no test as a whole, so a step in all that is missed here passes for shared noise.
+	fewRoughOdds = 6.0
 	// rounds is how often factors and steps are fitted in turn. A third finds nothing more.
 	rounds = 2
 	// linesAtOnce bounds the lines in memory, by limiting how many windows are worked on together.
@@ -131,13 +133,17 @@ func (w *window) analyse() []finding {
 func (w *window) drawLines() {
 	w.factors, w.runScale = make([]vector, w.runs+1), slices.Repeat([]float64{1}, w.runs+1)
 	w.lines = make([]*line, len(w.tracks))
+	leastOdds := roughOdds
+	if len(w.tracks) > 1 && len(w.tracks) < leastSuite {
+		leastOdds = fewRoughOdds
+	}
 	inParallel(w.workers, len(w.tracks), func(i int) {
 		l := w.newLine(w.tracks[i])
 		if w.lines[i] = l; l == nil {
 			return
 		}
 		l.flips = l.foldFlips(w.runScale)
-		l.segment(roughOdds)
+		l.segment(leastOdds)
 		for k := len(l.cuts) - 1; k >= 0; k-- {
 			if l.mixShifted(k) {
 				l.remove(k)
