@@ -54,8 +54,8 @@ func (r *rig) hyperfine(args ...string) (times [][]float64, took time.Duration) 
 
 // againstHyperfine gives hyperfine, which has no verdict of its own, a Mann-Whitney test and the same threshold.
 func (r *rig) againstHyperfine() {
-	var c contest
 	for _, w := range r.workloads {
+		var c contest
 		for _, ratio := range trueRatios {
 			outcome, took := r.compare(w, ratio)
 			times, peerTook := r.hyperfine(r.line(w, 1), r.line(w, ratio))
@@ -65,8 +65,8 @@ func (r *rig) againstHyperfine() {
 			c.judge(ratio, outcome.Verdict, differ && change > 0, differ && change < 0)
 			c.took, c.peerTook = c.took+took, c.peerTook+peerTook
 		}
+		c.report("hyperfine's defaults, bound by " + w.kind)
 	}
-	c.report("hyperfine's defaults")
 }
 
 const goBenchmarks = `package sample

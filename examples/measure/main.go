@@ -9,6 +9,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
@@ -39,26 +40,42 @@ func measureAll() error {
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{"benchmark", "class", "harness", "commit", "subject", "time", "value", "unit", "os", "arch"}}
-	for n := range commits {
+	versions := make([]version, commits)
+	for n := range versions {
 		edit, changing := changes[n]
 		if !changing {
 			edit = sample.Harmless(n)
 		}
-		hash, err := project.Apply(edit)
-		if err != nil {
+		versions[n].subject = edit.Subject
+		if versions[n].hash, err = project.Apply(edit); err != nil {
 			return err
 		}
-		date, err := project.Git("log", "-1", "--format=%cI")
-		if err != nil {
+	}
+	// In random order, so that the machine's own drift does not line up with the commits.
+	for _, n := range rand.Perm(commits) {
+		if _, err := project.Git("checkout", "--quiet", versions[n].hash); err != nil {
 			return err
 		}
-		results, err := measure(dir)
-		if err != nil {
+		if versions[n].date, err = project.Git("log", "-1", "--format=%cI"); err != nil {
 			return err
 		}
-		for _, result := range results {
-			rows = append(rows, []string{result.Benchmark, result.Class, result.Harness, hash, edit.Subject, date,
+		if versions[n].results, err = measure(dir); err != nil {
+			return err
+		}
+	}
+	return write(versions)
+}
+
+type version struct {
+	hash, subject, date string
+	results             []bench.Result
+}
+
+func write(versions []version) error {
+	rows := [][]string{{"benchmark", "class", "harness", "commit", "subject", "time", "value", "unit", "os", "arch"}}
+	for _, v := range versions {
+		for _, result := range v.results {
+			rows = append(rows, []string{result.Benchmark, result.Class, result.Harness, v.hash, v.subject, v.date,
 				strconv.FormatFloat(result.Value, 'g', 6, 64), string(result.Unit), runtime.GOOS, runtime.GOARCH})
 		}
 	}
