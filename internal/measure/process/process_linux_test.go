@@ -61,6 +61,7 @@ func awaitEnd(t *testing.T, pids ...string) {
 }
 
 func TestCancellingEndsTheWholeTree(t *testing.T) {
+	testenv.Program(t, "setsid")
 	for _, options := range []Options{{}, {ExactRSS: true}} {
 		ctx, cancel := context.WithCancel(t.Context())
 		reader, writer, _ := os.Pipe()
@@ -79,6 +80,7 @@ func TestCancellingEndsTheWholeTree(t *testing.T) {
 }
 
 func TestLeftoversEndWithTheCommandAndDaemonsWithTheProgram(t *testing.T) {
+	testenv.Program(t, "setsid")
 	end := AdoptOrphans()
 	var output Tail
 	cmd := Shell(`sleep 600 & echo $!; echo $(setsid sh -c 'echo $$; exec sleep 600 >/dev/null' &)`)
