@@ -22,6 +22,7 @@ const gateScript = `(read -r stepwatch_pid stepwatch_rest </proc/self/stat; echo
 var errNoGate = errors.New("the shell did not start")
 
 func (p *Process) launch(cmd *exec.Cmd, attributes *os.ProcAttr, options Options) error {
+	defer goHome()()
 	if (options.ExactRSS || options.Instructions) && len(cmd.ExtraFiles) == 0 {
 		if err := p.launchGated(cmd, *attributes, options); !errors.Is(err, errNoGate) || options.Instructions {
 			return err

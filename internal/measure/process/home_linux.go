@@ -1,0 +1,34 @@
+package process
+
+import (
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// homeCore is wherever the first command was started, so that programs side by side have different ones.
+var homeCore = sync.OnceValue(currentCore)
+
+func currentCore() int {
+	var core uint32
+	_, _, _ = unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&core)), 0, 0)
+	return int(core)
+}
+
+// goHome keeps this goroutine on its thread, and moves that to the home core.
+//
+// Linux wakes a parent where its child ended, and places the next child by where
+// the parent is. Left alone, runs hop between cores, and the two of a pair never
+// share one. The thread is moved and not pinned, so a command may still use every core.
+func goHome() (leave func()) {
+	runtime.LockOSThread()
+	var allowed, home unix.CPUSet
+	if core := homeCore(); core != currentCore() && unix.SchedGetaffinity(0, &allowed) == nil && allowed.IsSet(core) {
+		home.Set(core)
+		_ = unix.SchedSetaffinity(0, &home) // without it there is only more noise
+		_ = unix.SchedSetaffinity(0, &allowed)
+	}
+	return runtime.UnlockOSThread
+}
