@@ -14,12 +14,22 @@ type estimate struct {
 	stats.Location
 	logarithmic bool
 	base, head  float64
-	// above and below count the pairs in which head is larger and smaller.
-	above, below int
+	// above and below count those of the pairs in which head is larger and smaller.
+	pairs, above, below int
 }
 
+// estimatePaired is of the typical pair.
 func estimatePaired(base, head []float64) estimate {
-	e := estimate{logarithmic: positive(base) && positive(head), base: stats.Median(base), head: stats.Median(head)}
+	return estimateBy(stats.Huber, stats.Median, base, head)
+}
+
+// estimateMean gives outliers their full weight.
+func estimateMean(base, head []float64) estimate {
+	return estimateBy(stats.Average, stats.Mean, base, head)
+}
+
+func estimateBy(locate func([]float64) stats.Location, level func([]float64) float64, base, head []float64) estimate {
+	e := estimate{logarithmic: positive(base) && positive(head), base: level(base), head: level(head), pairs: len(base)}
 	differences := make([]float64, len(base))
 	for i := range base {
 		differences[i] = head[i] - base[i]
@@ -32,7 +42,7 @@ func estimatePaired(base, head []float64) estimate {
 			e.below++
 		}
 	}
-	e.Location = stats.Huber(differences)
+	e.Location = locate(differences)
 	return e
 }
 

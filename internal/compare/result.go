@@ -25,6 +25,10 @@ type Comparison struct {
 	Secondary bool `json:"secondary,omitempty"`
 	// Trimmed says that the figures leave out the slowest rounds of each process.
 	Trimmed bool `json:"trimmed,omitempty"`
+	// CalmPairs is set where the figures are from only so many of the pairs, the fastest.
+	CalmPairs int `json:"calm_pairs,omitempty"`
+	// Intermittent says that the figures are plain means, since only some runs seem to differ.
+	Intermittent bool `json:"intermittent,omitempty"`
 	// MorePairs estimates how many more pairs would settle an inconclusive comparison.
 	MorePairs int `json:"more_pairs,omitempty"`
 	// Pairs is 0 where the samples are not paired, and MeanPairChange is the mean of head/base - 1 over them.

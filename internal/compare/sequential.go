@@ -1,7 +1,7 @@
 package compare
 
 import (
-	"math"
+	"fmt"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
@@ -12,8 +12,6 @@ const (
 	minPairs = 6
 	// suspicionAlpha is how significant a secondary metric's change must look to keep an experiment going.
 	suspicionAlpha = 0.01
-	// signAlpha bounds the chance of a false change where the noise is nothing like normal.
-	signAlpha = 0.02
 	// lookSpacing makes a long experiment look again only when it has grown by this fraction.
 	lookSpacing = 25
 )
@@ -129,83 +127,27 @@ func (s *Sequential) Changes() (changed, worsePending bool) {
 	return changed, worsePending
 }
 
-// judgement is what one set of pairs says.
-type judgement struct {
-	estimate
-	bases, heads []float64
-	margin       float64
-	verdict      bench.Verdict
-	trimmed      bool
-}
-
-func (s *Sequential) judge(t *track, base, head []float64, last bool) judgement {
-	j := judgement{estimate: estimatePaired(base, head), bases: base, heads: head, margin: math.NaN(), verdict: bench.Inconclusive}
-	e := j.estimate
-	if e.Degrees > 0 {
-		j.margin = e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
-	}
-	if len(base) >= 3 {
-		j.verdict = rule{t.Measure, s.threshold}.judge(e, j.margin, s.differs(e) && (s.signsAgree(e) || last && s.unanimous(t, e)))
-	}
-	return j
-}
-
 // look judges a series anew. A verdict stands until another replaces it, so that cases can finish one by one.
 func (s *Sequential) look(t *track, last bool) {
-	j := s.preferTrimmed(t, s.judge(t, t.base, t.head, last), last)
-	e, margin, verdict, pairs, rule := j.estimate, j.margin, j.verdict, len(t.base), rule{t.Measure, s.threshold}
+	j := s.preferTrimmed(t, s.judgePairs(t, t.base, t.head, last), last)
+	e, pairs, rule := j.estimate, len(t.base), rule{t.Measure, s.threshold}
 	t.looked = pairs
-	t.suspect = verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
-	if verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
+	t.suspect = j.verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
+	if j.verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
 		return
 	}
-	e.describe(&t.Comparison, margin)
-	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples, t.Trimmed = verdict, pairs, j.bases, j.heads, j.trimmed
-	t.MeanPairChange, t.MorePairs = meanPairChange(j.bases, j.heads), 0
-	if last && verdict == bench.Inconclusive {
+	e.describe(&t.Comparison, j.margin)
+	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples = j.verdict, pairs, j.bases, j.heads
+	t.Trimmed, t.Intermittent = j.trimmed, j.intermittent
+	t.MeanPairChange, t.MorePairs, t.CalmPairs = meanPairChange(j.bases, j.heads), 0, 0
+	if e.pairs < pairs {
+		t.CalmPairs = e.pairs
+	}
+	if last && j.verdict == bench.Inconclusive {
 		t.MorePairs = max(minPairs-pairs, rule.morePairs(e, pairs, func(e estimate, pairs int) bool {
-			margin := e.Error * s.boundary.Critical(intervalAlpha, e.Degrees)
-			return pairs >= minPairs && rule.judge(e, margin, s.differs(e)) != bench.Inconclusive
+			return pairs >= minPairs && rule.judge(e, s.margin(e, j.share), s.differs(e, j.share)) != bench.Inconclusive
 		}))
 	}
-}
-
-// differs shares the chance of a false change equally among all series.
-func (s *Sequential) differs(e estimate) bool {
-	return e.t() > s.boundary.Critical(falseChangeAlpha/float64(len(s.tracks)+s.trimmable), e.Degrees)
-}
-
-// signsAgree is a second test, which rests only on the random order within
-// pairs. It catches what fools a t test: a few pairs of a benchmark with two
-// modes, or of a coarse counter, that happen to fall the same way.
-func (s *Sequential) signsAgree(e estimate) bool {
-	return (e.above > e.below) == (e.Centre > 0) && stats.SignEvidence(e.above, e.below) >= float64(len(s.cases)+s.trimmable)/signAlpha
-}
-
-// unanimous stands in for signsAgree when the budget allowed too few pairs for it. All
-// pairs must agree, and the change must stand out from the noise that the other cases show.
-func (s *Sequential) unanimous(t *track, e estimate) bool {
-	if max(e.above, e.below) < len(t.base) {
-		return false
-	}
-	if s.typicalNoise == nil {
-		s.typicalNoise = map[string]float64{}
-	}
-	noise, known := s.typicalNoise[t.Metric]
-	if !known {
-		var spreads []float64
-		for _, other := range s.tracks {
-			if other.Metric == t.Metric && len(other.base) > 1 && positive(other.base) && positive(other.head) {
-				spreads = append(spreads, estimatePaired(other.base, other.head).Error*math.Sqrt(float64(len(other.base))))
-			}
-		}
-		noise = stats.Median(spreads)
-		s.typicalNoise[t.Metric] = noise
-	}
-	if e.logarithmic && noise > 0 {
-		e.Error = max(e.Error, noise/math.Sqrt(float64(len(t.base))))
-	}
-	return s.differs(e)
 }
 
 // Finish gives the verdicts when no more pairs will come.
@@ -223,6 +165,26 @@ func (s *Sequential) Finish() *Result {
 		}
 	}
 	result.Summarise()
-	result.Cautions = append(result.Cautions, trimmedCautions(result.Comparisons)...)
+	result.Cautions = append(result.Cautions, methodCautions(result.Comparisons)...)
 	return result
+}
+
+// methodCautions tell of figures that are not those of the typical whole run.
+func methodCautions(comparisons []Comparison) (cautions []string) {
+	var trimmed, intermittent int
+	for i := range comparisons {
+		if comparisons[i].Trimmed {
+			trimmed++
+		}
+		if comparisons[i].Intermittent && comparisons[i].Changed() {
+			intermittent++
+		}
+	}
+	if trimmed > 0 {
+		cautions = append(cautions, fmt.Sprintf("The harness's means were too noisy, so the slowest %d%% of its rounds are left out of %d of the results.", 100/trimmedShare, trimmed))
+	}
+	if intermittent > 0 {
+		cautions = append(cautions, fmt.Sprintf("Only some runs changed in %d of the results, so their figures are the mean of all runs, and not the typical one.", intermittent))
+	}
+	return cautions
 }

@@ -40,10 +40,10 @@ var machines = []struct {
 			}
 			return 1 + 0.007*r.NormFloat64()
 		}
-	}, 500},
+	}, 50},
 	{"two modes", func(r *rand.Rand) func() float64 {
 		return func() float64 { return 1 + 0.1*float64(r.IntN(2)) + 0.001*r.NormFloat64() }
-	}, 400},
+	}, 40},
 	{"every other run", func(r *rand.Rand) func() float64 {
 		runs := 0
 		return func() float64 { runs++; return 1 + 0.04*float64(runs%2) + 0.003*r.NormFloat64() }

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -49,24 +48,11 @@ func (s *Sequential) preferTrimmed(t *track, whole judgement, last bool) judgeme
 	if !t.trimmable || !s.trustTrimmed && whole.verdict != bench.Inconclusive {
 		return whole
 	}
-	trimmed := s.judge(t, t.trimmedBase, t.trimmedHead, last)
+	trimmed := s.judgePairs(t, t.trimmedBase, t.trimmedHead, last)
 	trimmed.trimmed = true
 	changed := trimmed.verdict == bench.Regression || trimmed.verdict == bench.Improvement
 	if s.trustTrimmed || changed && math.Abs(trimmed.Centre-whole.Centre) <= whole.margin {
 		return trimmed
 	}
 	return whole
-}
-
-func trimmedCautions(comparisons []Comparison) []string {
-	count := 0
-	for i := range comparisons {
-		if comparisons[i].Trimmed {
-			count++
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("The harness's means were too noisy, so the slowest %d%% of its rounds are left out of %d of the results.", 100/trimmedShare, count)}
 }

@@ -148,6 +148,8 @@ func ComparisonTable(comparisons []compare.Comparison) Table {
 		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), Join(cmp.Or(c.Pairs, len(c.BaseSamples)))
 		if len(c.BaseSamples) != len(c.HeadSamples) {
 			samples = Join(len(c.BaseSamples), "+", len(c.HeadSamples))
+		} else if c.CalmPairs > 0 {
+			samples = Join(c.CalmPairs, " of ", c.Pairs)
 		}
 		verdict := VerdictText(c.Verdict)
 		if c.Verdict == bench.Inconclusive && c.Secondary {

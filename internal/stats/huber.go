@@ -20,6 +20,11 @@ const (
 // Location is a centre with its standard error. Degrees of freedom are 0 for a single value.
 type Location struct{ Centre, Error, Degrees float64 }
 
+// Average is the mean as a Location. It needs at least two values.
+func Average(values []float64) Location {
+	return Location{Mean(values), StandardError(values), float64(len(values) - 1)}
+}
+
 // Huber is Huber's estimate of the centre: the mean, except that no value pulls
 // harder than an ordinary one can. It needs at least one value.
 func Huber(values []float64) Location {
@@ -30,7 +35,7 @@ func Huber(values []float64) Location {
 	case sorted[0] == sorted[len(sorted)-1]:
 		return Location{sorted[0], 0, count - 1}
 	case len(values) < huberMinimum:
-		return Location{Mean(values), StandardError(values), count - 1}
+		return Average(values)
 	}
 	centre := Quantile(sorted, 0.5)
 	for i, value := range sorted {
