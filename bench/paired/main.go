@@ -27,6 +27,7 @@ var parts = []struct {
 }{
 	{"same", (*rig).sameProgram},
 	{"suite", (*rig).sameSuite},
+	{"gosuite", (*rig).sameGoSuite},
 	{"change", (*rig).fivePercent},
 	{"bisect", (*rig).bisect},
 	{"hyperfine", (*rig).againstHyperfine},
@@ -37,32 +38,35 @@ var parts = []struct {
 
 // rig is what all parts share.
 type rig struct {
-	stepwatch, work, dir string
-	// pin is the prefix that puts a command on the neighbour's core.
-	pin                  []string
-	trials               int
-	length, most, budget time.Duration
-	started              time.Time
-	workloads            []workload
+	stepwatch, dir string
+	// programs do the work, by language.
+	programs     map[string]string
+	trials       int
+	most, budget time.Duration
+	started      time.Time
+	workloads    []workload
 }
 
 func main() {
 	log.SetFlags(0)
 	r := &rig{}
 	flag.StringVar(&r.stepwatch, "stepwatch", "bin/stepwatch", "the binary to measure")
-	chosen := flag.String("parts", "same,suite,change,bisect,hyperfine,benchstat,launch,files", "the parts to run")
-	flag.IntVar(&r.trials, "trials", 200, "trials of same and suite; change has half as many, and bisect a tenth")
-	flag.DurationVar(&r.length, "length", 15*time.Millisecond, "how long a measured command takes")
+	chosen := flag.String("parts", "same,suite,gosuite,change,bisect,hyperfine,benchstat,launch,files", "the parts to run")
+	workloads := flag.String("workloads", "C-CPU,C-memory", "the commands to measure; there are also Go-CPU and Go-memory")
+	flag.IntVar(&r.trials, "trials", 200, "trials of same, suite and change; the dearer parts make proportionally fewer")
 	flag.DurationVar(&r.most, "most", 0, "start no further trial of a part after this long")
 	flag.DurationVar(&r.budget, "budget", 0, "stepwatch's budget in place of its default, to try this program out on a busy machine")
-	neighbour := flag.Bool("neighbour", false, "run beside a bursty process, on the same core where there is taskset")
+	neighbour := flag.Bool("neighbour", false, "run beside a process that takes every core in bursts")
 	flag.Parse()
 
 	r.stepwatch, r.dir = must(filepath.Abs(r.stepwatch)), must(os.MkdirTemp("", "paired"))
 	defer func() { check(os.RemoveAll(r.dir)) }()
 	check(os.Setenv("STEPWATCH_CACHE", filepath.Join(r.dir, "cache")))
-	r.work = r.build("./bench/paired/work")
-	r.workloads = []workload{r.calibrate("cpu"), r.calibrate("memory")}
+	r.programs = map[string]string{"Go": r.build("./bench/paired/work"), "C": filepath.Join(r.dir, "native")}
+	r.run(".", "cc", "-O2", "-o", r.programs["C"], "bench/paired/native/work.c")
+	for name := range strings.SplitSeq(*workloads, ",") {
+		r.workloads = append(r.workloads, r.calibrate(name))
+	}
 	if *neighbour {
 		defer r.startNeighbour()()
 	}
@@ -104,7 +108,6 @@ func (r *rig) build(pkg string) string {
 
 // run returns what a command printed, and how long it took.
 func (r *rig) run(dir string, words ...string) ([]byte, time.Duration) {
-	words = append(r.pin[:len(r.pin):len(r.pin)], words...)
 	cmd := exec.Command(words[0], words[1:]...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &stderr
@@ -124,12 +127,8 @@ func ask[T any](r *rig, dir, command string, args ...string) (answer T, took tim
 }
 
 func (r *rig) startNeighbour() (stop func()) {
-	if _, err := exec.LookPath("taskset"); err == nil {
-		r.pin = []string{"taskset", "-c", "0"}
-	}
 	ctx, cancel := context.WithCancel(context.Background())
-	words := append(r.pin[:len(r.pin):len(r.pin)], r.work, "neighbour")
-	neighbour := exec.CommandContext(ctx, words[0], words[1:]...)
+	neighbour := exec.CommandContext(ctx, r.programs["Go"], "neighbour")
 	lifeline := must(neighbour.StdinPipe())
 	check(neighbour.Start())
 	return func() {

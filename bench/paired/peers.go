@@ -56,20 +56,23 @@ func (r *rig) hyperfine(args ...string) (times [][]float64, took time.Duration) 
 func (r *rig) againstHyperfine() {
 	for _, w := range r.workloads {
 		var c contest
-		for _, ratio := range trueRatios {
-			outcome, took := r.compare(w, ratio)
-			times, peerTook := r.hyperfine(r.line(w, 1), r.line(w, ratio))
+		for i := range len(trueRatios) * len(lengths) * max(1, r.trials/100) {
+			trial, ratio := i/len(trueRatios), trueRatios[i%len(trueRatios)]
+			outcome, took := r.compare(w, trial, ratio)
+			times, peerTook := r.hyperfine(w.line(trial, 1), w.line(trial, ratio))
 			test := benchmath.AssumeNothing.Compare(benchmath.NewSample(times[0], &benchmath.DefaultThresholds), benchmath.NewSample(times[1], &benchmath.DefaultThresholds))
 			change := stats.Median(times[1])/stats.Median(times[0]) - 1
 			differ := test.P < test.Alpha && math.Abs(change) > bench.DefaultThreshold
 			c.judge(ratio, outcome.Verdict, differ && change > 0, differ && change < 0)
 			c.took, c.peerTook = c.took+took, c.peerTook+peerTook
 		}
-		c.report("hyperfine's defaults, bound by " + w.kind)
+		c.report("hyperfine's defaults: " + w.name)
 	}
 }
 
-const goBenchmarks = `package sample
+const goModule = "module sample\n\ngo 1.26\n"
+
+const goSpinner = `package sample
 
 import "testing"
 
@@ -82,7 +85,9 @@ func spin(b *testing.B, steps int) {
 		}
 	}
 }
+`
 
+const goBenchmarks = goSpinner + `
 func BenchmarkSame(b *testing.B)   { spin(b, 10000) }
 func BenchmarkFive(b *testing.B)   { spin(b, %d) }
 func BenchmarkTwenty(b *testing.B) { spin(b, %d) }
@@ -92,7 +97,7 @@ func BenchmarkTwenty(b *testing.B) { spin(b, %d) }
 func (r *rig) againstBenchstat() {
 	benchstat := r.build("golang.org/x/perf/cmd/benchstat")
 	dir, hashes := r.repository(
-		map[string]string{"go.mod": "module sample\n\ngo 1.26\n", "sample_test.go": fmt.Sprintf(goBenchmarks, 10000, 10000)},
+		map[string]string{"go.mod": goModule, "sample_test.go": fmt.Sprintf(goBenchmarks, 10000, 10000)},
 		map[string]string{"sample_test.go": fmt.Sprintf(goBenchmarks, 10500, 12000)})
 	r.run(dir, "go", "test", "-vet=off", "-run=^$") // neither pays for the standard library
 	var c contest

@@ -2,54 +2,15 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math/rand/v2"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/measure"
-	"stepwatch/internal/stats"
 )
-
-// workload is a command that takes fixed + steps*perStep nanoseconds.
-type workload struct {
-	kind           string
-	fixed, perStep float64
-}
-
-// calibrate times two amounts of work in turn, without stepwatch, so that a planted change is one of the whole command.
-func (r *rig) calibrate(kind string) workload {
-	w := workload{kind: kind}
-	steps := 200_000.0
-	for _, runs := range []int{5, 60} {
-		var short, long []float64
-		for range runs {
-			for i, times := range []*[]float64{&short, &long} {
-				_, took := r.run(".", r.work, kind, strconv.Itoa(int(steps*(0.5+float64(i)))))
-				*times = append(*times, float64(took))
-			}
-		}
-		slices.Sort(short)
-		slices.Sort(long)
-		w.perStep = (stats.Quantile(long, 0.25) - stats.Quantile(short, 0.25)) / steps
-		w.fixed = stats.Quantile(short, 0.25) - w.perStep*steps/2
-		steps = float64(r.steps(w, 1))
-	}
-	return w
-}
-
-func (r *rig) steps(w workload, ratio float64) int {
-	return int(max(10_000, (ratio*float64(r.length)-w.fixed)/w.perStep))
-}
-
-func (r *rig) line(w workload, ratio float64) string {
-	return fmt.Sprintf("'%s' %s %d", r.work, w.kind, r.steps(w, ratio))
-}
-
-func (r *rig) compare(w workload, ratio float64) (measure.Outcome, time.Duration) {
-	return ask[measure.Outcome](r, r.dir, "compare", "--base-cmd", r.line(w, 1), "--head-cmd", r.line(w, ratio))
-}
 
 // tally counts verdicts.
 type tally struct {
@@ -79,34 +40,47 @@ func (t *tally) reportSame(what string) {
 
 func (r *rig) sameProgram() {
 	tallies := make([]tally, len(r.workloads))
-	for i := 0; r.more(i/len(tallies), max(1, r.trials/len(tallies))); i++ {
-		outcome, took := r.compare(r.workloads[i%len(tallies)], 1)
+	for i := 0; r.more(i/len(tallies), r.trials); i++ {
+		outcome, took := r.compare(r.workloads[i%len(tallies)], i/len(tallies), 1)
 		tallies[i%len(tallies)].add(outcome.Verdict, took)
 	}
 	for i, t := range tallies {
-		t.reportSame("A command bound by " + r.workloads[i].kind)
+		t.reportSame(r.workloads[i].name + ",")
 	}
 }
 
-// sameSuite has cases of half a millisecond, so that many trials are affordable. Its harness filters as Go's does.
+// sameSuite has cases of a millisecond, so that many trials are affordable. Its harness filters as Go's does.
 func (r *rig) sameSuite() {
-	const caseLength = 500 * time.Microsecond
-	run := fmt.Sprintf("'%s' suite %d {filter}", r.work, int(float64(caseLength)/r.workloads[0].perStep))
-	dir, _ := r.repository(map[string]string{"stepwatch.toml": fmt.Sprintf("[suite.all]\nharness = 'go'\nrun = %q\n", run)})
+	w := r.calibrate("C-CPU")
+	run := fmt.Sprintf("'%s' suite %d {filter}", w.program, int(float64(time.Millisecond)/w.perStep))
+	r.sameRepository("A suite of 30 benchmarks in C,", r.trials, map[string]string{"stepwatch.toml": fmt.Sprintf("[suite.all]\nharness = 'go'\nrun = %q\n", run)})
+}
+
+func (r *rig) sameGoSuite() {
+	var source strings.Builder
+	source.WriteString(goSpinner)
+	for i := range 30 {
+		fmt.Fprintf(&source, "func BenchmarkCase%d(b *testing.B) { spin(b, %d) }\n", i, 1000*(i+1))
+	}
+	r.sameRepository("A Go module of 30 benchmarks,", r.trials/20, map[string]string{"go.mod": goModule, "sample_test.go": source.String()})
+}
+
+func (r *rig) sameRepository(what string, trials int, files map[string]string) {
+	dir, _ := r.repository(files)
 	var t tally
-	for r.more(t.trials, r.trials) {
+	for r.more(t.trials, trials) {
 		outcome, took := ask[measure.Outcome](r, dir, "compare", "HEAD", "HEAD")
 		t.add(outcome.Verdict, took)
 	}
-	t.reportSame("A suite of 30 benchmarks")
+	t.reportSame(what)
 }
 
 func (r *rig) fivePercent() {
 	const truth = 1.05
 	tallies, covered := make([]tally, len(r.workloads)), make([]int, len(r.workloads))
-	for i := 0; r.more(i/len(tallies), max(1, r.trials/2/len(tallies))); i++ {
+	for i := 0; r.more(i/len(tallies), r.trials); i++ {
 		at := i % len(tallies)
-		outcome, took := r.compare(r.workloads[at], truth)
+		outcome, took := r.compare(r.workloads[at], i/len(tallies), truth)
 		wall := outcome.Comparisons[0]
 		tallies[at].add(wall.Verdict, took)
 		if wall.Low <= truth && truth <= wall.High {
@@ -115,7 +89,7 @@ func (r *rig) fivePercent() {
 	}
 	for i, t := range tallies {
 		result := fmt.Sprintf("%s found, %s covered, %s", t.share(t.verdicts[bench.Regression]), t.share(covered[i]), t.each())
-		row("A 5% change, bound by "+r.workloads[i].kind, t.trials, result, "≥ 95% found and covered")
+		row(r.workloads[i].name+", with a 5% change", t.trials, result, "≥ 95% found and covered")
 	}
 }
 
@@ -131,11 +105,13 @@ func (r *rig) bisect() {
 		for i := range history {
 			history[i] = map[string]string{"notes": strconv.Itoa(i)}
 		}
-		history[0]["source"], history[culprit]["source"] = strconv.Itoa(r.steps(w, 1)), strconv.Itoa(r.steps(w, 1.05))
+		history[0]["source"], history[culprit]["source"] = strconv.Itoa(w.steps(t.trials, 1)), strconv.Itoa(w.steps(t.trials, 1.05))
 		dir, hashes := r.repository(history...)
-		found, took := ask[measure.Bisection](r, dir, "bisect", "--good", hashes[0], "--build", "cp source steps", "--cmd", fmt.Sprintf("'%s' %s steps", r.work, w.kind))
+		found, took := ask[measure.Bisection](r, dir, "bisect", "--good", hashes[0], "--build", "cp source steps", "--cmd", fmt.Sprintf("'%s' %s steps", w.program, w.kind))
 		if t.add("", took); found.Culprit != nil && *found.Culprit == hashes[culprit] {
 			right++
+		} else {
+			log.Printf("%s: the step at commit %d was missed: %s", w.name, culprit, found.Reason)
 		}
 		mostBuilds = max(mostBuilds, found.Builds)
 	}

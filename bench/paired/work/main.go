@@ -1,24 +1,20 @@
-// Command work is what bench/paired measures.
+// Command work is what bench/paired measures as a program with a threaded runtime.
 //
 //	work cpu|memory STEPS   STEPS is a number, or a file that holds one
-//	work suite STEPS [-bench=PATTERN]
 //	work neighbour          is busy in bursts until its input closes
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"strconv"
-	"strings"
+	"sync"
 	"time"
 )
 
-const (
-	suiteCases = 30
-	// tableWords makes 8 MiB, which is beyond a core's own caches.
-	tableWords = 1 << 20
-)
+// tableWords makes 8 MiB, which is beyond a core's own caches.
+const tableWords = 1 << 20
 
 var sink uint64
 
@@ -38,8 +34,6 @@ func main() {
 		spin(steps)
 	case "memory":
 		chase(newTable(), steps)
-	case "suite":
-		suite(steps, strings.Join(os.Args[3:], ""))
 	}
 }
 
@@ -71,26 +65,25 @@ func chase(table []uint64, steps int) {
 	sink = x
 }
 
-func suite(steps int, filter string) {
-	for i := range suiteCases {
-		if name := "BenchmarkCase" + strconv.Itoa(i); filter == "" || strings.Contains(filter, "^"+name+"$") {
-			started := time.Now()
-			spin(steps)
-			fmt.Printf("%s 1 %d ns/op\n", name, time.Since(started))
-		}
-	}
-}
-
-// neighbour is busy a third of the time, in bursts of 100 ms on average.
+// neighbour keeps every core busy a third of the time, in bursts of 100 ms on average.
 func neighbour() {
 	go func() {
 		_, _ = os.Stdin.Read(make([]byte, 1))
 		os.Exit(0)
 	}()
+	threads := 2 * runtime.NumCPU() // with only one for each core, they often share one and leave another free
+	runtime.GOMAXPROCS(threads)
 	span := func(mean time.Duration) time.Duration { return time.Duration(rand.ExpFloat64() * float64(mean)) }
 	for table := newTable(); ; time.Sleep(span(200 * time.Millisecond)) {
-		for end := time.Now().Add(span(100 * time.Millisecond)); time.Now().Before(end); {
-			chase(table, 10_000)
+		end := time.Now().Add(span(100 * time.Millisecond))
+		var cores sync.WaitGroup
+		for range threads {
+			cores.Go(func() {
+				for time.Now().Before(end) {
+					chase(table, 10_000)
+				}
+			})
 		}
+		cores.Wait()
 	}
 }
