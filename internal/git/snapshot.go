@@ -52,6 +52,9 @@ func (r *Repo) Snapshot(ctx context.Context, head, dir string) (Worktree, string
 	defer func() { _ = root.Close() }()
 	// All go before any comes, since a file may have become a folder or the reverse.
 	for _, path := range changed {
+		tree.Absent = slices.DeleteFunc(tree.Absent, func(absent Submodule) bool {
+			return strings.HasPrefix(filepath.Join(absent.Parent, absent.Path)+string(filepath.Separator), filepath.Join(dir, path)+string(filepath.Separator))
+		})
 		if _, err := root.Lstat(path); err == nil {
 			if err := root.RemoveAll(path); err != nil {
 				return tree, "", err
@@ -93,7 +96,7 @@ func (r *Repo) copyPath(ctx context.Context, path string, to *os.Root, tree *Wor
 		return "link " + target, to.Symlink(target, path)
 	}
 	if _, err := os.Stat(filepath.Join(from, ".git")); err != nil {
-		return "folder", nil // its files are listed by themselves
+		return r.copyPin(ctx, path, to.Name(), tree)
 	}
 	inner, dir := &Repo{Dir: from}, filepath.Join(to.Name(), path)
 	head, err := inner.Resolve(ctx, "HEAD")
@@ -101,11 +104,22 @@ func (r *Repo) copyPath(ctx context.Context, path string, to *os.Root, tree *Wor
 		return "folder", ctx.Err() // a repository without commits
 	}
 	innerTree, digest, err := inner.Snapshot(ctx, head, dir)
-	tree.Absent = slices.DeleteFunc(tree.Absent, func(absent Submodule) bool {
-		return strings.HasPrefix(filepath.Join(absent.Parent, absent.Path)+string(filepath.Separator), dir+string(filepath.Separator))
-	})
 	tree.Objects, tree.Absent = append(tree.Objects, innerTree.Objects...), append(tree.Absent, innerTree.Absent...)
 	return digest, err
+}
+
+// copyPin handles a folder that is no repository. If it is a submodule that was
+// never checked out, the commit to fetch is the index's. Any files are listed by themselves.
+func (r *Repo) copyPin(ctx context.Context, path, dir string, tree *Worktree) (string, error) {
+	staged, err := r.Run(ctx, "ls-files", "--stage", "-z", "--", ":(literal)"+path)
+	const gitlink = "160000"
+	entry, name, _ := strings.Cut(staged, "\t")
+	if !strings.HasPrefix(entry, gitlink) || name != path+"\x00" {
+		return "folder", err
+	}
+	tree.Absent = append(tree.Absent, Submodule{dir, path})
+	_, err = source{gitDir: filepath.Join(dir, ".git")}.run(ctx, dir, "update-index", "--add", "--replace", "--cacheinfo", gitlink, strings.Fields(entry)[1], path)
+	return entry, err
 }
 
 // behindLink reports whether a folder on the way to path has been replaced by a link.

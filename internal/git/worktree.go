@@ -125,7 +125,14 @@ func (s source) settings(ctx context.Context, commit, dir string) string {
 		settings = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256"
 	}
 	origin, _ := s.run(ctx, dir, "config", "remote.origin.url")
-	if strings.HasPrefix(origin, "http") {
+	if origin == "" { // a remote of another name, if there is one
+		remotes, _ := s.run(ctx, dir, "config", "-z", "--get-regexp", `^remote\..*\.url$`)
+		first, _, _ := strings.Cut(remotes, "\x00")
+		_, origin, _ = strings.Cut(first, "\n")
+	}
+	if !strings.Contains(origin, ":") && !filepath.IsAbs(origin) { // as in git, a repository without a remote is its own
+		origin = filepath.Join(s.workTree, origin)
+	} else if strings.HasPrefix(origin, "http") {
 		address, err := url.Parse(origin)
 		if err != nil {
 			return settings
@@ -133,10 +140,7 @@ func (s source) settings(ctx context.Context, commit, dir string) string {
 		address.User = nil
 		origin = address.String()
 	}
-	if origin != "" {
-		settings += "\n[remote \"origin\"]\nurl = \"" + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(origin) + `"`
-	}
-	return settings
+	return settings + "\n[remote \"origin\"]\nurl = \"" + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(origin) + `"`
 }
 
 // submodules maps the paths in a commit's .gitmodules to their names.
