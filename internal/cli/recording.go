@@ -83,13 +83,38 @@ func (o *recordOptions) store(ctx context.Context, a *app, run *bench.Run, optio
 	return lab.Record(ctx, project, run, options)
 }
 
-func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+// runs lists those of a configuration, from wherever store puts them.
+func (o *recordOptions) runs(ctx context.Context, a *app, settings *config.Config, configuration bench.Config) ([]store.RunHeader, error) {
+	if o.server != "" {
+		server, err := o.connect(a)
+		if err != nil {
+			return nil, err
+		}
+		return server.Runs(ctx, o.database.projectName(settings), configuration)
+	}
+	project, err := o.database.openProject(ctx, settings, store.Create)
+	if err != nil {
+		return nil, err
+	}
+	defer project.Store().Close()
+	return project.Runs(ctx, store.RunFilter{Config: &configuration})
+}
+
+func (o *recordOptions) connect(a *app) (*client.Client, error) {
 	server, err := client.New(o.server, os.Getenv(client.TokenVariable))
 	if err != nil {
 		return nil, err
 	}
 	server.Retrying = func(err error, pause time.Duration) {
 		a.warn("%v; trying again in %v", err, pause.Round(100*time.Millisecond))
+	}
+	return server, nil
+}
+
+func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, options lab.RecordOptions) (*lab.Recorded, error) {
+	server, err := o.connect(a)
+	if err != nil {
+		return nil, err
 	}
 	upload := &client.Upload{
 		Run: *run, MainBranch: cmp.Or(options.Settings.Project.Branch, options.MainBranch), BaseBranch: options.BaseBranch, BaseCommit: options.BaseCommit,

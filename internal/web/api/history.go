@@ -9,6 +9,7 @@ import (
 	"stepwatch/internal/compare"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/store"
+	"stepwatch/internal/web/auth"
 	"stepwatch/internal/web/source"
 	"stepwatch/internal/web/view"
 )
@@ -48,15 +49,24 @@ type runsInput struct {
 	Paging
 	Commit      string `query:"commit"`
 	Branch      string `query:"branch"`
+	Config      string `query:"config" doc:"As /lines gives it. By default all."`
 	PullRequest int    `query:"pull_request" minimum:"0"`
 }
 
 func (s *service) runs(ctx context.Context, in *runsInput) (none page[store.RunHeader], _ error) {
+	// An uploader resumes by this list, so it must not get another project's while its own is empty.
+	if own := s.destination(ctx, in.InProject).Name; auth.From(ctx).May(store.ScopeWrite, own) {
+		in.Project = own
+	}
 	project, err := s.source.Project(ctx, in.Project)
 	if err != nil {
 		return none, err
 	}
-	runs, err := project.Runs(ctx, store.RunFilter{Commit: in.Commit, Branch: in.Branch, PullRequest: in.PullRequest, Before: in.Cursor, Limit: in.Limit + 1})
+	filter := store.RunFilter{Commit: in.Commit, Branch: in.Branch, PullRequest: in.PullRequest, Before: in.Cursor, Limit: in.Limit + 1}
+	if in.Config != "" {
+		filter.Config = new(bench.Config(in.Config))
+	}
+	runs, err := project.Runs(ctx, filter)
 	return numbered(runs, in.Paging, func(run store.RunHeader) int64 { return run.Number }), err
 }
 

@@ -87,8 +87,13 @@ func (s *service) mountUpload() {
 	}}
 }
 
+// destination is the project that an upload goes to.
+func (s *service) destination(ctx context.Context, in InProject) *store.Project {
+	return s.source.Store.Project(cmp.Or(in.Project, auth.From(ctx).Project, s.source.Home))
+}
+
 func (s *service) upload(ctx context.Context, in *uploadInput) (*uploadOutput, error) {
-	project := s.source.Store.Project(cmp.Or(in.Project, auth.From(ctx).Project, s.source.Home))
+	project := s.destination(ctx, in.InProject)
 	if err := source.Require(ctx, store.ScopeWrite, project.Name); err != nil {
 		return nil, err
 	}

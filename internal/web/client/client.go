@@ -1,4 +1,4 @@
-// Package client uploads runs to a server.
+// Package client uploads runs to a server, and lists those that it has.
 package client
 
 import (
@@ -21,6 +21,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
+	"stepwatch/internal/store"
 	"stepwatch/internal/text"
 	"stepwatch/internal/wait"
 )
@@ -48,6 +49,12 @@ const (
 	longestPause    = 15 * time.Second
 	attemptTimeout  = 5 * time.Minute
 	maxReplyBytes   = 256 << 20
+	runsPerPage     = 1000
+)
+
+var (
+	errStranger = errors.New("the answer is not that of a stepwatch server")
+	errNotFound = errors.New("404 Not Found")
 )
 
 // Client talks to one server.
@@ -87,20 +94,51 @@ func (c *Client) Record(ctx context.Context, project string, upload *Upload) (*l
 	if err := errors.Join(json.NewEncoder(packer).Encode(upload), packer.Close()); err != nil {
 		return nil, err
 	}
+	var recorded lab.Recorded
+	err := c.call(ctx, http.MethodPost, url.Values{"project": {project}}, body.Bytes(), &recorded)
+	if err == nil && recorded.Run.Number == 0 {
+		err = errStranger
+	}
+	if err != nil {
+		return nil, fmt.Errorf("uploading to %s: %w", c.server.Redacted(), err)
+	}
+	return &recorded, nil
+}
+
+// Runs lists a project's runs of one configuration, the last to arrive first.
+func (c *Client) Runs(ctx context.Context, project string, config bench.Config) (runs []store.RunHeader, _ error) {
+	query := url.Values{"project": {project}, "config": {string(config)}, "limit": {strconv.Itoa(runsPerPage)}}
+	for {
+		var page struct {
+			Items []store.RunHeader
+			Next  int64
+		}
+		err := c.call(ctx, http.MethodGet, query, nil, &page)
+		if errors.Is(err, errNotFound) { // a project exists only from its first run
+			return nil, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("asking %s for its runs: %w", c.server.Redacted(), err)
+		}
+		if runs = append(runs, page.Items...); page.Next == 0 {
+			return runs, nil
+		}
+		query.Set("cursor", strconv.FormatInt(page.Next, 10))
+	}
+}
+
+// call sends a request about runs, and again while it fails for a reason that may pass.
+func (c *Client) call(ctx context.Context, method string, query url.Values, body []byte, answer any) error {
 	address := c.server.JoinPath("api/v1/runs")
-	address.RawQuery = url.Values{"project": {project}}.Encode()
+	address.RawQuery = query.Encode()
 	var deadline time.Time
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		recorded, err := c.post(ctx, address.String(), body.Bytes())
+		err := c.send(ctx, method, address.String(), body, answer)
 		deadline = cmp.Or(deadline, time.Now().Add(c.Patience))
 		passing, mayPass := errors.AsType[passingError](err)
-		if err == nil {
-			return recorded, nil
-		}
 		// Jitter keeps the jobs of one CI run from coming back all at once.
 		delay := max(passing.after, pause/2) + rand.N(pause/2)
 		if !mayPass || ctx.Err() != nil || time.Now().Add(delay).After(deadline) {
-			return nil, fmt.Errorf("uploading to %s: %w", c.server.Redacted(), err)
+			return err
 		}
 		if c.Retrying != nil {
 			c.Retrying(err, delay)
@@ -115,39 +153,44 @@ type passingError struct {
 	after time.Duration
 }
 
-func (c *Client) post(ctx context.Context, address string, body []byte) (*lab.Recorded, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+func (c *Client) send(ctx context.Context, method, address string, body []byte, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {UploadType}, "Content-Encoding": {"gzip"}}
+	if body != nil {
+		request.Header = http.Header{"Content-Type": {UploadType}, "Content-Encoding": {"gzip"}}
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := c.http.Do(request)
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
-		return nil, errors.Unwrap(err)
+		return errors.Unwrap(err)
 	}
 	if err != nil {
-		return nil, passingError{error: errors.Unwrap(err)}
+		return passingError{error: errors.Unwrap(err)}
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if err != nil {
-		return nil, passingError{error: err}
+		return passingError{error: err}
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
-		return nil, refusal(response, reply)
+		return refusal(response, reply)
 	}
-	var recorded lab.Recorded
-	if json.Unmarshal(reply, &recorded) != nil || recorded.Run.Number == 0 {
-		return nil, errors.New("the answer is not that of a stepwatch server")
+	if json.Unmarshal(reply, answer) != nil {
+		return errStranger
 	}
-	return &recorded, nil
+	return nil
 }
 
 func refusal(response *http.Response, reply []byte) error {
 	var problem struct{ Detail string }
 	err := errors.New(response.Status)
 	if json.Unmarshal(reply, &problem) == nil && problem.Detail != "" {
-		err = fmt.Errorf("%s: %s", response.Status, problem.Detail)
+		if response.StatusCode == http.StatusNotFound {
+			err = errNotFound
+		}
+		err = fmt.Errorf("%w: %s", err, problem.Detail)
 	} else if target := response.Header.Get("Location"); target != "" {
 		err = fmt.Errorf("%s: it points to %s; give the server's final address", response.Status, target)
 	}
