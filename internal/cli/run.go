@@ -17,7 +17,6 @@ import (
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
-	"stepwatch/internal/store"
 )
 
 const runHelp = `Build, measure and record a commit (HEAD by default) or a range of commits.
@@ -86,6 +85,7 @@ func (o *runOptions) prepare(ctx context.Context, a *app, engine *measure.Engine
 		return err
 	}
 	o.request.Processes, o.request.Budget, o.request.Instructions = o.processes, o.budget, o.instructions
+	o.request.KeepGoing = true
 	o.workload = strings.Join(slices.Concat([]string{cmp.Or(o.command, o.run, suite)}, o.cases, o.metrics, extra), " ")
 	o.given.MainBranch, o.given.Clean = o.settings.Project.Branch, true
 	if len(o.variants) > 0 { // a variant's results never share a series with the plain ones
@@ -141,7 +141,7 @@ func (o *runOptions) runRange(ctx context.Context, a *app, engine *measure.Engin
 		return err
 	}
 	request := measure.BackfillRequest{MeasureRequest: o.request, Commits: commits, Limit: o.limit}
-	if request.Done, err = o.recorded(ctx, newest); err != nil {
+	if request.Done, err = o.recorded(ctx, a, newest); err != nil {
 		return err
 	}
 	request.Record = func(ctx context.Context, measured *measure.Measurement) (err error) {
@@ -164,21 +164,17 @@ func (o *runOptions) runRange(ctx context.Context, a *app, engine *measure.Engin
 }
 
 // recorded finds the commits that have a run of this workload here, or one that came from elsewhere.
-func (o *runOptions) recorded(ctx context.Context, newest git.Identity) (map[string]bool, error) {
-	if o.again || o.recording.server != "" {
+func (o *runOptions) recorded(ctx context.Context, a *app, newest git.Identity) (map[string]bool, error) {
+	if o.again {
 		return nil, nil
 	}
-	project, err := o.recording.database.openProject(ctx, o.settings, store.Create)
-	if err != nil {
-		return nil, err
-	}
 	configuration := o.recording.labels.here()
-	runs, err := project.Runs(ctx, store.RunFilter{Config: &configuration})
+	runs, err := o.recording.runs(ctx, a, o.settings, configuration)
 	done := map[string]bool{}
 	for _, run := range runs {
-		if !run.Hidden && !run.Aside() && cmp.Or(run.Branch, newest.Branch) == newest.Branch && cmp.Or(run.Context[contextWorkload], o.workload) == o.workload {
+		if run.Config == configuration && !run.Hidden && !run.Aside() && cmp.Or(run.Branch, newest.Branch) == newest.Branch && cmp.Or(run.Context[contextWorkload], o.workload) == o.workload {
 			done[run.Commit.Hash] = true
 		}
 	}
-	return done, errors.Join(err, project.Store().Close())
+	return done, err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -21,6 +23,8 @@ type MeasureRequest struct {
 	// Processes is DefaultProcesses by default, and fewer are run if the Budget ends first.
 	Processes int
 	Budget    time.Duration
+	// KeepGoing leaves out a Go benchmark that fails, with a warning, as long as another gives results.
+	KeepGoing bool
 }
 
 // Measurement has a sample from each process, and their median as each result's value.
@@ -40,14 +44,18 @@ func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measureme
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, b.Close()) }()
-	rounds, err := b.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses), b.workload.budget(request.Budget))
+	r := &repetition{Built: b, keepGoing: request.KeepGoing}
+	rounds, err := r.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses), b.workload.budget(request.Budget))
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	if len(rounds) == 0 || len(rounds[0]) == 0 {
+	results := slices.DeleteFunc(pool(rounds), func(result bench.Result) bool {
+		return slices.ContainsFunc(r.failed, func(p part) bool { return p.holds(result.Benchmark) })
+	})
+	if len(results) == 0 {
 		return nil, cmp.Or(err, b.nothingMeasured())
 	}
-	measurement = &Measurement{Subject: b.Subject, Results: pool(rounds), Warnings: b.warnings}
+	measurement = &Measurement{Subject: b.Subject, Results: results, Warnings: b.warnings}
 	if err == nil && request.Instructions {
 		var counts []bench.Result
 		counts, err = e.countInstructions(ctx, b.workload.Command, b)
@@ -56,8 +64,16 @@ func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measureme
 	return measurement, err
 }
 
+// repetition is a side that is run alone, round after round.
+type repetition struct {
+	*Built
+	keepGoing bool
+	// failed are the parts that are run no more.
+	failed []part
+}
+
 // repeat returns the results of each whole round. The first is a warm-up, unless it is too dear to discard.
-func (b *Built) repeat(ctx context.Context, processes int, budget time.Duration) (rounds [][]bench.Result, err error) {
+func (b *repetition) repeat(ctx context.Context, processes int, budget time.Duration) (rounds [][]bench.Result, err error) {
 	started := time.Now()
 	stop := b.engine.ticking("warming up " + b.Label)
 	first, err := b.round(func(o order) ([]bench.Result, error) { return b.firstSample(ctx, b.workload.Command, o, budget) })
@@ -89,14 +105,26 @@ func (b *Built) repeat(ctx context.Context, processes int, budget time.Duration)
 	return rounds, err
 }
 
-func (b *Built) round(sample func(order) ([]bench.Result, error)) ([]bench.Result, error) {
+func (b *repetition) round(sample func(order) ([]bench.Result, error)) ([]bench.Result, error) {
 	var all []bench.Result
+	var firstFailure error
 	for _, p := range b.parts() {
+		if slices.Contains(b.failed, p) {
+			continue
+		}
 		results, err := sample(order{part: p, cases: p.named(b.workload.Cases)})
-		if err != nil {
+		if failure, ok := errors.AsType[*StepError](err); ok && b.keepGoing {
+			name := strings.TrimSuffix(p.pkg+"."+p.function, ".")
+			b.failed, firstFailure = append(b.failed, p), cmp.Or(firstFailure, err)
+			b.warnings = append(b.warnings, fmt.Sprintf("%s failed and is left out: %v; --verbose shows its output", name, failure.Err))
+			b.engine.logf("%s", failure.Output)
+		} else if err != nil {
 			return nil, err
 		}
 		all = append(all, results...)
+	}
+	if len(all) == 0 {
+		return nil, firstFailure
 	}
 	return all, nil
 }
