@@ -68,6 +68,9 @@ func TestCheckoutAndSnapshotLeaveTheRepositoryAlone(t *testing.T) {
 	if err != nil || !maps.Equal(filesIn(t, snapshot, false), current) {
 		t.Errorf("snapshot: %v, %v", err, filesIn(t, snapshot, false))
 	}
+	if content, err := r.Content(t.Context(), first); err != nil || content != digest {
+		t.Errorf("the content is %s, and the snapshot's %s: %v", content, digest, err)
+	}
 	if !maps.Equal(filesIn(t, repo.Dir, true), before) {
 		t.Error("the repository was written to")
 	}

@@ -11,7 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
@@ -126,36 +125,32 @@ func (b *Built) claim(ctx context.Context) error {
 		return err
 	}
 	b.engine.progress("checking out %s", b.Label)
-	if !b.Uncommitted {
-		content, err := repo.Tree(ctx, b.Commit.Hash)
-		if err != nil {
-			return err
-		}
-		if b.entry, err = cache.claim(b.cacheKey(content)); err != nil || b.entry.record != nil {
-			return err
-		}
-		tree, err := repo.Checkout(ctx, b.Commit.Hash, b.entry.tree())
-		b.objects, b.absent = tree.Objects, tree.Absent
-		return err
+	identify := repo.Tree
+	if b.Uncommitted {
+		identify = repo.Content
 	}
-	// A snapshot's place depends on its content, which is known only once it is taken.
-	staging, err := cache.claim(digest("snapshot"))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = staging.release() }()
-	tree, content, err := repo.Snapshot(ctx, b.Commit.Hash, staging.tree())
+	content, err := identify(ctx, b.Commit.Hash)
 	if err != nil {
 		return err
 	}
 	if b.entry, err = cache.claim(b.cacheKey(content)); err != nil || b.entry.record != nil {
 		return err
 	}
-	b.objects, b.absent = tree.Objects, tree.Absent
-	for i := range b.absent {
-		b.absent[i].Parent = b.entry.tree() + strings.TrimPrefix(b.absent[i].Parent, staging.tree())
+	return b.checkout(ctx)
+}
+
+// checkout fills the side's empty place in the cache.
+func (b *Built) checkout(ctx context.Context) (err error) {
+	var tree git.Worktree
+	if b.Uncommitted {
+		var content string
+		tree, content, err = b.engine.Repo.Snapshot(ctx, b.Commit.Hash, b.entry.tree())
+		b.entry.disposable = b.cacheKey(content) != b.entry.key // edited since
+	} else {
+		tree, err = b.engine.Repo.Checkout(ctx, b.Commit.Hash, b.entry.tree())
 	}
-	return os.Rename(staging.tree(), b.entry.tree())
+	b.objects, b.absent = tree.Objects, tree.Absent
+	return err
 }
 
 func (b *Built) nativeGo() bool { return b.workload.Command == "" && b.Suite.NativeGo() }
@@ -186,7 +181,10 @@ func (b *Built) build(ctx context.Context) error {
 			b.engine.logf("%s is already built", b.Label)
 			return nil
 		}
-		if err := b.reclaim(ctx); err != nil {
+		if err := b.entry.clear(); err != nil { // another version of the toolchain made it
+			return err
+		}
+		if err := b.checkout(ctx); err != nil {
 			return err
 		}
 	}
@@ -205,24 +203,6 @@ func (b *Built) build(ctx context.Context) error {
 		return nil // a bare checkout is not worth keeping
 	}
 	return b.entry.keep(buildRecord{Recipe: b.recipe(), Toolchain: b.Toolchain, Objects: b.objects, Packages: b.packages})
-}
-
-// reclaim replaces a build that another version of the toolchain made.
-func (b *Built) reclaim(ctx context.Context) error {
-	if err := b.entry.clear(); err != nil {
-		return err
-	}
-	var tree git.Worktree
-	var err error
-	if b.Uncommitted {
-		var content string
-		tree, content, err = b.engine.Repo.Snapshot(ctx, b.Commit.Hash, b.Root)
-		b.entry.disposable = b.cacheKey(content) != b.entry.key // edited since
-	} else {
-		tree, err = b.engine.Repo.Checkout(ctx, b.Commit.Hash, b.Root)
-	}
-	b.objects, b.absent = tree.Objects, tree.Absent
-	return err
 }
 
 // prepare completes the worktree with the extra files and the submodules that this clone lacks.
