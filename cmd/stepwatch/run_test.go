@@ -73,6 +73,7 @@ func BenchmarkLater(b *testing.B) { if os.Mkdir(%q, 0o700) != nil { panic("secon
 	}
 	mentions(t, got.stderr, "sums.BenchmarkFatal failed", "sums.BenchmarkLater failed")
 	mentions(t, p.expect(0, "runs", "--format", "json").stdout, `"result_count": 3`) // one benchmark's time, bytes and allocations
+	mentions(t, p.expect(2, "run", "--fail-on", "regression", "--allow-no-history").stderr, "BenchmarkFatal", "no input")
 	mentions(t, p.expect(2, "compare", "HEAD", "HEAD").stderr, "BenchmarkFatal", "no input")
 	mentions(t, p.expect(2, "compare", "--score").stderr, "BenchmarkFatal", "no input")
 }

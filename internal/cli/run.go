@@ -85,7 +85,7 @@ func (o *runOptions) prepare(ctx context.Context, a *app, engine *measure.Engine
 		return err
 	}
 	o.request.Processes, o.request.Budget, o.request.Instructions = o.processes, o.budget, o.instructions
-	o.request.KeepGoing = true
+	o.request.KeepGoing = o.recording.failOn == "" // a gate must not pass on what it could not measure
 	o.workload = strings.Join(slices.Concat([]string{cmp.Or(o.command, o.run, suite)}, o.cases, o.metrics, extra), " ")
 	o.given.MainBranch, o.given.Clean = o.settings.Project.Branch, true
 	if len(o.variants) > 0 { // a variant's results never share a series with the plain ones
