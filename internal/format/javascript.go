@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -29,7 +30,7 @@ func readVitestJSON(s *sheet, n node) {
 	seen := namesakes{}
 	addGroup := func(group string, benchmarks node) {
 		for b := range benchmarks.items() {
-			id := seen.distinct(vitestCase(group, b.text("name")))
+			id := seen.distinct(groupedCase(group, b.text("name")))
 			if !(b.number("hz") > 0) {
 				s.failed(0, id.name, "")
 				continue
@@ -48,7 +49,7 @@ func readVitestJSON(s *sheet, n node) {
 	}
 }
 
-func vitestCase(group, name string) caseID {
+func groupedCase(group, name string) caseID {
 	return caseID{class: group, name: joinNames(" > ", group, name)}
 }
 
@@ -62,13 +63,78 @@ func readVitestText(s *sheet, content string) {
 	group, seen := "", namesakes{}
 	for _, line := range lines(content) {
 		if row := vitestRow().FindStringSubmatch(line); row != nil {
-			id, rate := seen.distinct(vitestCase(group, row[1])), groupedNumber(row[2])
+			id, rate := seen.distinct(groupedCase(group, row[1])), groupedNumber(row[2])
 			s.add(id, bench.MetricTime, inSeconds, 1/rate)
 			s.add(id, bench.MetricThroughput, perSecond, rate)
 		} else if heading := vitestGroup().FindStringSubmatch(line); heading != nil {
 			group = heading[1]
 		} else if strings.HasPrefix(line, " RUN ") {
 			seen = namesakes{}
+		}
+	}
+}
+
+// consoleCells splits a row of Node's console.table, and takes the quotes off its strings.
+func consoleCells(line string) []string {
+	cells := strings.SplitN(line, "│", maxColumns)
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if len(cell) > 1 && strings.ContainsRune("'\"`", rune(cell[0])) && cell[len(cell)-1] == cell[0] {
+			cell = cell[1 : len(cell)-1]
+		}
+		cells[i] = cell
+	}
+	return cells
+}
+
+// tinybenchMeans are the titles of the mean's column in versions 2, 3.0 and later.
+var tinybenchMeans = []string{"Average Time (ns)", "Latency average (ns)", "Latency avg (ns)"}
+
+func readTinybench(s *sheet, content string) {
+	name, mean, seen := -1, -1, namesakes{}
+	for number, line := range lines(content) {
+		if !strings.Contains(line, "│") {
+			continue
+		}
+		cells := consoleCells(line)
+		if cells[1] == "(index)" {
+			name = slices.IndexFunc(cells, func(title string) bool { return strings.EqualFold(title, "Task name") })
+			mean = slices.IndexFunc(cells, func(title string) bool { return slices.Contains(tinybenchMeans, title) })
+		} else if min(name, mean) >= 0 && max(name, mean) < len(cells) && cells[name] != "" {
+			id := seen.distinct(caseID{name: cells[name]})
+			if figure, _ := cutField(cells[mean]); startsWithDigit(figure) {
+				s.add(id, bench.MetricTime, inNanoseconds, ungrouped(figure))
+			} else {
+				s.failed(number, id.name, "")
+			}
+		}
+	}
+}
+
+var (
+	mitataRow     = pattern(`^(\S.*?) +(\d[\d.,]* (?:[pnµm]?s))/iter\b`)
+	mitataFailure = pattern(`^(\S.*?) +error: (.*)$`)
+)
+
+// readMitata reads the rows below its heading, since libtest's also hold "ns/iter".
+func readMitata(s *sheet, content string) {
+	inTable, group, seen := false, "", namesakes{}
+	title := "" // of the group that the next rule starts
+	for number, line := range lines(content) {
+		switch {
+		case strings.HasPrefix(line, "benchmark ") && strings.Contains(line, "(min … max)"):
+			inTable = true
+		case !inTable || strings.HasPrefix(line, "test ") && strings.Contains(line, " bench:"):
+		case strings.HasPrefix(line, "• "):
+			title = strings.TrimPrefix(line, "• ")
+		case strings.HasPrefix(line, "-----"):
+			group, title = title, ""
+		default:
+			if row := mitataRow().FindStringSubmatch(line); row != nil {
+				s.addText(seen.distinct(groupedCase(group, row[1])), bench.MetricTime, row[2])
+			} else if failure := mitataFailure().FindStringSubmatch(line); failure != nil {
+				s.failed(number, seen.distinct(groupedCase(group, failure[1])).name, failure[2])
+			}
 		}
 	}
 }

@@ -48,6 +48,8 @@ func textFormats() []textFormat {
 		{"pyperf-text", "pyperf", []string{"Mean +- std dev: "}, readPyperfText},
 		{"asv-text", harnessASV, []string{"%] ··· "}, readASVText},
 		{"benchmarkjs", "benchmarkjs", []string{" ops/sec"}, readBenchmarkJS},
+		{"tinybench", "tinybench", tinybenchMeans, readTinybench},
+		{"mitata", "mitata", []string{"(min … max)"}, readMitata},
 		{"vitest-text", harnessVitest, []string{"p995"}, readVitestText},
 		{"hyperfine-text", "hyperfine", []string{"Time (mean ", "Time (abs "}, readHyperfineText},
 		{"hyperfine-table", "hyperfine", []string{"stddev", "Mean ["}, readHyperfineTable},
