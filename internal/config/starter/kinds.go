@@ -39,13 +39,11 @@ func findGo(p *project) []Suite {
 	}}
 }
 
-func findCargo(p *project) []Suite {
-	if !p.has("Cargo.toml") {
-		return nil
-	}
-	// Only the benchmark targets are named, since a library's own harness refuses Criterion's options.
+// benchTargets gives Cargo's options for the targets that have a harness of their own, in the
+// packages that mention a crate. The others stay out, since libtest refuses that harness's options.
+func benchTargets(p *project, crate string) string {
 	var targets []string
-	for _, name := range p.holding("Cargo.toml", "criterion") {
+	for _, name := range p.holding("Cargo.toml", crate) {
 		var manifest struct {
 			Bench []struct {
 				Name    string
@@ -59,24 +57,38 @@ func findCargo(p *project) []Suite {
 			}
 		}
 	}
-	suite := Suite{Name: "cargo", VariantName: "native", Variant: withEnv("RUSTFLAGS", "-C target-cpu=native")}
-	switch bench := "cargo bench --quiet --workspace " + strings.Join(targets, " "); {
-	case len(targets) > 0:
-		suite.Title = "Criterion"
-		suite.Suite = config.Suite{
-			Harness: "criterion", Fetch: "cargo fetch", Build: bench + " --no-run",
-			Run: bench + " -- --noplot --discard-baseline --warm-up-time 0.2 --measurement-time 0.5 --sample-size 10 --nresamples 2000 {filter}",
-		}
-	case len(p.holding("*.rs", "#[bench]")) > 0:
-		suite.Title = "libtest benchmarks"
-		suite.Suite = config.Suite{Harness: "libtest", Fetch: "cargo fetch", Build: "cargo bench --workspace --no-run", Run: "cargo bench --workspace -- {filter}"}
-	default:
+	return strings.Join(targets, " ")
+}
+
+func findCargo(p *project) []Suite {
+	if !p.has("Cargo.toml") {
 		return nil
 	}
+	suite := Suite{Name: "cargo", VariantName: "native", Variant: withEnv("RUSTFLAGS", "-C target-cpu=native")}
+	suite.Advice = "Each side builds in a folder of its own. The debug information lets a profile\nname inlined functions and source lines."
+	suite.Fetch = "cargo fetch"
 	// A user's own Cargo settings may name one folder for all builds, where each side would run the other's code.
 	suite.Env = map[string]string{"CARGO_TARGET_DIR": "target", "CARGO_BUILD_BUILD_DIR": "target"}
 	suite.Env["CARGO_PROFILE_BENCH_DEBUG"] = "1"
-	suite.Advice = "Each side builds in a folder of its own. The debug information lets a profile\nname inlined functions and source lines."
+	const bench = "cargo bench --quiet --workspace "
+	switch criterion, bencher := benchTargets(p, "criterion"), benchTargets(p, "bencher"); {
+	case criterion != "":
+		suite.Title, suite.Harness, suite.Build = "Criterion", "criterion", bench+criterion+" --no-run"
+		suite.Run = bench + criterion + " -- --noplot --discard-baseline --warm-up-time 0.2 --measurement-time 0.5 --sample-size 10 --nresamples 2000 {filter}"
+	case bencher != "":
+		suite.Title, suite.Harness = "the bencher crate", "libtest"
+		suite.Build, suite.Run = bench+bencher+" --no-run", bench+bencher
+		suite.Advice += "\nbencher cannot select several benchmarks by name, so every run has all of them."
+	case len(p.holding("*.rs", "#[bench]")) > 0:
+		suite.Title, suite.Harness = "libtest benchmarks", "libtest"
+		suite.Build, suite.Run = "cargo bench --workspace --no-run", "cargo bench --workspace -- {filter}"
+		if !strings.Contains(p.read("rust-toolchain.toml")+p.read("rust-toolchain"), "nightly") {
+			suite.Env["RUSTUP_TOOLCHAIN"] = "nightly"
+			suite.Advice += "\n#[bench] needs nightly Rust: rustup toolchain install nightly"
+		}
+	default:
+		return nil
+	}
 	return []Suite{suite}
 }
 
@@ -108,7 +120,7 @@ func findMaven(p *project) []Suite {
 				Harness: "jmh", Fetch: maven + " " + dependencies + ":go-offline -DexcludeReactor",
 				Build: maven + " -DskipTests package " + dependencies + ":copy-dependencies",
 				Run: "java -cp " + word(strings.Join(classes, string(os.PathListSeparator))) +
-					" org.openjdk.jmh.Main -f 1 -wi 3 -w 500ms -i 2 -r 500ms -foe true -rf json -rff {output} {filter}",
+					" org.openjdk.jmh.Main -f 1 -wi 4 -w 200ms -i 2 -r 200ms -foe true -rf json -rff {output} {filter}",
 			},
 			VariantName: "serial-gc", Variant: withEnv("JAVA_TOOL_OPTIONS", "-XX:+UseSerialGC"),
 		})
@@ -126,12 +138,12 @@ func findDotnet(p *project) []Suite {
 		suites = append(suites, Suite{
 			Name: strings.TrimSuffix(path.Base(name), path.Ext(name)), Title: "BenchmarkDotNet",
 			Advice: "The program must pass its arguments on: BenchmarkSwitcher.FromAssembly(...).Run(args).\n" +
-				"Without --filter it would ask which to run, and it takes only one, so every run has all cases.",
+				"--attribute Benchmark selects all cases, which keeps it from asking; {filter} narrows them.",
 			Suite: config.Suite{
 				Harness: "benchmarkdotnet", Fetch: "dotnet restore " + word(name),
 				Build: "dotnet build " + word(name) + " -c Release --no-restore --disable-build-servers" + framework,
 				Run: "dotnet run --project " + word(name) + " -c Release --no-build" + framework +
-					` -- --filter "*" --job short --inProcess --exporters json --artifacts BenchmarkDotNet.Artifacts`,
+					" -- --attribute Benchmark --job short --iterationTime 250 --inProcess --exporters json --artifacts BenchmarkDotNet.Artifacts {filter}",
 				Output: "BenchmarkDotNet.Artifacts/results/*.json",
 			},
 			VariantName: "nopgo", Variant: withEnv("DOTNET_TieredPGO", "0"),
@@ -146,7 +158,7 @@ func findCMake(p *project) []Suite {
 	}
 	links := regexp.MustCompile(`(?im)^\s*target_link_libraries\s*\(\s*([\w.+-]+|\$\{PROJECT_NAME\})\s([^)]*)\)`)
 	google := regexp.MustCompile(`(^|[\s:])benchmark(_main)?(\s|$)`)
-	hasCatch := len(p.holding("*.cpp", `BENCHMARK("`)) > 0
+	catchTests := catch2Benchmarks(p)
 	var suites []Suite
 	for _, list := range p.holding("CMakeLists.txt", "") {
 		content := p.read(list)
@@ -163,9 +175,9 @@ func findCMake(p *project) []Suite {
 			case google.MatchString(link[2]):
 				suite.Title, suite.Harness = "Google Benchmark", "google-benchmark"
 				suite.Run += " --benchmark_min_time=0.1 --benchmark_format=json {filter}"
-			case strings.Contains(link[2], "Catch2") && hasCatch:
+			case strings.Contains(link[2], "Catch2") && len(catchTests) > 0:
 				suite.Title, suite.Harness = "Catch2", "catch2"
-				suite.Run += " --benchmark-samples 20 --reporter xml {filter}"
+				suite.Run += catch2Selection(catchTests) + " --benchmark-samples 20 --reporter xml {filter}"
 			default:
 				continue
 			}
