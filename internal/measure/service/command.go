@@ -63,9 +63,12 @@ func (t *trial) commandLoad(ctx context.Context) error {
 	return nil
 }
 
-// isDetail picks the dozens of figures in which k6 describes its own connections
-// and loops. Each further measure would make every verdict harder to reach.
+// isDetail picks the figures in which a tool describes its own requests, connections and loops,
+// or repeats another figure. Each further measure would make every verdict harder to reach.
 func isDetail(result bench.Result) bool {
+	if slices.Contains([]string{"request_rate", "bytes_out", "latency_p100"}, result.Metric) {
+		return true
+	}
 	phases := []string{"blocked", "connecting", "tls_handshaking", "sending", "waiting", "receiving"}
 	return strings.Contains(result.Benchmark, "{expected_response:") || strings.HasPrefix(result.Metric, "iteration") ||
 		slices.ContainsFunc(phases, func(phase string) bool { return strings.HasPrefix(result.Metric, "http_req_"+phase) })
