@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
-	"strings"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
@@ -168,11 +168,14 @@ func holm(estimates []estimate) (differ []bool, tests int) {
 	return differ, max(1, tests)
 }
 
+// footprint matches the metrics of memory in use, which varies from run to run as a time does.
+var footprint = regexp.MustCompile(`(?i)rss|resident|memory|peak.?mem|heap|working.?set`)
+
 // judgeSingle is for a side with one sample, whose noise is unknown. That is
 // enough only for what is counted and not timed, and for a move to or from zero.
 func (r rule) judgeSingle(e estimate, c *Comparison) bench.Verdict {
 	steady := slices.Min(c.BaseSamples) == slices.Max(c.BaseSamples) && slices.Min(c.HeadSamples) == slices.Max(c.HeadSamples)
-	counted := (r.Unit == bench.Count || r.Unit == bench.Bytes) && !strings.HasSuffix(strings.ToLower(r.Metric), "rss")
+	counted := (r.Unit == bench.Count || r.Unit == bench.Bytes) && !footprint.MatchString(r.Metric)
 	if e.base == 0 || steady && (counted || e.head == 0) {
 		return r.judge(e, 0, true)
 	}

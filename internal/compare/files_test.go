@@ -157,3 +157,16 @@ func TestScoreIsJMHs(t *testing.T) {
 		t.Errorf("%s: %+v", got, score)
 	}
 }
+
+func TestOneReadingOfMemoryInUseIsNoEvidence(t *testing.T) {
+	for metric, want := range map[string]bench.Verdict{
+		"memory": bench.Inconclusive, "max_rss": bench.Inconclusive, "peakmem": bench.Inconclusive, "HeapInuse": bench.Inconclusive,
+		"alloc_bytes": bench.Regression, "size": bench.Regression,
+	} {
+		measure := bench.Measure{Key: bench.Key{Benchmark: "case", Metric: metric, Unit: bench.Bytes}}
+		result, err := Results([]bench.Result{{Measure: measure, Value: 100e6}}, []bench.Result{{Measure: measure, Value: 103e6}}, Options{Threshold: bench.DefaultThreshold, Paired: true})
+		if err != nil || result.Verdict != want {
+			t.Errorf("%s: %+v, %v; want %s", metric, result, err, want)
+		}
+	}
+}
