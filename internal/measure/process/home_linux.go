@@ -1,7 +1,6 @@
 package process
 
 import (
-	"runtime"
 	"sync"
 	"unsafe"
 
@@ -17,18 +16,16 @@ func currentCore() int {
 	return int(core)
 }
 
-// goHome keeps this goroutine on its thread, and moves that to the home core.
+// goHome moves the calling thread, which must be locked to its goroutine, to the home core.
 //
 // Linux wakes a parent where its child ended, and places the next child by where
 // the parent is. Left alone, runs hop between cores, and the two of a pair never
 // share one. The thread is moved and not pinned, so a command may still use every core.
-func goHome() (leave func()) {
-	runtime.LockOSThread()
+func goHome() {
 	var allowed, home unix.CPUSet
 	if core := homeCore(); core != currentCore() && unix.SchedGetaffinity(0, &allowed) == nil && allowed.IsSet(core) {
 		home.Set(core)
 		_ = unix.SchedSetaffinity(0, &home) // without it there is only more noise
 		_ = unix.SchedSetaffinity(0, &allowed)
 	}
-	return runtime.UnlockOSThread
 }

@@ -27,11 +27,9 @@ func TestCommandsStartFromTheHomeCore(t *testing.T) {
 	atHome := 0
 	for range 20 {
 		leaveHome(t)
-		leave := goHome()
-		if currentCore() == homeCore() {
+		if goHome(); currentCore() == homeCore() {
 			atHome++
 		}
-		leave()
 	}
 	if atHome <= 10 { // the scheduler may move it on at any time
 		t.Errorf("at home %d times of 20", atHome)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -22,7 +23,9 @@ const gateScript = `(read -r stepwatch_pid stepwatch_rest </proc/self/stat; echo
 var errNoGate = errors.New("the shell did not start")
 
 func (p *Process) launch(cmd *exec.Cmd, attributes *os.ProcAttr, options Options) error {
-	defer goHome()()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	goHome()
 	if (options.ExactRSS || options.Instructions) && len(cmd.ExtraFiles) == 0 {
 		if err := p.launchGated(cmd, *attributes, options); !errors.Is(err, errNoGate) || options.Instructions {
 			return err
@@ -63,6 +66,7 @@ func (p *Process) launchGated(cmd *exec.Cmd, attributes os.ProcAttr, options Opt
 		p.tree.counter, err = openCounter(p.tree.head)
 	}
 	if err == nil {
+		goHome() // the wait for the shell may have moved it
 		p.started = time.Now()
 		_, err = gate.WriteString("\n")
 	}
