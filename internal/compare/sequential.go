@@ -13,7 +13,7 @@ const (
 	// suspicionAlpha is how significant a secondary metric's change must look to keep an experiment going.
 	suspicionAlpha = 0.01
 	// lookSpacing makes a long experiment look again only when it has grown by this fraction.
-	lookSpacing = 25
+	lookSpacing = 16
 )
 
 // Sequential gathers pairs, and may be asked for its verdicts after each without making them less valid.
