@@ -52,7 +52,7 @@ func main() {
 	r := &rig{}
 	flag.StringVar(&r.stepwatch, "stepwatch", "bin/stepwatch", "the binary to measure")
 	chosen := flag.String("parts", "same,suite,gosuite,change,bisect,hyperfine,benchstat,launch,files", "the parts to run")
-	workloads := flag.String("workloads", "C-CPU,C-memory", "the commands to measure; there are also Go-CPU and Go-memory")
+	workloads := flag.String("workloads", "C-CPU,C-memory", "the commands to measure, of "+strings.Join(workloadNames, ","))
 	flag.IntVar(&r.trials, "trials", 200, "trials of same, suite and change; the dearer parts make proportionally fewer")
 	flag.DurationVar(&r.most, "most", 0, "start no further trial of a part after this long")
 	flag.DurationVar(&r.budget, "budget", 0, "stepwatch's budget in place of its default, to try this program out on a busy machine")

@@ -15,6 +15,8 @@ import (
 // lengths are how long the commands take. Trials go through them in turn.
 var lengths = []time.Duration{10 * time.Millisecond, 25 * time.Millisecond, 50 * time.Millisecond}
 
+var workloadNames = []string{"C-CPU", "C-memory", "C-cache", "Go-CPU", "Go-cache"}
+
 // workload is a command that takes fixed + steps*perStep nanoseconds.
 type workload struct {
 	name, program, kind string
@@ -25,7 +27,7 @@ type workload struct {
 func (r *rig) calibrate(name string) workload {
 	language, kind, _ := strings.Cut(name, "-")
 	w := workload{name: language + ", bound by " + kind, program: r.programs[language], kind: strings.ToLower(kind)}
-	if w.program == "" || w.kind != "cpu" && w.kind != "memory" {
+	if !slices.Contains(workloadNames, name) {
 		log.Panicf("there is no workload %q", name)
 	}
 	steps := 200_000.0

@@ -1,6 +1,6 @@
 // Command work is what bench/paired measures as a program with a threaded runtime.
 //
-//	work cpu|memory STEPS   STEPS is a number, or a file that holds one
+//	work cpu|cache STEPS    STEPS is a number, or a file that holds one
 //	work neighbour          is busy in bursts until its input closes
 package main
 
@@ -32,7 +32,7 @@ func main() {
 	switch os.Args[1] {
 	case "cpu":
 		spin(steps)
-	case "memory":
+	case "cache":
 		chase(newTable(), steps)
 	}
 }
