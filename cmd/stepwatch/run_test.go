@@ -3,8 +3,6 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -18,15 +16,8 @@ func TestRunResumesFromWhatTheServerHas(t *testing.T) {
 	p, lab := newPairedProject(t), t.TempDir()
 	hashes := p.history()
 	server := command(t, lab, "serve", "--db", "lab.db", "--listen", "127.0.0.1:0", "--log-format", "json", "--no-worker")
-	log, err := server.StderrPipe()
-	if err != nil || server.Start() != nil {
-		t.Fatal("the server did not start", err)
-	}
+	address, log := startServing(t, server)
 	defer killLabProcess(server)
-	var entry struct{ URL string }
-	for lines := bufio.NewScanner(log); entry.URL == "" && lines.Scan(); {
-		_ = json.Unmarshal(lines.Bytes(), &entry)
-	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 	token := func(flags ...string) string {
 		return expect(t, 0, lab, append([]string{"token", "create", "--db", "lab.db", "--name", "ci"}, flags...)...).stdout
@@ -44,7 +35,7 @@ func TestRunResumesFromWhatTheServerHas(t *testing.T) {
 		{everywhere, "", hashes[7], 0},
 		{everywhere, "", hashes[0], 1},
 	} {
-		cmd := command(t, p.Dir, strings.Fields("run ..main --format json --processes 1 --limit 1 --server "+entry.URL+" "+step.flags)...)
+		cmd := command(t, p.Dir, strings.Fields("run ..main --format json --processes 1 --limit 1 --server "+address+" "+step.flags)...)
 		cmd.Env = append(cmd.Env, "STEPWATCH_CACHE="+p.cache, "STEPWATCH_TOKEN="+step.token)
 		got := finish(t, cmd)
 		if got.status != 0 {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -19,19 +20,10 @@ func TestServeTakesUploadsUntilTheTokenIsRevoked(t *testing.T) {
 	t.Parallel()
 	lab, repo := t.TempDir(), testenv.NewRepo(t)
 	server := command(t, lab, "serve", "--db", "lab.db", "--listen", "127.0.0.1:0", "--log-format", "json", "--work-dir", "work")
-	log, err := server.StderrPipe()
-	if err != nil || server.Start() != nil {
-		t.Fatal("the server did not start", err)
-	}
+	address, log := startServing(t, server)
 	defer killLabProcess(server)
-	var entry struct{ URL string }
-	for lines := bufio.NewScanner(log); entry.URL == "" && lines.Scan(); {
-		if err := json.Unmarshal(lines.Bytes(), &entry); err != nil {
-			t.Fatalf("the log has %q", lines.Text())
-		}
-	}
 	read := func(path string) string {
-		response, err := http.Get(entry.URL + path)
+		response, err := http.Get(address + path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,7 +38,7 @@ func TestServeTakesUploadsUntilTheTokenIsRevoked(t *testing.T) {
 
 	secret := strings.TrimSpace(expect(t, 0, lab, "token", "create", "--db", "lab.db", "--name", "ci").stdout)
 	record := func(status int, token string) string {
-		cmd := command(t, repo.Dir, "record", "--server", entry.URL)
+		cmd := command(t, repo.Dir, "record", "--server", address)
 		cmd.Env, cmd.Stdin = append(cmd.Env, "STEPWATCH_TOKEN="+token), strings.NewReader("BenchmarkSum 1000 100 ns/op\n")
 		got := finish(t, cmd)
 		if got.status != status {
@@ -95,4 +87,21 @@ func TestServeNamesAMistakeInItsFlags(t *testing.T) {
 		args := append([]string{"serve", "--db", "lab.db", "--listen", "127.0.0.1:0", "--no-worker"}, strings.Fields(flags)...)
 		mentions(t, expect(t, 2, t.TempDir(), args...).stderr, words)
 	}
+}
+
+// startServing returns the address that a server logs, and the rest of its log.
+func startServing(t *testing.T, server *exec.Cmd) (string, io.Reader) {
+	t.Helper()
+	log, err := server.StderrPipe()
+	if err != nil || server.Start() != nil {
+		t.Fatal("the server did not start", err)
+	}
+	var entry struct{ URL string }
+	for lines := bufio.NewScanner(log); entry.URL == "" && lines.Scan(); {
+		if err := json.Unmarshal(lines.Bytes(), &entry); err != nil {
+			killLabProcess(server)
+			t.Fatalf("the log has %q", lines.Text())
+		}
+	}
+	return entry.URL, log
 }
