@@ -12,7 +12,7 @@ import (
 
 // layers is the order in docs/architecture.md: a package imports only those before it.
 var layers = []string{
-	"wait", "text", "stats", "bench", "config", "format", "detect", "compare", "profile",
+	"wait", "text", "stats", "bench", "config", "format", "harness", "detect", "compare", "profile",
 	"git", "measure", "store", "forge", "report", "lab", "web", "demo", "cli",
 }
 

@@ -1,0 +1,77 @@
+// Package harness knows each benchmark harness that stepwatch can drive: how to find it in a project, build it,
+// list its cases, and run one case for a short, fixed amount of work.
+package harness
+
+import (
+	"context"
+	"time"
+
+	"stepwatch/internal/bench"
+)
+
+// SliceTime is about how long the timed part of one run should be. Short runs keep the two of a pair close in
+// time, and the evidence is in their number.
+const SliceTime = 8 * time.Millisecond
+
+// Driver runs the benchmarks of one checkout.
+type Driver interface {
+	// Build runs once, after the suite's own commands. The cache keeps the checkout, so a later Driver may
+	// skip it, and must then find what it needs in the checkout's scratch folder.
+	Build(ctx context.Context) error
+	// Groups names the parts of the suite that may hold chosen cases, and can be surveyed apart and at once.
+	Groups(ctx context.Context) ([]string, error)
+	// Open prepares a layout. Number 0 is the build as it is.
+	Open(ctx context.Context, number int) (Layout, error)
+	// Command is a process of its own that runs one case so many times, for a profiler or a counter to watch.
+	Command(c Case, iterations int) (Command, error)
+}
+
+// Layout is one throw of the dice that decide a program's speed and then stay put: a link order, or a running
+// interpreter with its addresses and compiled code. A change has to show in several before it is believed.
+// Its methods are called from several goroutines, but never at once for one core.
+type Layout interface {
+	// Survey runs each chosen case of a group briefly, with every core allowed.
+	Survey(ctx context.Context, group string) ([]Case, error)
+	// Run gives one value of each of a case's metrics. On one core, a time should leave out the wait for
+	// that core and nothing else, and the Case says so where it cannot.
+	Run(ctx context.Context, c Case, iterations int, core Core) ([]bench.Result, error)
+	Close() error
+}
+
+// Case is one benchmark, as a survey found it.
+type Case struct {
+	// Name is the one that the harness's results have when they are read from a file.
+	Name  string
+	Group string
+	// ID is the harness's own name for it, where that differs.
+	ID string
+	// Results are the survey's rough figures.
+	Results []bench.Result
+	// Iterations is the work that makes a good run. Both sides get the smaller of their two.
+	Iterations int
+	// Parallel says that it works on several threads at once, so one core would hide a loss of parallelism.
+	Parallel bool
+	// WallClock says that its time includes the wait for a core.
+	WallClock bool
+	// Err is why it failed. The other cases go on.
+	Err error
+}
+
+// Reacher is a Driver that can tell which cases a change leaves alone.
+type Reacher interface {
+	// Reach is asked of the head side, with the files that differ as slashed paths within the worktree.
+	// It gives an answer for each case by name, and a case that it leaves out is measured.
+	Reach(ctx context.Context, base Driver, changed []string, cases []Case) (map[string]Reach, error)
+}
+
+// Reach is how a change bears on a case.
+type Reach int
+
+const (
+	// Reached cases run changed code, or may.
+	Reached Reach = iota
+	// OwnCode cases run benchmark code that changed, so the two sides may not do the same work.
+	OwnCode
+	// Unreached cases run the same code on the same data.
+	Unreached
+)
