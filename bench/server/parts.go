@@ -15,6 +15,7 @@ import (
 
 	"stepwatch/bench/internal/synthetic"
 	"stepwatch/bench/internal/timing"
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/client"
@@ -58,27 +59,27 @@ var reads = []string{
 	"/api/v1/compare?base={commit}&head=main", "/api/v1/alerts", "/api/v1/alerts/{alert}",
 }
 
-func (l *lab) fill(read string, try int, alert store.Alert) string {
+func (l *lab) fill(read string, try int, stored alert.Alert) string {
 	const stride = 7919 // a prime, to scatter the tries
 	return strings.NewReplacer("{n}", fmt.Sprint(1+try%l.imported), "{name}", l.history.Series[try*stride%*series].Benchmark,
-		"{commit}", synthetic.Commit(try*stride%l.imported), "{step}", alert.Commit.Hash, "{alert}", fmt.Sprint(alert.Number)).Replace(read)
+		"{commit}", synthetic.Commit(try*stride%l.imported), "{step}", stored.Commit.Hash, "{alert}", fmt.Sprint(stored.Number)).Replace(read)
 }
 
-func (l *lab) largestAlert() (store.Alert, error) {
-	var alerts struct{ Items []store.Alert }
+func (l *lab) largestAlert() (alert.Alert, error) {
+	var alerts struct{ Items []alert.Alert }
 	if err := l.get("/api/v1/alerts", &alerts); err != nil || len(alerts.Items) == 0 {
-		return store.Alert{}, fmt.Errorf("the planted slowdown raised no alert: %v", err)
+		return alert.Alert{}, fmt.Errorf("the planted slowdown raised no alert: %v", err)
 	}
-	return slices.MaxFunc(alerts.Items, func(a, b store.Alert) int { return a.ChangeCount - b.ChangeCount }), nil
+	return slices.MaxFunc(alerts.Items, func(a, b alert.Alert) int { return a.ChangeCount - b.ChangeCount }), nil
 }
 
 func (l *lab) timeReads(out *figures) error {
-	alert, err := l.largestAlert()
+	stored, err := l.largestAlert()
 	if err != nil {
 		return err
 	}
 	for _, read := range reads {
-		times, err := timing.Each(*requests, func(try int) error { return l.get(l.fill(read, try, alert), nil) })
+		times, err := timing.Each(*requests, func(try int) error { return l.get(l.fill(read, try, stored), nil) })
 		if err != nil {
 			return err
 		}

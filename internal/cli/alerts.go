@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
@@ -37,7 +38,7 @@ func newAlertsCommand(a *app) *cobra.Command {
 	formatFlag(cmd, &format)
 	all := cmd.Flags().Bool("all", false, "list the alerts that are no longer open too")
 	onAlerts(a, cmd, store.Read, func(ctx context.Context, f *filer.Filer, _ int64) error {
-		filter := store.AlertFilter{States: []store.AlertState{store.AlertOpen}}
+		filter := store.AlertFilter{States: []alert.State{alert.Open}}
 		if *all {
 			filter.States = nil
 		}
@@ -97,7 +98,7 @@ func newAlertsShowCommand(a *app) *cobra.Command {
 	var format string
 	formatFlag(cmd, &format)
 	onAlerts(a, cmd, store.Read, func(ctx context.Context, f *filer.Filer, number int64) error {
-		alert, err := f.Project.Alert(ctx, number)
+		stored, err := f.Project.Alert(ctx, number)
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func newAlertsShowCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(format, alert, func() *report.Document { return document })
+		return a.print(format, stored, func() *report.Document { return document })
 	})
 	return cmd
 }

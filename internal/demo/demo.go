@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/demo/sample"
@@ -155,8 +156,8 @@ func (d *Demo) detect(ctx context.Context, pushed, between []string) error {
 	return errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
 }
 
-func (d *Demo) openAlerts(ctx context.Context) ([]store.Alert, error) {
-	return d.project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+func (d *Demo) openAlerts(ctx context.Context) ([]alert.Alert, error) {
+	return d.project.Alerts(ctx, store.AlertFilter{States: []alert.State{alert.Open}})
 }
 
 func (d *Demo) record(ctx context.Context, commits []string) error {
@@ -208,8 +209,8 @@ func (d *Demo) investigate(ctx context.Context) error {
 		return err
 	}
 	d.chapter("4. What it would file", report.Say(report.Counted(len(open), "issue"), ", which a forge would show as Markdown."))
-	for _, alert := range open {
-		issue, err := f.Report(ctx, alert.Number)
+	for _, stored := range open {
+		issue, err := f.Report(ctx, stored.Number)
 		if err != nil {
 			return err
 		}

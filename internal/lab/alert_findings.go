@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/report"
@@ -13,17 +14,17 @@ import (
 // AlertFindings gives an alert the shape that reports take: a finding for each
 // of its configurations, the lead change's first. The figures are the alert's
 // own, so the report agrees with the alert however the history has grown since.
-func AlertFindings(ctx context.Context, project *store.Project, alert *store.Alert) ([]report.Finding, error) {
-	return AlertFindingsIn(alert, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
+func AlertFindings(ctx context.Context, project *store.Project, stored *alert.Alert) ([]report.Finding, error) {
+	return AlertFindingsIn(stored, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
 		return project.History(ctx, config, "", store.Selection{Keys: keys})
 	})
 }
 
 // AlertFindingsIn is AlertFindings for a caller with histories of its own, which must have at least the series asked for.
-func AlertFindingsIn(alert *store.Alert, load func(bench.Config, []bench.Key) (*bench.History, error)) ([]report.Finding, error) {
+func AlertFindingsIn(stored *alert.Alert, load func(bench.Config, []bench.Key) (*bench.History, error)) ([]report.Finding, error) {
 	var configs []bench.Config
-	members := map[bench.Config][]store.AlertChange{}
-	for _, change := range alert.Changes {
+	members := map[bench.Config][]alert.Change{}
+	for _, change := range stored.Changes {
 		if members[change.Config] == nil {
 			configs = append(configs, change.Config)
 		}
@@ -45,7 +46,7 @@ func AlertFindingsIn(alert *store.Alert, load func(bench.Config, []bench.Key) (*
 }
 
 // restate places an alert's changes in a history, as one group. It leaves out any whose runs are gone.
-func restate(history *bench.History, members []store.AlertChange) *report.Detection {
+func restate(history *bench.History, members []alert.Change) *report.Detection {
 	runs, series := map[string]int{}, map[bench.Key]int{}
 	for i, run := range history.Runs {
 		runs[run.Commit.Hash] = i
@@ -80,7 +81,7 @@ func restate(history *bench.History, members []store.AlertChange) *report.Detect
 // levelRuns is how far from an alert's commit its levels are drawn, since it does not know where they end.
 const levelRuns = 30
 
-func place(series *bench.Series, member store.AlertChange, runs map[string]int) (detect.Change, bool) {
+func place(series *bench.Series, member alert.Change, runs map[string]int) (detect.Change, bool) {
 	if slices.ContainsFunc([]string{member.Commit.Hash, member.Good, member.Bad}, func(hash string) bool { _, found := runs[hash]; return !found }) {
 		return detect.Change{}, false
 	}

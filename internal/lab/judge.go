@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
-	"stepwatch/internal/store"
 )
 
 // The detector waits for a level to hold, but a gate and a pull request need a
@@ -38,7 +38,7 @@ type yardstick struct {
 }
 
 // judgeRun finds the values that stand out from the runs before one, and counts those that could be judged.
-func (w *window) judgeRun(commit bench.Commit, values map[bench.Key]float64, before int) (outliers []store.AlertChange, judged int) {
+func (w *window) judgeRun(commit bench.Commit, values map[bench.Key]float64, before int) (outliers []alert.Change, judged int) {
 	criticals := map[int]float64{}
 	oddest := make([]float64, before+1)
 	var exact []bool
@@ -117,10 +117,10 @@ func (y yardstick) limit(critical float64, oddest []float64) (limit float64, spi
 	return limit, spikes
 }
 
-func (w *window) outlier(series *bench.Series, commit bench.Commit, before int, y yardstick, value float64) store.AlertChange {
-	change := store.AlertChange{
+func (w *window) outlier(series *bench.Series, commit bench.Commit, before int, y yardstick, value float64) alert.Change {
+	change := alert.Change{
 		Config: w.timeline.Config, Measure: series.Measure, Verdict: series.Better.Judge(y.level, value),
-		Span:   store.Span{Commit: commit, Good: w.history.Runs[series.At[series.Search(before)-1]].Commit.Hash, Bad: commit.Hash},
+		Span:   alert.Span{Commit: commit, Good: w.history.Runs[series.At[series.Search(before)-1]].Commit.Hash, Bad: commit.Hash},
 		Before: y.level, After: value, Ratio: bench.None(), Low: bench.None(), High: bench.None(), Noise: bench.None(),
 	}
 	if y.level > 0 {

@@ -2,9 +2,9 @@ package lab
 
 import (
 	"context"
-	"math"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/store"
@@ -12,16 +12,9 @@ import (
 
 // The detector is run after every commit, and so gets many chances to be wrong. These make it show its case.
 const (
-	// A run or two at a new level may be a bad moment of the machine.
-	sureConfidence, sureRuns = 0.9, 3
-	// probation is for how many commits a change that is not clear must be
-	// reported to be convincing, and for how many it must be missing to be gone.
-	probation   = 5
-	clearSigmas = 10
+	probation, sureRuns = 5, 3
 	// farthestMove is by how many results an estimate may move and be the same change.
 	farthestMove = 10
-	// A faint change that takes more than latestFaint results to show is likelier drift, and comes and goes.
-	latestFaint = 40
 )
 
 // reconciler brings alerts into line with a window of one configuration. The
@@ -40,13 +33,13 @@ type reconciler struct {
 
 // tracked is an alert while it is reconciled.
 type tracked struct {
-	*store.Alert
+	*alert.Alert
 	// was is the alert as stored, without its changes.
-	was store.Alert
+	was alert.Alert
 	// members has an entry for each of Changes in this configuration, and past for each of Past.
 	members, past []*member
 	// elsewhere has the changes in other configurations.
-	elsewhere []store.AlertChange
+	elsewhere []alert.Change
 	// groups are the detector's groups that its members are in.
 	groups     map[int]bool
 	relapsed   bool
@@ -55,7 +48,7 @@ type tracked struct {
 
 // member is a stored change and where it stands in the window.
 type member struct {
-	store.AlertChange
+	alert.Change
 	series int // or -1
 	run    int // negative if it lies before the window
 	found  *detect.Change
@@ -77,24 +70,24 @@ func (r *reconciler) run(ctx context.Context, alerts *store.AlertTx) ([]AlertNew
 		return nil, err
 	}
 	for _, fits := range []func(*member, *detect.Change) bool{r.overlaps, r.moved} {
-		for _, alert := range r.alerts {
-			for _, m := range slices.Concat(alert.members, alert.past) {
+		for _, stored := range r.alerts {
+			for _, m := range slices.Concat(stored.members, stored.past) {
 				r.match(m, func(m *member, c *detect.Change) bool {
-					return fits(m, c) && (alert.State != store.AlertWithdrawn || r.isSolid(c))
+					return fits(m, c) && (stored.State != alert.Withdrawn || r.isSolid(c))
 				})
 			}
 		}
 	}
-	for _, alert := range r.alerts {
-		r.follow(alert)
+	for _, stored := range r.alerts {
+		r.follow(stored)
 	}
-	for _, alert := range r.alerts {
-		for _, m := range alert.members { // an improvement that has turned out to be a recovery
+	for _, stored := range r.alerts {
+		for _, m := range stored.members { // an improvement that has turned out to be a recovery
 			m.gone = m.gone || r.recoveries[m.found]
 		}
 	}
-	for _, alert := range slices.Backward(r.alerts) {
-		r.merge(alert)
+	for _, stored := range slices.Backward(r.alerts) {
+		r.merge(stored)
 	}
 	for group := range r.found.Groups {
 		r.raise(group, bench.Regression)
@@ -105,18 +98,18 @@ func (r *reconciler) run(ctx context.Context, alerts *store.AlertTx) ([]AlertNew
 
 func (r *reconciler) save(ctx context.Context, alerts *store.AlertTx) ([]AlertNews, error) {
 	news := []AlertNews{}
-	for _, alert := range r.alerts {
-		if len(alert.members) == 0 {
+	for _, stored := range r.alerts {
+		if len(stored.members) == 0 {
 			continue
 		}
-		event := r.conclude(alert)
-		if err := alerts.Save(ctx, alert.Alert, event); err != nil {
+		event := r.conclude(stored)
+		if err := alerts.Save(ctx, stored.Alert, event); err != nil {
 			return nil, err
 		}
 		if event != nil {
-			alert.Changes, alert.Past = nil, nil
-			event.Revision, event.Time = alert.Revision, alert.Updated
-			news = append(news, AlertNews{*event, *alert.Alert})
+			stored.Changes, stored.Past = nil, nil
+			event.Revision, event.Time = stored.Revision, stored.Updated
+			news = append(news, AlertNews{*event, *stored.Alert})
 		}
 	}
 	return news, nil
@@ -131,32 +124,32 @@ func (r *reconciler) load(ctx context.Context, alerts *store.AlertTx) error {
 	for _, listed := range slices.Backward(all) {
 		r.keys[listed.Key] = true
 		reached := r.start == 0 || r.locate(listed.Commit) > -windowEdge || listed.FixedBy.Hash != "" && r.locate(listed.FixedBy) >= 0
-		if !reached && (listed.State != store.AlertOpen || !slices.Contains(listed.Configs, r.timeline.Config)) {
+		if !reached && (listed.State != alert.Open || !slices.Contains(listed.Configs, r.timeline.Config)) {
 			continue
 		}
-		alert, err := alerts.Get(ctx, listed.Number)
+		stored, err := alerts.Get(ctx, listed.Number)
 		if err != nil {
 			return err
 		}
-		t := &tracked{Alert: alert, was: listed, groups: map[int]bool{}}
-		alert.Lead.Key = r.currentKey(alert.Lead.Key)
-		t.members, t.elsewhere = r.asMembers(alert.Changes)
-		t.past, _ = r.asMembers(alert.Past)
+		t := &tracked{Alert: stored, was: listed, groups: map[int]bool{}}
+		stored.Lead.Key = r.currentKey(stored.Lead.Key)
+		t.members, t.elsewhere = r.asMembers(stored.Changes)
+		t.past, _ = r.asMembers(stored.Past)
 		r.alerts = append(r.alerts, t)
 	}
-	last := map[store.AlertState]int{store.AlertWithdrawn: 1} // these get only what no other claims
+	last := map[alert.State]int{alert.Withdrawn: 1} // these get only what no other claims
 	slices.SortStableFunc(r.alerts, func(a, b *tracked) int { return last[a.State] - last[b.State] })
 	return nil
 }
 
 // asMembers makes members of the changes in this configuration.
-func (r *reconciler) asMembers(changes []store.AlertChange) (members []*member, elsewhere []store.AlertChange) {
+func (r *reconciler) asMembers(changes []alert.Change) (members []*member, elsewhere []alert.Change) {
 	for _, change := range changes {
 		if change.Key = r.currentKey(change.Key); change.Config != r.timeline.Config {
 			elsewhere = append(elsewhere, change)
 			continue
 		}
-		m := &member{AlertChange: change, series: -1, run: r.locate(change.Commit)}
+		m := &member{Change: change, series: -1, run: r.locate(change.Commit)}
 		if good := r.timeline.Index(change.Good); good >= 0 && r.timeline.Index(change.Commit.Hash) < 0 {
 			m.run = good + 1 - r.start // its own commit was hidden or removed
 		}
@@ -201,7 +194,7 @@ func (r *reconciler) moved(m *member, c *detect.Change) bool {
 }
 
 // bounds places a span whose commit is at run: its cause is after base, up to head.
-func (r *reconciler) bounds(span store.Span, run int) (base, head int) {
+func (r *reconciler) bounds(span alert.Span, run int) (base, head int) {
 	if base = run - 1; r.timeline.Index(span.Good) >= 0 {
 		base = min(base, r.place(span.Good))
 	}
@@ -220,17 +213,17 @@ func (r *reconciler) describe(m *member) {
 	m.Config, m.Measure, m.Verdict = r.timeline.Config, r.history.Series[m.series].Measure, c.Verdict
 	m.Span, m.run, m.LastSeen = r.span(c.Base, c.Run, c.Head), c.Run, r.newest()
 	m.Before, m.After, m.Ratio, m.Low, m.High, m.Noise = c.Before, c.After, c.Ratio, c.Low, c.High, summary.Noise
-	sure, clear := c.Confidence >= sureConfidence, isClear(m.AlertChange, c.RunsAfter)
-	lasted := m.RevealedBy != "" && r.age(m.RevealedBy) >= probation
-	m.Convincing = m.Convincing || summary.Exact || c.RunsAfter >= sureRuns && (sure && clear || lasted && (sure || clear))
-}
-
-// isClear reports whether a change stands far above the noise of its first few runs.
-func isClear(change store.AlertChange, runs int) bool {
-	return clarity(change)*math.Sqrt(float64(min(runs, probation))) >= clearSigmas
+	m.Convincing = m.Convincing || alert.Convincing(r.found, c, r.ageOf(m))
 }
 
 func (r *reconciler) newest() string { return r.history.Runs[len(r.history.Runs)-1].Commit.Hash }
 
 // age counts the commits since one; it is large for one that has left the history.
 func (r *reconciler) age(hash string) int { return len(r.history.Runs) - 1 - r.place(hash) }
+
+func (r *reconciler) ageOf(m *member) int {
+	if m.RevealedBy == "" {
+		return 0
+	}
+	return r.age(m.RevealedBy)
+}

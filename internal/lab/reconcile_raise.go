@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
-	"stepwatch/internal/store"
 )
 
 // raise gives the unclaimed changes of one group and verdict an alert: one
@@ -25,16 +25,16 @@ func (r *reconciler) raise(group int, verdict bench.Verdict) {
 	if len(fresh) == 0 {
 		return
 	}
-	alert := r.sameCause(group, verdict, nil)
-	if alert == nil {
-		alert = r.relapseOf(fresh)
+	stored := r.sameCause(group, verdict, nil)
+	if stored == nil {
+		stored = r.relapseOf(fresh)
 	}
-	if alert == nil {
-		alert = &tracked{Alert: &store.Alert{Key: r.newKey(group, verdict), State: store.AlertOpen, Verdict: verdict}, groups: map[int]bool{}}
-		r.alerts = append(r.alerts, alert)
+	if stored == nil {
+		stored = &tracked{Alert: &alert.Alert{Key: r.newKey(group, verdict), State: alert.Open, Verdict: verdict}, groups: map[int]bool{}}
+		r.alerts = append(r.alerts, stored)
 	}
-	alert.groups[group] = true
-	alert.adopt(fresh)
+	stored.groups[group] = true
+	stored.adopt(fresh)
 }
 
 // adopt adds members. An alert has one change of a series, so an older one joins its past.
@@ -45,7 +45,7 @@ func (t *tracked) adopt(fresh []*member) {
 	}
 	t.members = slices.DeleteFunc(t.members, func(m *member) bool {
 		if series[m.series] && !m.gone {
-			t.Past = append(t.Past, m.AlertChange)
+			t.Past = append(t.Past, m.Change)
 		}
 		return series[m.series]
 	})
@@ -74,30 +74,24 @@ func (r *reconciler) isOver(c *detect.Change) bool {
 
 // isSolid reports whether a change has evidence enough to open an alert.
 func (r *reconciler) isSolid(c *detect.Change) bool {
-	summary := &r.found.Series[c.Series]
-	clear := isClear(store.AlertChange{Before: c.Before, After: c.After, Noise: summary.Noise}, c.RunsAfter)
-	series := &r.history.Series[c.Series]
-	timely := len(series.At)-series.Search(c.Run) <= latestFaint
-	// Runs after a change make up for a short level before it, as a young history has.
-	seen := c.RunsAfter >= sureRuns && c.RunsBefore >= probation && c.RunsBefore+c.RunsAfter >= 2*probation+sureRuns
-	return summary.Exact || clear || timely && seen && c.Confidence >= sureConfidence
+	return alert.Solid(r.history, r.found, c)
 }
 
 // merge hands a young alert over to another, once sharper estimates show that they have one cause.
-func (r *reconciler) merge(alert *tracked) {
-	if alert.State != store.AlertOpen || alert.was.Convincing || len(alert.elsewhere) > 0 || len(alert.groups) != 1 {
+func (r *reconciler) merge(stored *tracked) {
+	if stored.State != alert.Open || stored.was.Convincing || len(stored.elsewhere) > 0 || len(stored.groups) != 1 {
 		return
 	}
-	for group := range alert.groups {
-		if other := r.sameCause(group, alert.Verdict, alert); other != nil && other.State == store.AlertOpen {
+	for group := range stored.groups {
+		if other := r.sameCause(group, stored.Verdict, stored); other != nil && other.State == alert.Open {
 			var moved []*member
-			for _, m := range alert.members {
+			for _, m := range stored.members {
 				if twin := *m; !m.gone {
 					moved, m.gone = append(moved, &twin), true
 				}
 			}
 			other.adopt(moved)
-			other.groups[group], alert.mergedInto, alert.State, alert.groups = true, other.Number, store.AlertWithdrawn, map[int]bool{}
+			other.groups[group], stored.mergedInto, stored.State, stored.groups = true, other.Number, alert.Withdrawn, map[int]bool{}
 		}
 	}
 }
@@ -106,17 +100,17 @@ func (r *reconciler) merge(alert *tracked) {
 func (r *reconciler) sameCause(group int, verdict bench.Verdict, except *tracked) *tracked {
 	cause := &r.found.Groups[group]
 	var elsewhere *tracked
-	for _, alert := range r.alerts {
+	for _, stored := range r.alerts {
 		switch {
-		case alert.Verdict != verdict || alert == except:
-		case alert.groups[group]:
-			return alert
-		case len(alert.groups) > 0:
-		case alert.State == store.AlertWithdrawn || len(alert.members) == 0 && alert.dismissed():
+		case stored.Verdict != verdict || stored == except:
+		case stored.groups[group]:
+			return stored
+		case len(stored.groups) > 0:
+		case stored.State == alert.Withdrawn || len(stored.members) == 0 && stored.dismissed():
 			// What was dismissed on one configuration is not dismissed on another.
-		case r.timeline.Locate(alert.Commit) >= 0:
-			if base, head := r.bounds(alert.Span, r.locate(alert.Commit)); base < cause.Head && cause.Base < head {
-				elsewhere = alert
+		case r.timeline.Locate(stored.Commit) >= 0:
+			if base, head := r.bounds(stored.Span, r.locate(stored.Commit)); base < cause.Head && cause.Base < head {
+				elsewhere = stored
 			}
 		}
 	}
@@ -129,24 +123,24 @@ func (r *reconciler) relapseOf(fresh []*member) *tracked {
 	for _, m := range fresh {
 		after[m.series] = m
 	}
-	for _, alert := range slices.Backward(r.alerts) {
-		if alert.was.State != store.AlertRecovered || alert.relapsed || alert.Verdict != fresh[0].Verdict {
+	for _, stored := range slices.Backward(r.alerts) {
+		if stored.was.State != alert.Recovered || stored.relapsed || stored.Verdict != fresh[0].Verdict {
 			continue
 		}
 		again, lead := 0, false
-		for _, m := range alert.members {
+		for _, m := range stored.members {
 			// The first estimate of a level rests on a run or two, so the bounds are wide.
 			if now := after[m.series]; now != nil && now.run > r.locate(m.FixedBy) && m.share(now.After) > 0.4 && m.share(now.After) < 2.5 {
-				again, lead = again+1, lead || alert.isLead(m.AlertChange)
+				again, lead = again+1, lead || stored.isLead(m.Change)
 			}
 		}
-		if 2*again > len(fresh) && (lead || 2*again >= len(alert.members)) {
-			for _, m := range alert.members {
-				alert.Past = append(alert.Past, m.AlertChange)
+		if 2*again > len(fresh) && (lead || 2*again >= len(stored.members)) {
+			for _, m := range stored.members {
+				stored.Past = append(stored.Past, m.Change)
 			}
-			alert.Past = append(alert.Past, alert.elsewhere...)
-			alert.members, alert.elsewhere, alert.groups, alert.relapsed = nil, nil, map[int]bool{}, true
-			return alert
+			stored.Past = append(stored.Past, stored.elsewhere...)
+			stored.members, stored.elsewhere, stored.groups, stored.relapsed = nil, nil, map[int]bool{}, true
+			return stored
 		}
 	}
 	return nil

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
-	"stepwatch/internal/store"
 )
 
 const (
@@ -18,27 +18,27 @@ const (
 )
 
 // follow updates an alert's members: their figures, their recovery, and whether they are still there.
-func (r *reconciler) follow(alert *tracked) {
+func (r *reconciler) follow(stored *tracked) {
 	fix := math.MaxInt
-	for _, m := range alert.members {
+	for _, m := range stored.members {
 		if m.series < 0 {
 			m.gone = r.start == 0 // all its runs are hidden or removed
 			continue
 		}
-		if alert.State == store.AlertWithdrawn && m.found != nil {
+		if stored.State == alert.Withdrawn && m.found != nil {
 			m.Convincing, m.RevealedBy, m.FixedBy = false, cmp.Or(r.recordedCommit, r.newest()), bench.Commit{} // it starts afresh
 		}
 		if m.found != nil && min(m.run, m.found.Run) >= r.firstSure() {
 			r.describe(m)
 		}
-		if !r.findFix(alert, m) {
-			r.checkLevels(alert, m)
+		if !r.findFix(stored, m) {
+			r.checkLevels(stored, m)
 		}
 		if m.FixedBy.Hash != "" {
 			fix = min(fix, r.locate(m.FixedBy))
 		}
 	}
-	for _, m := range alert.members {
+	for _, m := range stored.members {
 		// The return of a noisy series may be too slight to be detected; the others say where to look.
 		if m.series >= 0 && !m.gone && m.FixedBy.Hash == "" && fix > max(m.run, 0) && fix < len(r.history.Runs) {
 			if level, known := r.levelFrom(m, fix, len(r.history.Runs)); known && m.share(level) < 2*leftOver {
@@ -46,18 +46,18 @@ func (r *reconciler) follow(alert *tracked) {
 			}
 		}
 	}
-	for _, m := range alert.past {
+	for _, m := range stored.past {
 		if m.series >= 0 {
-			r.findFix(alert, m)
+			r.findFix(stored, m)
 		}
 	}
-	r.split(alert)
+	r.split(stored)
 }
 
 // findFix looks for the first later change that takes a member back. It claims
 // that, and any step on the way there, unless they are news of their own.
-func (r *reconciler) findFix(alert *tracked, m *member) bool {
-	if m.found == nil && (alert.State == store.AlertWithdrawn || !m.Convincing && m.run >= r.firstSure()) {
+func (r *reconciler) findFix(stored *tracked, m *member) bool {
+	if m.found == nil && (stored.State == alert.Withdrawn || !m.Convincing && m.run >= r.firstSure()) {
 		return false
 	}
 	if m.FixedBy.Hash != "" && r.start > 0 && r.locate(m.FixedBy) < r.firstSure() {
@@ -72,7 +72,7 @@ func (r *reconciler) findFix(alert *tracked, m *member) bool {
 		left, slight := m.share(c.After), math.Abs(c.After-m.Before) < summary.Threshold*math.Abs(m.Before)
 		overshoots := left < -2*leftOver && !slight
 		// Losing an improvement is a regression like any other, unless the improvement was never real.
-		if !overshoots && (m.Verdict == bench.Regression || alert.dismissed()) {
+		if !overshoots && (m.Verdict == bench.Regression || stored.dismissed()) {
 			r.claimed[index], r.recoveries[c] = true, r.recoveries[c] || m.Verdict == bench.Regression
 		}
 		if left <= leftOver || slight && left < 2*leftOver || m.found != nil && m.found.UndoneBy == index {
@@ -85,7 +85,7 @@ func (r *reconciler) findFix(alert *tracked, m *member) bool {
 
 // checkLevels goes by the values themselves where the detector reports no
 // change or no return, as when it takes a short regression for outliers.
-func (r *reconciler) checkLevels(alert *tracked, m *member) {
+func (r *reconciler) checkLevels(stored *tracked, m *member) {
 	if fixed := r.locate(m.FixedBy); m.FixedBy.Hash != "" {
 		if level, known := r.levelFrom(m, fixed, nearbyRuns); known && m.share(level) < 2*leftOver {
 			return
@@ -102,12 +102,12 @@ func (r *reconciler) checkLevels(alert *tracked, m *member) {
 		end++
 	}
 	level, known := r.levelFrom(m, m.run, len(series.Values))
-	marked := m.Convincing && end-first >= sureRuns && (end-first <= probation || isClear(m.AlertChange, end-first))
+	marked := m.Convincing && end-first >= sureRuns && (end-first <= probation || m.IsClear(end-first))
 	if m.Confirmed && known {
 		end, marked = first+m.stretch(series.Values[first:]), true
 	}
 	switch after := series.Values[end:]; {
-	case alert.State == store.AlertWithdrawn:
+	case stored.State == alert.Withdrawn:
 		m.gone = true
 	case marked && len(after) >= leastHistory && m.share(stats.Median(after)) <= leftOver:
 		m.FixedBy = r.commit(int(series.At[end]))
@@ -140,12 +140,12 @@ func (r *reconciler) levelFrom(m *member, run, count int) (level float64, known 
 
 // split notes the groups of an alert's members, and lets go of those that have
 // turned out to have another cause than its lead, so that they get an alert of their own.
-func (r *reconciler) split(alert *tracked) {
-	lead := slices.IndexFunc(alert.members, func(m *member) bool { return m.found != nil && alert.isLead(m.AlertChange) })
-	if lead >= 0 && alert.State == store.AlertOpen {
-		group := alert.members[lead].found.Group
+func (r *reconciler) split(stored *tracked) {
+	lead := slices.IndexFunc(stored.members, func(m *member) bool { return m.found != nil && stored.isLead(m.Change) })
+	if lead >= 0 && stored.State == alert.Open {
+		group := stored.members[lead].found.Group
 		cause := &r.found.Groups[group]
-		alert.members = slices.DeleteFunc(alert.members, func(m *member) bool {
+		stored.members = slices.DeleteFunc(stored.members, func(m *member) bool {
 			c := m.found
 			if c == nil || c.Group == group || c.Run < r.firstSure() || m.FixedBy.Hash != "" || c.Base < cause.Head && cause.Base < c.Head {
 				return false
@@ -156,17 +156,17 @@ func (r *reconciler) split(alert *tracked) {
 			return true
 		})
 	}
-	for _, m := range alert.members {
+	for _, m := range stored.members {
 		if m.found != nil {
-			alert.groups[m.found.Group] = true
+			stored.groups[m.found.Group] = true
 		}
 	}
 }
 
 func (t *tracked) dismissed() bool {
-	return t.State == store.AlertNoise || t.State == store.AlertMachine
+	return t.State == alert.Noise || t.State == alert.Machine
 }
 
-func (t *tracked) isLead(change store.AlertChange) bool {
+func (t *tracked) isLead(change alert.Change) bool {
 	return change.Config == t.Lead.Config && change.Key == t.Lead.Key
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/store"
@@ -18,6 +19,8 @@ type RecordOptions struct {
 	MainBranch string
 	// BaseBranch and BaseCommit say what a pull request is to be judged against.
 	BaseBranch, BaseCommit string
+	// Backfill marks a run of an old commit, which is history like an import and raises no alert.
+	Backfill bool
 }
 
 // Recorded is what became of a run, and what it showed.
@@ -41,17 +44,11 @@ type Recorded struct {
 
 // RecordedChange is a change that recording reports.
 type RecordedChange struct {
-	store.AlertChange
+	alert.Change
 	// Alert is the number of its alert, and 0 for a result that stands out in this run alone.
 	Alert int64 `json:"alert,omitempty"`
 	// Tentative marks the first sign of a change at an earlier commit, which fails no gate.
 	Tentative bool `json:"tentative,omitempty"`
-}
-
-// AlertNews is an event, and its alert without the list of changes.
-type AlertNews struct {
-	Event store.AlertEvent `json:"event"`
-	Alert store.Alert      `json:"alert"`
 }
 
 // Regressions counts the changes that should fail a gate.
@@ -71,7 +68,8 @@ func (r *Recorded) Regressions() int {
 // last attempt, and its cost does not grow with the history.
 func Record(ctx context.Context, project *store.Project, run *bench.Run, options RecordOptions) (*Recorded, error) {
 	settings := cmp.Or(options.Settings, &config.Config{})
-	added, err := project.Add(ctx, run, store.AddOptions{MainBranch: cmp.Or(settings.Project.Branch, options.MainBranch)})
+	mainBranch := cmp.Or(settings.Project.Branch, options.MainBranch)
+	added, err := project.Add(ctx, run, store.AddOptions{MainBranch: mainBranch, Imported: options.Backfill})
 	if err != nil {
 		return nil, err
 	}
@@ -133,20 +131,20 @@ func (r recording) collectAlerted(ctx context.Context) (map[bench.Key]bool, erro
 	}
 	covered := map[bench.Key]bool{}
 	for _, number := range numbers {
-		alert, err := r.project.Alert(ctx, number)
+		stored, err := r.project.Alert(ctx, number)
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range alert.Changes {
-			if change.Config != r.run.Config || alert.State == store.AlertWithdrawn {
+		for _, change := range stored.Changes {
+			if change.Config != r.run.Config || stored.State == alert.Withdrawn {
 				continue
 			}
 			hash, fixed := r.run.Commit.Hash, change.FixedBy.Hash
-			if !slices.Contains([]string{change.Commit.Hash, change.RevealedBy, fixed, alert.ConvincedBy}, hash) {
+			if !slices.Contains([]string{change.Commit.Hash, change.RevealedBy, fixed, stored.ConvincedBy}, hash) {
 				continue
 			}
-			tentative := change.Commit.Hash != hash && alert.ConvincedBy != hash && !isClear(change, 2)
-			if alert.State == store.AlertOpen && fixed == "" {
+			tentative := change.Commit.Hash != hash && stored.ConvincedBy != hash && !change.IsClear(2)
+			if stored.State == alert.Open && fixed == "" {
 				r.Changes = append(r.Changes, RecordedChange{change, number, tentative})
 			}
 			covered[change.Key] = covered[change.Key] || change.Verdict == bench.Regression || fixed == ""
@@ -197,11 +195,11 @@ func (r recording) judge(ctx context.Context, w *window, covered map[bench.Key]b
 		before = len(w.history.Runs)
 	}
 	r.Commits = w.start + before
-	var outliers []store.AlertChange
+	var outliers []alert.Change
 	outliers, r.Judged = w.judgeRun(r.run.Commit, values, before)
 	for _, change := range outliers {
 		if !covered[change.Key] {
-			r.Changes = append(r.Changes, RecordedChange{AlertChange: change})
+			r.Changes = append(r.Changes, RecordedChange{Change: change})
 		}
 	}
 	slices.SortStableFunc(r.Changes, func(a, b RecordedChange) int { // regressions first, then by size

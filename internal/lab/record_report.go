@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
 	"stepwatch/internal/report"
-	"stepwatch/internal/store"
 	"stepwatch/internal/text"
 )
 
@@ -120,9 +120,9 @@ func NewsBlocks(news []AlertNews, settings *config.Config) []report.Block {
 	for _, item := range news {
 		line := report.Join("Alert ", item.Alert.Number, " ", item.Event.Kind)
 		switch item.Event.Kind {
-		case store.EventOpened, store.EventRelapsed:
+		case alert.EventOpened, alert.EventRelapsed:
 			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.Commit))
-		case store.EventRecovered:
+		case alert.EventRecovered:
 			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.FixedBy))
 		}
 		list.Items = append(list.Items, report.Join(line, ": ", item.Event.Note))

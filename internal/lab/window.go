@@ -1,9 +1,9 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
@@ -59,45 +59,6 @@ func (w *window) commit(run int) bench.Commit {
 	return commit
 }
 
-func (w *window) span(base, run, head int) store.Span {
-	return store.Span{Commit: w.commit(run), Good: w.history.Runs[base].Commit.Hash, Bad: w.history.Runs[head].Commit.Hash}
-}
-
-// assess reconciles the alerts with a window that ends at the main branch's newest commit.
-func (w *window) assess(ctx context.Context, recordedCommit string) ([]AlertNews, error) {
-	currentKey, err := w.project.CurrentKeys(ctx)
-	if err != nil {
-		return nil, err
-	}
-	news := []AlertNews{}
-	err = w.project.Assess(ctx, w.timeline, func(alerts *store.AlertTx) (err error) {
-		news, err = newReconciler(w, recordedCommit, currentKey).run(ctx, alerts)
-		return err
-	})
-	return news, err
-}
-
-// Reassess brings alerts up to date after runs were hidden or restored, or benchmarks renamed.
-func Reassess(ctx context.Context, project *store.Project, settings *config.Config) ([]AlertNews, error) {
-	configs, err := project.RecordedConfigs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	news := []AlertNews{}
-	for _, labels := range configs {
-		timeline, err := project.Timeline(ctx, labels, "")
-		if err != nil {
-			return nil, err
-		}
-		w, err := openWindow(ctx, project, timeline, cmp.Or(settings, &config.Config{}), store.Selection{Last: windowCommits})
-		if err != nil {
-			return nil, err
-		}
-		more, err := w.assess(ctx, "")
-		if err != nil {
-			return nil, err
-		}
-		news = append(news, more...)
-	}
-	return news, nil
+func (w *window) span(base, run, head int) alert.Span {
+	return alert.Span{Commit: w.commit(run), Good: w.history.Runs[base].Commit.Hash, Bad: w.history.Runs[head].Commit.Hash}
 }

@@ -7,23 +7,25 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"stepwatch/internal/alert"
 )
 
 // AlertFilter picks alerts; its zero value picks all.
 type AlertFilter struct {
-	States []AlertState
+	States []alert.State
 	// Before picks alerts with lower numbers, for paging.
 	Before int64
 	Limit  int
 }
 
 // Alerts lists alerts without their changes, newest first.
-func (p *Project) Alerts(ctx context.Context, filter AlertFilter) ([]Alert, error) {
+func (p *Project) Alerts(ctx context.Context, filter AlertFilter) ([]alert.Alert, error) {
 	return listAlerts(ctx, p.store, Text(p.Name), filter)
 }
 
 // Alert returns an alert with its changes.
-func (p *Project) Alert(ctx context.Context, number int64) (*Alert, error) {
+func (p *Project) Alert(ctx context.Context, number int64) (*alert.Alert, error) {
 	return readAlert(ctx, p.store, Text(p.Name), number)
 }
 
@@ -33,42 +35,42 @@ func (p *Project) AlertsAt(ctx context.Context, hash string) ([]int64, error) {
 }
 
 // AlertEvents returns an alert's log, oldest first.
-func (p *Project) AlertEvents(ctx context.Context, number int64) ([]AlertEvent, error) {
-	return All(ctx, p.store, func(row Scanner, e *AlertEvent) error {
+func (p *Project) AlertEvents(ctx context.Context, number int64) ([]alert.Event, error) {
+	return All(ctx, p.store, func(row Scanner, e *alert.Event) error {
 		return row.Scan(&e.Revision, (*Time)(&e.Time), &e.Kind, &e.Actor, &e.Commit, &e.Note)
 	}, "SELECT revision, happened, kind, actor, commit_hash, note FROM alert_events WHERE project = ? AND alert = ? ORDER BY revision", Text(p.Name), number)
 }
 
 // SetAlertState triages an alert as accepted, noise or the machine's doing, or
 // opens it again. It does nothing to an alert that has that state already.
-func (p *Project) SetAlertState(ctx context.Context, number int64, state AlertState, actor, note string) (*Alert, error) {
-	if !slices.Contains([]AlertState{AlertOpen, AlertAccepted, AlertNoise, AlertMachine}, state) {
+func (p *Project) SetAlertState(ctx context.Context, number int64, state alert.State, actor, note string) (*alert.Alert, error) {
+	if !slices.Contains([]alert.State{alert.Open, alert.Accepted, alert.Noise, alert.Machine}, state) {
 		return nil, fmt.Errorf("%w: an alert can be set to open, accepted, noise or machine, not %q", ErrInvalid, state)
 	}
-	return p.changeAlert(ctx, number, func(alert *Alert) *AlertEvent {
-		if alert.State == state {
+	return p.changeAlert(ctx, number, func(stored *alert.Alert) *alert.Event {
+		if stored.State == state {
 			return nil
 		}
-		if alert.State = state; state == AlertOpen {
-			return &AlertEvent{Kind: EventReopened, Actor: actor, Note: note}
+		if stored.State = state; state == alert.Open {
+			return &alert.Event{Kind: alert.EventReopened, Actor: actor, Note: note}
 		}
-		return &AlertEvent{Kind: string(state), Actor: actor, Note: note}
+		return &alert.Event{Kind: string(state), Actor: actor, Note: note}
 	})
 }
 
 // AddAlertEvent logs something of any kind, such as a confirmation or a filed issue.
-func (p *Project) AddAlertEvent(ctx context.Context, number int64, event AlertEvent) (*Alert, error) {
-	return p.changeAlert(ctx, number, func(*Alert) *AlertEvent { return &event })
+func (p *Project) AddAlertEvent(ctx context.Context, number int64, event alert.Event) (*alert.Alert, error) {
+	return p.changeAlert(ctx, number, func(*alert.Alert) *alert.Event { return &event })
 }
 
-func (p *Project) changeAlert(ctx context.Context, number int64, change func(*Alert) *AlertEvent) (alert *Alert, err error) {
+func (p *Project) changeAlert(ctx context.Context, number int64, change func(*alert.Alert) *alert.Event) (stored *alert.Alert, err error) {
 	err = p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
-		if alert, err = alerts.Get(ctx, number); err != nil {
+		if stored, err = alerts.Get(ctx, number); err != nil {
 			return err
 		}
-		return alerts.Save(ctx, alert, change(alert))
+		return alerts.Save(ctx, stored, change(stored))
 	})
-	return alert, err
+	return stored, err
 }
 
 // AlertTx reads and writes a project's alerts while nobody else can.
@@ -88,64 +90,64 @@ func (p *Project) UpdateAlerts(ctx context.Context, work func(*AlertTx) error) e
 }
 
 // List is Project.Alerts.
-func (a *AlertTx) List(ctx context.Context, filter AlertFilter) ([]Alert, error) {
+func (a *AlertTx) List(ctx context.Context, filter AlertFilter) ([]alert.Alert, error) {
 	return listAlerts(ctx, a.Tx, a.project, filter)
 }
 
 // Get is Project.Alert.
-func (a *AlertTx) Get(ctx context.Context, number int64) (*Alert, error) {
+func (a *AlertTx) Get(ctx context.Context, number int64) (*alert.Alert, error) {
 	return readAlert(ctx, a.Tx, a.project, number)
 }
 
 // Save stores an alert with its changes, numbering it if it is new. An event, if given, is logged and raises the revision.
-func (a *AlertTx) Save(ctx context.Context, alert *Alert, event *AlertEvent) error {
+func (a *AlertTx) Save(ctx context.Context, stored *alert.Alert, event *alert.Event) error {
 	now := time.Now().UTC().Truncate(time.Microsecond)
 	if event != nil && !event.Time.IsZero() {
 		now = event.Time
 	}
-	if alert.Number == 0 {
-		err := a.Tx.QueryRow(ctx, "SELECT coalesce(max(number), 0) + 1 FROM alerts WHERE project = ?", a.project).Scan(&alert.Number)
+	if stored.Number == 0 {
+		err := a.Tx.QueryRow(ctx, "SELECT coalesce(max(number), 0) + 1 FROM alerts WHERE project = ?", a.project).Scan(&stored.Number)
 		if err != nil {
 			return err
 		}
-		alert.Opened = now
+		stored.Opened = now
 	}
 	if event != nil {
-		alert.Revision, alert.Updated = alert.Revision+1, now
+		stored.Revision, stored.Updated = stored.Revision+1, now
 	}
-	bare := *alert
+	bare := *stored
 	bare.Changes, bare.Past = nil, nil
 	summary, err := json.Marshal(bare)
 	if err != nil {
 		return err
 	}
-	changes, err := json.Marshal(alertChanges{alert.Changes, alert.Past})
+	changes, err := json.Marshal(alertChanges{stored.Changes, stored.Past})
 	if err != nil {
 		return err
 	}
 	_, err = a.Tx.Exec(ctx, `INSERT INTO alerts (project, number, state, revision, summary, changes) VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT (project, number) DO UPDATE
 		SET state = excluded.state, revision = excluded.revision, summary = excluded.summary, changes = excluded.changes`,
-		a.project, alert.Number, string(alert.State), alert.Revision, string(summary), string(changes))
+		a.project, stored.Number, string(stored.State), stored.Revision, string(summary), string(changes))
 	if err != nil {
 		return err
 	}
-	if err := a.noteCommits(ctx, alert); err != nil || event == nil {
+	if err := a.noteCommits(ctx, stored); err != nil || event == nil {
 		return err
 	}
 	return a.Tx.insertRows(ctx, "alert_events (project, alert, revision, happened, kind, actor, commit_hash, note)", 8,
-		[]any{a.project, alert.Number, alert.Revision, Time(now), event.Kind, Text(event.Actor), Text(event.Commit), Text(event.Note)})
+		[]any{a.project, stored.Number, stored.Revision, Time(now), event.Kind, Text(event.Actor), Text(event.Commit), Text(event.Note)})
 }
 
-func (a *AlertTx) noteCommits(ctx context.Context, alert *Alert) error {
+func (a *AlertTx) noteCommits(ctx context.Context, stored *alert.Alert) error {
 	noted := map[string]bool{"": true}
-	for _, change := range alert.Changes {
-		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash, alert.ConvincedBy} {
+	for _, change := range stored.Changes {
+		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash, stored.ConvincedBy} {
 			if noted[hash] {
 				continue
 			}
 			noted[hash] = true
-			_, err := a.Tx.Exec(ctx, "INSERT INTO alert_commits (project, commit_hash, alert) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", a.project, hash, alert.Number)
+			_, err := a.Tx.Exec(ctx, "INSERT INTO alert_commits (project, commit_hash, alert) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", a.project, hash, stored.Number)
 			if err != nil {
 				return err
 			}
@@ -154,7 +156,7 @@ func (a *AlertTx) noteCommits(ctx context.Context, alert *Alert) error {
 	return nil
 }
 
-func listAlerts(ctx context.Context, q Querier, project string, filter AlertFilter) ([]Alert, error) {
+func listAlerts(ctx context.Context, q Querier, project string, filter AlertFilter) ([]alert.Alert, error) {
 	query, args := "SELECT summary FROM alerts WHERE project = ?", []any{project}
 	if len(filter.States) > 0 {
 		query += " AND state IN (" + placeholders(len(filter.States)) + ")"
@@ -168,16 +170,16 @@ func listAlerts(ctx context.Context, q Querier, project string, filter AlertFilt
 	if filter.Limit <= 0 {
 		filter.Limit = math.MaxInt32
 	}
-	return All(ctx, q, func(row Scanner, alert *Alert) error {
+	return All(ctx, q, func(row Scanner, stored *alert.Alert) error {
 		var summary []byte
 		if err := row.Scan(&summary); err != nil {
 			return err
 		}
-		return json.Unmarshal(summary, alert)
+		return json.Unmarshal(summary, stored)
 	}, query+" ORDER BY number DESC LIMIT ?", append(args, filter.Limit)...)
 }
 
-func readAlert(ctx context.Context, q Querier, project string, number int64) (*Alert, error) {
+func readAlert(ctx context.Context, q Querier, project string, number int64) (*alert.Alert, error) {
 	var summary, changes []byte
 	err := q.QueryRow(ctx, "SELECT summary, changes FROM alerts WHERE project = ? AND number = ?", project, number).Scan(&summary, &changes)
 	if err == ErrNotFound {
@@ -186,15 +188,15 @@ func readAlert(ctx context.Context, q Querier, project string, number int64) (*A
 	if err != nil {
 		return nil, err
 	}
-	var alert Alert
-	if err := json.Unmarshal(summary, &alert); err != nil {
+	var stored alert.Alert
+	if err := json.Unmarshal(summary, &stored); err != nil {
 		return nil, q.explain(err)
 	}
-	return &alert, q.explain(json.Unmarshal(changes, &alert))
+	return &stored, q.explain(json.Unmarshal(changes, &stored))
 }
 
 // alertChanges is the part of an Alert that lists do without.
 type alertChanges struct {
-	Changes []AlertChange `json:"changes"`
-	Past    []AlertChange `json:"past,omitempty"`
+	Changes []alert.Change `json:"changes"`
+	Past    []alert.Change `json:"past,omitempty"`
 }

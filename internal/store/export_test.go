@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/testenv/database"
 )
@@ -28,10 +29,10 @@ func fillLab(t *testing.T, s *Store) {
 	noError(t, p.SetHidden(ctx, true, 4))
 	noError(t, p.Rename(ctx, Rename{"old", repeated.Results[0].Benchmark}))
 	noError(t, p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
-		change := AlertChange{Measure: timeOf("other"), Ratio: bench.None(), RevealedBy: "b"}
-		return alerts.Save(ctx, &Alert{State: AlertOpen, Changes: []AlertChange{change}}, &AlertEvent{Kind: EventOpened})
+		change := alert.Change{Measure: timeOf("other"), Ratio: bench.None(), RevealedBy: "b"}
+		return alerts.Save(ctx, &alert.Alert{State: alert.Open, Changes: []alert.Change{change}}, &alert.Event{Kind: alert.EventOpened})
 	}))
-	must(p.SetAlertState(ctx, 1, AlertAccepted, "maintainer", "worth it"))(t)
+	must(p.SetAlertState(ctx, 1, alert.Accepted, "maintainer", "worth it"))(t)
 	must(s.Exec(ctx, `INSERT INTO filings (project, alert, version, issue, settled, dossier) VALUES ('shop', 1, 2, 77, '', '{}')`))(t)
 	for _, project := range []string{"shop", "second"} {
 		must(s.Exec(ctx, "INSERT INTO jobs (project, target, spec, created) VALUES (?, 'arm64', ?, 1)", project, []byte{0, 255}))(t)
@@ -61,7 +62,7 @@ func TestExportMovesALabWholeBetweenDatabases(t *testing.T) {
 		same(t, []any{again.Imported, len(again.Rows), len(again.LeftOut)}, []any{Imported{Known: 5}, 0, 0})
 		same(t, exported(t, to, Scope{}), original)
 		same(t, shown(t, to.Project("shop"), "", Selection{}), shown(t, first.Project("shop"), "", Selection{}))
-		same(t, must(to.Project("shop").Alert(t.Context(), 1))(t).State, AlertAccepted)
+		same(t, must(to.Project("shop").Alert(t.Context(), 1))(t).State, alert.Accepted)
 		same(t, fmt.Sprint(must(to.Project("shop").Filing(t.Context(), 1))(t).Issue), "77")
 		same(t, must(to.Project("second").Add(t.Context(), runOf("z", "x", 1), AddOptions{}))(t).Duplicate, true)
 		must(to.Exec(t.Context(), "INSERT INTO jobs (project, target, spec, created) VALUES ('later', '', ?, 2)", []byte{1}))(t)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/testenv/database"
 )
@@ -39,8 +40,8 @@ func checkFixture(t *testing.T, s *Store, export string) {
 	history := must(p.History(t.Context(), linux, "", Selection{Samples: true}))(t)
 	parse := history.Series[0]
 	same(t, []any{len(history.Runs), parse.Benchmark, len(parse.Values), parse.Samples[19]}, []any{20, "shop.BenchmarkParseJSON", 20, []float64{1499, 1501, 1503}})
-	alert := must(p.Alert(t.Context(), 1))(t)
-	same(t, []any{alert.State, alert.Verdict, alert.Commit.Hash, alert.Changes[0].Benchmark}, []any{AlertAccepted, bench.Regression, "c13", "shop.BenchmarkParseJSON"})
+	stored := must(p.Alert(t.Context(), 1))(t)
+	same(t, []any{stored.State, stored.Verdict, stored.Commit.Hash, stored.Changes[0].Benchmark}, []any{alert.Accepted, bench.Regression, "c13", "shop.BenchmarkParseJSON"})
 	same(t, len(must(p.Runs(t.Context(), RunFilter{OnlyHidden: true}))(t)), 1)
 
 	// The same results must still be known as such.

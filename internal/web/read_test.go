@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
@@ -159,7 +160,7 @@ func TestAnAlertsChangesComeInPages(t *testing.T) {
 	var paged []bench.Config
 	for _, cursor := range []int64{0, 2} {
 		page := decode[struct {
-			store.Alert
+			alert.Alert
 			Next int64
 		}](s.expect(200, fmt.Sprint("GET /api/v1/alerts/1?limit=2&cursor=", cursor), ""))
 		for _, change := range page.Changes {

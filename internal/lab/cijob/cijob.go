@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
@@ -77,7 +78,7 @@ func (j *Job) Measure(ctx context.Context, commit, branch string) (*bench.Run, e
 
 // Follow records the job's run, if it has one, and takes in people's triage; then it confirms, files and
 // closes what is due. It returns the open alerts, and what the run showed even if a later part failed.
-func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorded, open []store.Alert, err error) {
+func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorded, open []alert.Alert, err error) {
 	const message = "Update alerts"
 	f := filer.Filer{
 		Settings: j.Settings, Dir: j.Dir, Runner: j.Runner, Forge: j.Forge, Notifier: j.Notifier,
@@ -94,7 +95,7 @@ func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorde
 		if failure = errors.Join(j.triage(ctx, c.Project), f.Step(ctx)); errors.Is(failure, filer.ErrStale) {
 			return failure
 		}
-		open, err = c.Project.Alerts(ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+		open, err = c.Project.Alerts(ctx, store.AlertFilter{States: []alert.State{alert.Open}})
 		return err
 	})
 	return recorded, open, cmp.Or(err, failure)

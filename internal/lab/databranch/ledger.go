@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 )
@@ -44,8 +45,8 @@ type marksFile struct {
 }
 
 type alertFile struct {
-	Alert  *store.Alert       `json:"alert"`
-	Events []store.AlertEvent `json:"events"`
+	Alert  *alert.Alert  `json:"alert"`
+	Events []alert.Event `json:"events"`
 }
 
 // file is one of the numbered files of a folder.
@@ -129,8 +130,8 @@ func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, erro
 	}
 	add(formatFolder, formatFile{formatVersion})
 	add(marksFolder, marks)
-	err = eachAlert(ctx, project, func(alert alertFile, filing store.Filing) {
-		add(fmt.Sprint(alertsFolder, alert.Alert.Number), alert)
+	err = eachAlert(ctx, project, func(stored alertFile, filing store.Filing) {
+		add(fmt.Sprint(alertsFolder, stored.Alert.Number), stored)
 		if filing.Version != 0 {
 			filing.Version = 0 // on the branch, the file's number does its job
 			add(fmt.Sprint(filingsFolder, filing.Alert), filing)

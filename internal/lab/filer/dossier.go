@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/lab/job"
@@ -93,8 +94,8 @@ type posts struct {
 // openCase is an alert with all that is known about it.
 type openCase struct {
 	*Filer
-	alert  *store.Alert
-	events []store.AlertEvent
+	alert  *alert.Alert
+	events []alert.Event
 	filing store.Filing
 	dossier
 	// stored is the alert's standing in the database, which a rehearsal leaves as it is.
@@ -105,15 +106,15 @@ type openCase struct {
 }
 
 func (f *Filer) open(ctx context.Context, number int64) (*openCase, error) {
-	alert, err := f.Project.Alert(ctx, number)
+	stored, err := f.Project.Alert(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	return f.caseOf(ctx, alert)
+	return f.caseOf(ctx, stored)
 }
 
-func (f *Filer) caseOf(ctx context.Context, alert *store.Alert) (*openCase, error) {
-	filing, err := f.Project.Filing(ctx, alert.Number)
+func (f *Filer) caseOf(ctx context.Context, stored *alert.Alert) (*openCase, error) {
+	filing, err := f.Project.Filing(ctx, stored.Number)
 	if err != nil {
 		return nil, err
 	}
@@ -121,23 +122,23 @@ func (f *Filer) caseOf(ctx context.Context, alert *store.Alert) (*openCase, erro
 	if err := json.Unmarshal(c.filing.Dossier, &c.dossier); err != nil {
 		return nil, fmt.Errorf("the alert's dossier is damaged: %w", err)
 	}
-	return c, c.take(ctx, alert)
+	return c, c.take(ctx, stored)
 }
 
-func (c *openCase) take(ctx context.Context, alert *store.Alert) (err error) {
-	c.alert = alert
+func (c *openCase) take(ctx context.Context, stored *alert.Alert) (err error) {
+	c.alert = stored
 	c.stored = c.standing()
-	c.events, err = c.Project.AlertEvents(ctx, alert.Number)
+	c.events, err = c.Project.AlertEvents(ctx, stored.Number)
 	c.Rehearsal.apply(c)
 	return err
 }
 
 func (c *openCase) reload(ctx context.Context) error {
-	alert, err := c.Project.Alert(ctx, c.alert.Number)
+	stored, err := c.Project.Alert(ctx, c.alert.Number)
 	if err != nil {
 		return err
 	}
-	return c.take(ctx, alert)
+	return c.take(ctx, stored)
 }
 
 func (c *openCase) save(ctx context.Context) (err error) {
@@ -157,7 +158,7 @@ func (c *openCase) save(ctx context.Context) (err error) {
 // log adds to the alert's own log, which the dashboard shows.
 func (c *openCase) log(ctx context.Context, kind, commit, note string) error {
 	if c.Rehearsal == nil {
-		if _, err := c.Project.AddAlertEvent(ctx, c.alert.Number, store.AlertEvent{Kind: kind, Commit: commit, Note: note}); err != nil {
+		if _, err := c.Project.AddAlertEvent(ctx, c.alert.Number, alert.Event{Kind: kind, Commit: commit, Note: note}); err != nil {
 			return err
 		}
 	}
@@ -165,7 +166,7 @@ func (c *openCase) log(ctx context.Context, kind, commit, note string) error {
 }
 
 // conclude moves an alert to another state, unless the history or a person has moved it meanwhile.
-func (c *openCase) conclude(ctx context.Context, state store.AlertState, note string) error {
+func (c *openCase) conclude(ctx context.Context, state alert.State, note string) error {
 	was := c.standing()
 	if err := c.reload(ctx); err != nil || c.standing() != was {
 		return err
@@ -182,8 +183,8 @@ func (c *openCase) conclude(ctx context.Context, state store.AlertState, note st
 }
 
 // digest changes whenever there may be something new to do for an alert.
-func (f *Filer) digest(alert *store.Alert) string {
-	return fingerprint(alert.Revision, alert.Lead, alert.Span, alert.Convincing, alert.ChangeCount, f.Forge != nil, f.wants(alert))
+func (f *Filer) digest(stored *alert.Alert) string {
+	return fingerprint(stored.Revision, stored.Lead, stored.Span, stored.Convincing, stored.ChangeCount, f.Forge != nil, f.wants(stored))
 }
 
 func fingerprint(values ...any) string {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"testing"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/forge"
@@ -40,25 +41,25 @@ func (b *backlog) Run(_ context.Context, key string, spec job.Spec) (Attempt, er
 	return attempt, b.refusal
 }
 
-func (w *world) changeAlert(change func(*store.Alert)) {
+func (w *world) changeAlert(change func(*alert.Alert)) {
 	w.Helper()
 	w.must(w.Project.UpdateAlerts(w.Context(), func(alerts *store.AlertTx) error {
-		alert, err := alerts.Get(w.Context(), 1)
+		stored, err := alerts.Get(w.Context(), 1)
 		if err != nil {
 			return err
 		}
-		change(alert)
-		return alerts.Save(w.Context(), alert, nil)
+		change(stored)
+		return alerts.Save(w.Context(), stored, nil)
 	}))
 }
 
 func TestAnAlertThatOutgrowsItsPairedRunIsMeasuredAgain(t *testing.T) {
-	for name, grow := range map[string]func(*store.Alert){
-		"range": func(alert *store.Alert) { alert.Good = hashOf(26) },
-		"benchmarks": func(alert *store.Alert) {
-			further := alert.Lead
+	for name, grow := range map[string]func(*alert.Alert){
+		"range": func(stored *alert.Alert) { stored.Good = hashOf(26) },
+		"benchmarks": func(stored *alert.Alert) {
+			further := stored.Lead
 			further.Benchmark = "pkg.Scan"
-			alert.Changes, alert.ChangeCount = append(alert.Changes, further), 2
+			stored.Changes, stored.ChangeCount = append(stored.Changes, further), 2
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,7 +69,7 @@ func TestAnAlertThatOutgrowsItsPairedRunIsMeasuredAgain(t *testing.T) {
 			w.issues(0)
 			w.changeAlert(grow)
 			runner.mayEnd = true
-			if w.issues(0); len(runner.started) != 2 || w.state() != store.AlertMachine {
+			if w.issues(0); len(runner.started) != 2 || w.state() != alert.Machine {
 				t.Errorf("the alert is %s after %d paired runs, want it cleared by a second", w.state(), len(runner.started))
 			}
 		})
@@ -167,7 +168,7 @@ func TestACIJobAnswersForItsOwnConfigurationAlone(t *testing.T) {
 		}
 	}
 	w.Share = &Share{Config: w.config, Suite: "other"}
-	if w.issues(0); w.state() != store.AlertMachine || runner.ran[0].SuiteName != "other" {
+	if w.issues(0); w.state() != alert.Machine || runner.ran[0].SuiteName != "other" {
 		t.Errorf("the alert is %s after %+v", w.state(), runner.ran)
 	}
 }
@@ -177,7 +178,7 @@ func TestAnAlertThatNoCIJobAnswersForIsFiledInTheEnd(t *testing.T) {
 	w.slowDown()
 	w.Share = &Share{Config: bench.NewConfig(map[string]string{"os": "darwin"})}
 	w.issues(0)
-	w.changeAlert(func(alert *store.Alert) { alert.Updated = alert.Updated.Add(-2 * longestWait) })
+	w.changeAlert(func(stored *alert.Alert) { stored.Updated = stored.Updated.Add(-2 * longestWait) })
 	w.says(w.issues(1)[0].Body, "**Unconfirmed:**", "no CI job")
 }
 

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
@@ -93,18 +94,18 @@ func (f *Filer) dueDigests(ctx context.Context) (map[int64]string, error) {
 		return nil, err
 	}
 	filings, err := f.Project.Filings(ctx)
-	stored := map[int64]store.Filing{}
+	filed := map[int64]store.Filing{}
 	for _, filing := range filings {
-		stored[filing.Alert] = filing
+		filed[filing.Alert] = filing
 	}
 	due := map[int64]string{}
-	for _, alert := range alerts {
-		filing, known := stored[alert.Number]
-		filing.Alert = alert.Number
+	for _, stored := range alerts {
+		filing, known := filed[stored.Number]
+		filing.Alert = stored.Number
 		filing = f.Rehearsal.filing(filing)
-		if known || filing.Dossier != nil || alert.State == store.AlertOpen {
-			if digest := f.digest(&alert); digest != filing.Settled {
-				due[alert.Number] = digest
+		if known || filing.Dossier != nil || stored.State == alert.Open {
+			if digest := f.digest(&stored); digest != filing.Settled {
+				due[stored.Number] = digest
 			}
 		}
 	}
@@ -145,6 +146,6 @@ func (c *openCase) pass(ctx context.Context) (err error) {
 }
 
 // wants reports whether an alert of this kind is filed at all.
-func (f *Filer) wants(alert *store.Alert) bool {
-	return alert.Verdict == bench.Regression || *f.Settings.Alerts.WithDefaults().Improvements
+func (f *Filer) wants(stored *alert.Alert) bool {
+	return stored.Verdict == bench.Regression || *f.Settings.Alerts.WithDefaults().Improvements
 }

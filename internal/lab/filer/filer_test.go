@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
@@ -159,11 +160,11 @@ func (w *world) notifyAt(address string) {
 	w.Notifier = notifier
 }
 
-func (w *world) state() store.AlertState {
+func (w *world) state() alert.State {
 	w.Helper()
-	alert, err := w.Project.Alert(w.Context(), 1)
+	stored, err := w.Project.Alert(w.Context(), 1)
 	w.must(err)
-	return alert.State
+	return stored.State
 }
 
 func TestAnAlertIsFiledClosedAndReopened(t *testing.T) {
@@ -215,7 +216,7 @@ func TestOnlyUnchangedOnItsOwnKindOfMachineClearsAnAlert(t *testing.T) {
 			w.slowDown()
 			if c.reason != "" {
 				w.says(w.issues(1)[0].Body, "**Unconfirmed:**", c.reason)
-			} else if w.issues(0); w.state() != store.AlertMachine {
+			} else if w.issues(0); w.state() != alert.Machine {
 				t.Errorf("the alert is %s", w.state())
 			}
 		})

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab/job"
-	"stepwatch/internal/store"
 )
 
 // progress is how far the gathering of evidence has come.
@@ -35,11 +35,11 @@ func (c *openCase) investigate(ctx context.Context) (progress, error) {
 	if err := c.reconsiderMachine(ctx); err != nil {
 		return finished, err
 	}
-	if c.alert.State != store.AlertOpen || !c.wants(c.alert) && c.asked(confirming)+c.asked(bisecting) == 0 {
+	if c.alert.State != alert.Open || !c.wants(c.alert) && c.asked(confirming)+c.asked(bisecting) == 0 {
 		return finished, nil
 	}
 	confirmation, err := c.confirm(ctx)
-	if err != nil || c.alert.State != store.AlertOpen {
+	if err != nil || c.alert.State != alert.Open {
 		return finished, err
 	}
 	if confirmation == measuring {
@@ -56,7 +56,7 @@ func (c *openCase) investigate(ctx context.Context) (progress, error) {
 	if found, err := c.bisect(ctx, subject); err != nil || found != finished {
 		return found, err
 	}
-	if c.alert.State != store.AlertOpen {
+	if c.alert.State != alert.Open {
 		return finished, nil
 	}
 	if confirmed == nil && len(c.culprits()) == 0 {
@@ -82,15 +82,15 @@ func (c *openCase) confirm(ctx context.Context) (progress, error) {
 	if c.confirmed() != nil {
 		return finished, nil
 	}
-	if unchanged == len(c.configs()) && c.alert.State == store.AlertOpen && !c.overruled() {
-		return finished, c.conclude(ctx, store.AlertMachine, "A paired run over the whole range of commits found no change in the code.")
+	if unchanged == len(c.configs()) && c.alert.State == alert.Open && !c.overruled() {
+		return finished, c.conclude(ctx, alert.Machine, "A paired run over the whole range of commits found no change in the code.")
 	}
 	return state, nil
 }
 
 // confirmIn measures until a paired run speaks for the alert as it now is: it may have moved or grown during the last.
 func (c *openCase) confirmIn(ctx context.Context, config bench.Config) (progress, error) {
-	for c.alert.State == store.AlertOpen && slices.Contains(c.alert.Configs, config) {
+	for c.alert.State == alert.Open && slices.Contains(c.alert.Configs, config) {
 		if confirmed := c.confirmed(); confirmed != nil && confirmed.Asked == c.asked(confirming) {
 			break
 		}
@@ -107,7 +107,7 @@ func (c *openCase) confirmIn(ctx context.Context, config bench.Config) (progress
 
 // reconsiderMachine reopens an alert that a paired run cleared, if it has since moved or grown beyond what that run measured.
 func (c *openCase) reconsiderMachine(ctx context.Context) error {
-	if c.alert.State != store.AlertMachine {
+	if c.alert.State != alert.Machine {
 		return nil
 	}
 	for _, config := range c.configs() {
@@ -116,7 +116,7 @@ func (c *openCase) reconsiderMachine(ctx context.Context) error {
 			return err
 		}
 		if !covered {
-			return c.conclude(ctx, store.AlertOpen, "The alert now reaches beyond what the paired run measured.")
+			return c.conclude(ctx, alert.Open, "The alert now reaches beyond what the paired run measured.")
 		}
 	}
 	return nil
@@ -226,7 +226,7 @@ func askedAbout(keys []bench.Key, cases []string) []bench.Key {
 	return slices.DeleteFunc(slices.Clone(keys), func(key bench.Key) bool { return len(cases) > 0 && !slices.Contains(cases, key.Benchmark) })
 }
 
-func jobPrefix(alert int64) string { return fmt.Sprintf("alert-%d-", alert) }
+func jobPrefix(stored int64) string { return fmt.Sprintf("alert-%d-", stored) }
 
 // asked counts people's requests for an experiment.
 func (c *openCase) asked(why purpose) int {

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
-	"stepwatch/internal/store"
 )
 
 // Report is an alert with its evidence, as its issue shows it.
-func (f *Filer) Report(ctx context.Context, alert int64) (*report.Document, error) {
-	c, err := f.open(ctx, alert)
+func (f *Filer) Report(ctx context.Context, stored int64) (*report.Document, error) {
+	c, err := f.open(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,8 @@ func (f *Filer) Report(ctx context.Context, alert int64) (*report.Document, erro
 
 // Evidence is the filer's own part of a report: the issue, the verdict, the cause and the payloads.
 // It does not look at the alert's changes.
-func (f *Filer) Evidence(ctx context.Context, alert *store.Alert) ([]report.Block, error) {
-	c, err := f.caseOf(ctx, alert)
+func (f *Filer) Evidence(ctx context.Context, stored *alert.Alert) ([]report.Block, error) {
+	c, err := f.caseOf(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (c *openCase) document(ctx context.Context, upload func(name, svg string) s
 		title += ", and in " + report.Counted(len(findings)-1, "other configuration")
 	}
 	document = &report.Document{}
-	if c.standing() != (standing{State: store.AlertOpen}) {
+	if c.standing() != (standing{State: alert.Open}) {
 		document.Add(report.Paragraph{Text: c.news()})
 	}
 	document.Add(c.verdict()...)
@@ -113,19 +113,19 @@ func (c *openCase) news() report.Text {
 		by = report.Join(" So decided by ", report.Code(decision.Actor), ".")
 	}
 	switch c.alert.State {
-	case store.AlertRecovered:
+	case alert.Recovered:
 		word := map[bench.Verdict]string{bench.Regression: "Recovered", bench.Improvement: "Undone"}[c.alert.Verdict]
 		return report.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy), ": every benchmark is back at its old level.")
-	case store.AlertWithdrawn:
+	case alert.Withdrawn:
 		return report.Join(strong("Withdrawn:"), " with later runs,", by, ".")
-	case store.AlertAccepted:
+	case alert.Accepted:
 		return report.Join(strong("Accepted"), " as intended.", by)
-	case store.AlertNoise:
+	case alert.Noise:
 		return report.Join(strong("Dismissed"), " as noise.", by)
-	case store.AlertMachine:
+	case alert.Machine:
 		return report.Join(strong("Put down to the machine."), by)
 	}
-	if decision.Kind == store.EventRelapsed {
+	if decision.Kind == alert.EventRelapsed {
 		return report.Join(strong("Relapsed"), " at ", report.CommitWithSubject(c.Settings, c.alert.Commit), ".")
 	}
 	return report.Join(strong("Reopened."), by)

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/forge"
-	"stepwatch/internal/store"
 )
 
 // merged is a forge on which every commit came with one pull request.
@@ -48,11 +48,11 @@ func TestALabelAcceptsASlowdownUntilAPersonReopensIt(t *testing.T) {
 	var printed bytes.Buffer
 	connected := w.Forge
 	w.Forge, w.Rehearsal = forge.DryRun(connected, &printed), &Rehearsal{}
-	if w.issues(0); printed.Len() > 0 || w.state() != store.AlertOpen {
+	if w.issues(0); printed.Len() > 0 || w.state() != alert.Open {
 		t.Errorf("a dry run left the alert %s, and printed:\n%s", w.state(), &printed)
 	}
 	w.Forge, w.Rehearsal = connected, nil
-	if w.issues(0); w.state() != store.AlertAccepted {
+	if w.issues(0); w.state() != alert.Accepted {
 		t.Errorf("the alert is %s", w.state())
 	}
 	w.must(Act(t.Context(), w.Project, 1, "reopen", "maintainer", ""))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/report"
@@ -185,7 +186,7 @@ func (c *openCase) announce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wantOpen, news := c.alert.State == store.AlertOpen, c.news()
+	wantOpen, news := c.alert.State == alert.Open, c.news()
 	closedByPerson := !issue.Open && issue.ClosedBy.ID != self.ID
 	if wantOpen && closedByPerson {
 		news = report.Join(news, " This issue stays closed, since a person closed it.")

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/forge"
-	"stepwatch/internal/store"
 )
 
 // outOfReach reports whether a pull request is missing, locked or closed to the token. The issue does without it.
@@ -46,14 +46,14 @@ func (c *openCase) acceptIfIntended(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.conclude(ctx, store.AlertAccepted, fmt.Sprintf("Its pull request has the label %q.", label))
+	return c.conclude(ctx, alert.Accepted, fmt.Sprintf("Its pull request has the label %q.", label))
 }
 
 // blame leaves one comment on the pull request of each culprit.
 func (c *openCase) blame(ctx context.Context) error {
 	for _, culprit := range c.culprits() {
 		commit := mainlineCommit(culprit)
-		if c.alert.State != store.AlertOpen || len(culprit.Candidates) > 0 || slices.Contains(c.Posts.Blamed, commit) {
+		if c.alert.State != alert.Open || len(culprit.Candidates) > 0 || slices.Contains(c.Posts.Blamed, commit) {
 			continue
 		}
 		pull, err := c.Forge.PullRequestOf(ctx, commit)

@@ -1,6 +1,9 @@
 package filer
 
-import "stepwatch/internal/store"
+import (
+	"stepwatch/internal/alert"
+	"stepwatch/internal/store"
+)
 
 // Rehearsal holds all that a dry run would have stored. Its zero value is ready.
 type Rehearsal struct {
@@ -11,7 +14,7 @@ type Rehearsal struct {
 // conclusion is a change of state, which holds while the stored alert stands where it did.
 type conclusion struct {
 	from  standing
-	state store.AlertState
+	state alert.State
 	note  string
 }
 
@@ -32,7 +35,7 @@ func (r *Rehearsal) save(filing store.Filing) {
 	r.filings[filing.Alert] = filing
 }
 
-func (r *Rehearsal) conclude(c *openCase, state store.AlertState, note string) {
+func (r *Rehearsal) conclude(c *openCase, state alert.State, note string) {
 	if r.conclusions == nil {
 		r.conclusions = map[int64]conclusion{}
 	}
@@ -45,6 +48,6 @@ func (r *Rehearsal) apply(c *openCase) {
 		return
 	}
 	if concluded, found := r.conclusions[c.alert.Number]; found && concluded.from == c.stored {
-		c.alert.State, c.events = concluded.state, append(c.events, store.AlertEvent{Kind: string(concluded.state), Note: concluded.note})
+		c.alert.State, c.events = concluded.state, append(c.events, alert.Event{Kind: string(concluded.state), Note: concluded.note})
 	}
 }

@@ -3,39 +3,39 @@ package filer
 import (
 	"slices"
 
-	"stepwatch/internal/store"
+	"stepwatch/internal/alert"
 )
 
 // standing is a stage in an alert's life that people are told of.
 type standing struct {
-	State store.AlertState `json:"state"`
-	Round int              `json:"round"`
+	State alert.State `json:"state"`
+	Round int         `json:"round"`
 }
 
 func (c *openCase) standing() standing { return standing{c.alert.State, c.alert.Relapses} }
 
 // lastDecision is the event that gave the alert its state.
-func (c *openCase) lastDecision() store.AlertEvent {
-	decisive := []string{store.EventRelapsed, store.EventReopened, string(c.alert.State)}
+func (c *openCase) lastDecision() alert.Event {
+	decisive := []string{alert.EventRelapsed, alert.EventReopened, string(c.alert.State)}
 	for _, event := range slices.Backward(c.events) {
 		if slices.Contains(decisive, event.Kind) {
 			return event
 		}
 	}
-	return store.AlertEvent{}
+	return alert.Event{}
 }
 
 // overruled reports whether a person has reopened the alert, and nobody has asked for a paired run since.
 func (c *openCase) overruled() bool {
 	decision := c.lastDecision()
-	return decision.Actor != "" && !slices.ContainsFunc(c.events, func(event store.AlertEvent) bool {
+	return decision.Actor != "" && !slices.ContainsFunc(c.events, func(event alert.Event) bool {
 		return event.Kind == askedEvent(confirming) && event.Revision > decision.Revision
 	})
 }
 
 // worthFiling reports whether an alert has earned people's attention.
 func (c *openCase) worthFiling() bool {
-	return c.alert.State == store.AlertOpen && c.progress != measuring && c.wants(c.alert) && (c.alert.Convincing || c.confirmed() != nil)
+	return c.alert.State == alert.Open && c.progress != measuring && c.wants(c.alert) && (c.alert.Convincing || c.confirmed() != nil)
 }
 
 // isNews reports whether people who were last told of one standing should hear of the present one.
@@ -46,10 +46,10 @@ func (c *openCase) isNews(told standing) bool {
 		return false
 	case told != standing{} && c.lastDecision().Actor != "":
 		return true
-	case c.alert.State == store.AlertOpen:
+	case c.alert.State == alert.Open:
 		return c.worthFiling()
 	}
-	return told.State == store.AlertOpen
+	return told.State == alert.Open
 }
 
 // untold reports whether the alert has no issue, or one that says that it stands elsewhere.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/store"
 )
@@ -17,32 +18,32 @@ var Actions = []string{"accept", "noise", "reopen", string(confirming), string(b
 // An action that names its occasion, such as a comment, is taken once however often it is delivered.
 func Act(ctx context.Context, project *store.Project, number int64, action, actor, occasion string) error {
 	events, err := project.AlertEvents(ctx, number)
-	if err != nil || occasion != "" && slices.ContainsFunc(events, func(event store.AlertEvent) bool { return event.Note == occasion }) {
+	if err != nil || occasion != "" && slices.ContainsFunc(events, func(event alert.Event) bool { return event.Note == occasion }) {
 		return err
 	}
-	alert, err := project.Alert(ctx, number)
+	stored, err := project.Alert(ctx, number)
 	if err != nil {
 		return err
 	}
-	state, decides := map[string]store.AlertState{"accept": store.AlertAccepted, "noise": store.AlertNoise, "reopen": store.AlertOpen}[action]
+	state, decides := map[string]alert.State{"accept": alert.Accepted, "noise": alert.Noise, "reopen": alert.Open}[action]
 	switch {
 	case !slices.Contains(Actions, action):
 		return fmt.Errorf("%w: %q is no action on an alert", store.ErrInvalid, action)
-	case decides && (alert.State != state || occasion == ""):
+	case decides && (stored.State != state || occasion == ""):
 		_, err = project.SetAlertState(ctx, number, state, actor, occasion)
 		return err
-	case !decides && alert.State == store.AlertMachine:
-		if _, err := project.SetAlertState(ctx, number, store.AlertOpen, actor, ""); err != nil {
+	case !decides && stored.State == alert.Machine:
+		if _, err := project.SetAlertState(ctx, number, alert.Open, actor, ""); err != nil {
 			return err
 		}
-	case !decides && alert.State != store.AlertOpen:
-		refusal := fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, alert.State)
+	case !decides && stored.State != alert.Open:
+		refusal := fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, stored.State)
 		if occasion != "" { // or else it would be taken when the alert next opens
-			_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: action + " refused", Actor: actor, Note: occasion})
+			_, err = project.AddAlertEvent(ctx, number, alert.Event{Kind: action + " refused", Actor: actor, Note: occasion})
 		}
 		return cmp.Or(err, refusal)
 	}
-	_, err = project.AddAlertEvent(ctx, number, store.AlertEvent{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
+	_, err = project.AddAlertEvent(ctx, number, alert.Event{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
 	return err
 }
 

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/store"
 )
 
@@ -18,17 +19,17 @@ type alertsInput struct {
 	State string `query:"state" enum:"open,recovered,withdrawn,accepted,noise,machine"`
 }
 
-func (s *service) alerts(ctx context.Context, in *alertsInput) (none page[store.Alert], _ error) {
+func (s *service) alerts(ctx context.Context, in *alertsInput) (none page[alert.Alert], _ error) {
 	project, err := s.source.Project(ctx, in.Project)
 	if err != nil {
 		return none, err
 	}
 	filter := store.AlertFilter{Before: in.Cursor, Limit: in.Limit + 1}
 	if in.State != "" {
-		filter.States = []store.AlertState{store.AlertState(in.State)}
+		filter.States = []alert.State{alert.State(in.State)}
 	}
 	alerts, err := project.Alerts(ctx, filter)
-	return numbered(alerts, in.Paging, func(alert store.Alert) int64 { return alert.Number }), err
+	return numbered(alerts, in.Paging, func(stored alert.Alert) int64 { return stored.Number }), err
 }
 
 // OnAlert picks an alert.
@@ -39,9 +40,9 @@ type OnAlert struct {
 }
 
 type alertDetail struct {
-	store.Alert
-	Next   int64              `json:"next,omitempty" doc:"The cursor of the next page of changes."`
-	Events []store.AlertEvent `json:"events"`
+	alert.Alert
+	Next   int64         `json:"next,omitempty" doc:"The cursor of the next page of changes."`
+	Events []alert.Event `json:"events"`
 }
 
 func (s *service) alert(ctx context.Context, in *OnAlert) (*alertDetail, error) {
@@ -49,13 +50,13 @@ func (s *service) alert(ctx context.Context, in *OnAlert) (*alertDetail, error) 
 	if err != nil {
 		return nil, err
 	}
-	alert, err := project.AlertPart(ctx, in.Number, int(in.Cursor), in.Limit+1)
+	stored, err := project.AlertPart(ctx, in.Number, int(in.Cursor), in.Limit+1)
 	if err != nil {
 		return nil, err
 	}
-	detail := &alertDetail{Alert: *alert}
-	if len(alert.Changes) > in.Limit {
-		detail.Changes, detail.Next = alert.Changes[:in.Limit], in.Cursor+int64(in.Limit)
+	detail := &alertDetail{Alert: *stored}
+	if len(stored.Changes) > in.Limit {
+		detail.Changes, detail.Next = stored.Changes[:in.Limit], in.Cursor+int64(in.Limit)
 	}
 	detail.Events, err = project.AlertEvents(ctx, in.Number)
 	return detail, err

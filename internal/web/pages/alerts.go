@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/queue"
@@ -14,10 +15,10 @@ import (
 	"stepwatch/internal/web/view"
 )
 
-var severities = []store.Severity{store.SeverityHigh, store.SeverityMedium, store.SeverityLow}
+var severities = []alert.Severity{alert.SeverityHigh, alert.SeverityMedium, alert.SeverityLow}
 
 // bySeverity puts regressions before improvements, and the gravest first.
-func bySeverity(a, b store.Alert) int {
+func bySeverity(a, b alert.Alert) int {
 	return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
 		cmp.Compare(view.Size(b.Lead.Ratio), view.Size(a.Lead.Ratio)))
 }
@@ -34,7 +35,7 @@ func (v *visit) alerts() error {
 	}
 	var filter store.AlertFilter
 	if show != "all" {
-		filter.States = []store.AlertState{store.AlertOpen}
+		filter.States = []alert.State{alert.Open}
 	}
 	alerts, err := v.project.Alerts(v.ctx, filter)
 	if err != nil {
@@ -48,19 +49,19 @@ func (v *visit) alerts() error {
 	return v.show("alerts", "Alerts", body)
 }
 
-func (v *visit) alertRows(alerts []store.Alert) []findingRow {
+func (v *visit) alertRows(alerts []alert.Alert) []findingRow {
 	var rows []findingRow
-	for _, alert := range alerts {
-		lead := alert.Lead
+	for _, stored := range alerts {
+		lead := stored.Lead
 		row := findingRow{
-			Move: newMove(alert.Verdict, lead.Ratio, lead.Before), URL: v.alertLink(alert.Number), State: string(alert.State),
-			Title: andOthers(lead.Measure, alert.ChangeCount), Detail: joined(fmt.Sprint("#", alert.Number), runWords(bench.RunInfo{Commit: alert.Commit})),
+			Move: newMove(stored.Verdict, lead.Ratio, lead.Before), URL: v.alertLink(stored.Number), State: string(stored.State),
+			Title: andOthers(lead.Measure, stored.ChangeCount), Detail: joined(fmt.Sprint("#", stored.Number), runWords(bench.RunInfo{Commit: stored.Commit})),
 		}
-		if alert.State == store.AlertOpen {
-			row.State = string(alert.Severity)
+		if stored.State == alert.Open {
+			row.State = string(stored.Severity)
 		}
 		index, measured := v.snapshot.SeriesOf(lead.Key)
-		if run, placed := v.snapshot.RunOf(lead.Commit.Hash); measured && placed && slices.Contains(alert.Configs, v.line.Config) {
+		if run, placed := v.snapshot.RunOf(lead.Commit.Hash); measured && placed && slices.Contains(stored.Configs, v.line.Config) {
 			row.Sparkline = sparkline(&v.snapshot.Series[index], v.snapshot.Series[index].Search(run))
 		}
 		rows = append(rows, row)
@@ -83,15 +84,15 @@ func (v *visit) alert() error {
 	if err := v.openProject(); err != nil {
 		return err
 	}
-	alert, err := v.project.AlertPart(v.ctx, number, 0, mostReportRows)
+	stored, err := v.project.AlertPart(v.ctx, number, 0, mostReportRows)
 	if err != nil {
 		return err
 	}
 	body := &findingPage{
-		State: string(alert.State), Detail: joined(string(alert.Severity)+" severity", runWords(bench.RunInfo{Commit: alert.Commit})),
-		Actions: v.alertActions(alert), Locked: !v.page.Who.May(store.ScopeAdmin, v.project.Name),
+		State: string(stored.State), Detail: joined(string(stored.Severity)+" severity", runWords(bench.RunInfo{Commit: stored.Commit})),
+		Actions: v.alertActions(stored), Locked: !v.page.Who.May(store.ScopeAdmin, v.project.Name),
 	}
-	if err := v.addAlertReports(body, alert); err != nil {
+	if err := v.addAlertReports(body, stored); err != nil {
 		return err
 	}
 	jobs, err := v.Source.AlertJobs(v.ctx, v.project, number)
@@ -99,15 +100,15 @@ func (v *visit) alert() error {
 		return err
 	}
 	body.Jobs, body.Live = v.jobRows(jobs), slices.ContainsFunc(jobs, func(job *queue.Job) bool { return !job.Ended() })
-	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, report.Counted(alert.ChangeCount, string(alert.Verdict))), body)
+	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, report.Counted(stored.ChangeCount, string(stored.Verdict))), body)
 }
 
-func (v *visit) alertActions(alert *store.Alert) []choice {
+func (v *visit) alertActions(stored *alert.Alert) []choice {
 	var actions []choice
 	switch {
-	case v.site != nil || alert.State == store.AlertRecovered || alert.State == store.AlertWithdrawn:
+	case v.site != nil || stored.State == alert.Recovered || stored.State == alert.Withdrawn:
 		return nil
-	case alert.State != store.AlertOpen:
+	case stored.State != alert.Open:
 		return []choice{{"reopen", "Reopen", "Take the triage back"}}
 	case v.Source.Queue != nil:
 		actions = []choice{{"confirm", "Confirm", "Measure both sides again, in pairs"}, {"bisect", "Bisect", "Find the commit behind it"}}
@@ -115,8 +116,8 @@ func (v *visit) alertActions(alert *store.Alert) []choice {
 	return append(actions, choice{"accept", "Accept", "The change is real, and intended"}, choice{"noise", "Noise", "The change is not real"})
 }
 
-func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
-	events, err := v.project.AlertEvents(v.ctx, alert.Number)
+func (v *visit) addAlertReports(body *findingPage, stored *alert.Alert) error {
+	events, err := v.project.AlertEvents(v.ctx, stored.Number)
 	if err != nil {
 		return err
 	}
@@ -124,25 +125,25 @@ func (v *visit) addAlertReports(body *findingPage, alert *store.Alert) error {
 	if v.site == nil {
 		links.Artifact = ArtifactPath
 	}
-	evidence, err := (&filer.Filer{Project: v.project, Settings: v.settings, Links: links}).Evidence(v.ctx, alert)
+	evidence, err := (&filer.Filer{Project: v.project, Settings: v.settings, Links: links}).Evidence(v.ctx, stored)
 	if err != nil {
 		return err
 	}
 	if len(evidence) > 0 {
 		body.Evidence = fragment(evidence...)
 	}
-	findings, err := v.Source.AlertFindings(v.ctx, v.project, alert)
+	findings, err := v.Source.AlertFindings(v.ctx, v.project, stored)
 	if err != nil {
 		return err
 	}
 	for _, finding := range findings {
-		v.addFinding(body, finding, alert.ChangeCount-len(alert.Changes))
+		v.addFinding(body, finding, stored.ChangeCount-len(stored.Changes))
 	}
 	body.Reports = append(body.Reports, fragment(report.Heading{Level: 1, Text: report.Plain("Log")}, v.eventTable(events)))
 	return nil
 }
 
-func (v *visit) eventTable(events []store.AlertEvent) report.Table {
+func (v *visit) eventTable(events []alert.Event) report.Table {
 	table := report.NewTable("When", "What", "By", "Note")
 	for _, event := range events {
 		note := report.Plain(event.Note)

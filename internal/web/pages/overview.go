@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
@@ -42,7 +43,7 @@ func (v *visit) overview() error {
 	}
 	v.offerSamePage()
 	body := &overviewPage{AlertsURL: v.link("/alerts"), ChangesURL: v.link("/changes"), Heat: v.heatMap()}
-	open, err := v.project.Alerts(v.ctx, store.AlertFilter{States: []store.AlertState{store.AlertOpen}})
+	open, err := v.project.Alerts(v.ctx, store.AlertFilter{States: []alert.State{alert.Open}})
 	if err != nil {
 		return err
 	}
@@ -65,10 +66,10 @@ func (v *visit) overview() error {
 	return v.show("overview", "Overview", body)
 }
 
-func alertTile(open []store.Alert) tile {
+func alertTile(open []alert.Alert) tile {
 	var counts []string
 	for _, severity := range severities {
-		if count := len(slices.DeleteFunc(slices.Clone(open), func(a store.Alert) bool { return a.Severity != severity })); count > 0 {
+		if count := len(slices.DeleteFunc(slices.Clone(open), func(a alert.Alert) bool { return a.Severity != severity })); count > 0 {
 			counts = append(counts, fmt.Sprint(count, " ", severity))
 		}
 	}

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/filer"
@@ -13,28 +14,28 @@ import (
 )
 
 // Act does one of filer.Actions to an alert, in the asker's name.
-func (s *Source) Act(ctx context.Context, project *store.Project, alert int64, action string) error {
+func (s *Source) Act(ctx context.Context, project *store.Project, number int64, action string) error {
 	if err := Require(ctx, store.ScopeAdmin, project.Name); err != nil {
 		return err
 	}
-	return filer.Act(ctx, project, alert, action, auth.From(ctx).Name, "")
+	return filer.Act(ctx, project, number, action, auth.From(ctx).Name, "")
 }
 
 // AlertJobs lists the experiments on an alert.
-func (s *Source) AlertJobs(ctx context.Context, project *store.Project, alert int64) ([]*queue.Job, error) {
+func (s *Source) AlertJobs(ctx context.Context, project *store.Project, number int64) ([]*queue.Job, error) {
 	if s.Queue == nil {
 		return nil, nil
 	}
-	return (&filer.Service{Store: s.Store, Queue: s.Queue}).Jobs(ctx, project.Name, alert)
+	return (&filer.Service{Store: s.Store, Queue: s.Queue}).Jobs(ctx, project.Name, number)
 }
 
 // AlertFindings places an alert in the histories that are in memory, or in the store's where those lag behind.
-func (s *Source) AlertFindings(ctx context.Context, project *store.Project, alert *store.Alert) ([]report.Finding, error) {
+func (s *Source) AlertFindings(ctx context.Context, project *store.Project, stored *alert.Alert) ([]report.Finding, error) {
 	// More than the charts show on both sides of any recent change.
 	const recentRuns = 200
-	return lab.AlertFindingsIn(alert, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
+	return lab.AlertFindingsIn(stored, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
 		if snapshot, current, err := s.Snapshot(ctx, project, store.Line{Config: config}); err == nil {
-			if _, placed := snapshot.RunOf(alert.Bad); current || placed {
+			if _, placed := snapshot.RunOf(stored.Bad); current || placed {
 				return snapshot.History, nil
 			}
 		}

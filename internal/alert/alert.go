@@ -1,4 +1,5 @@
-package store
+// Package alert decides what each piece of evidence does to an alert. It reads no clock and no database.
+package alert
 
 import (
 	"time"
@@ -6,21 +7,21 @@ import (
 	"stepwatch/internal/bench"
 )
 
-// AlertState is where an alert stands.
-type AlertState string
+// State is where an alert stands.
+type State string
 
 // The history moves an alert between open, recovered and withdrawn; people and
 // paired runs give it the other states, which the history leaves alone.
 const (
-	AlertOpen AlertState = "open"
-	// AlertRecovered: every series is back at its old level. A relapse opens it again.
-	AlertRecovered AlertState = "recovered"
-	// AlertWithdrawn: later runs, a hidden run or a force-push left no sign of the change.
-	AlertWithdrawn AlertState = "withdrawn"
-	AlertAccepted  AlertState = "accepted"
-	AlertNoise     AlertState = "noise"
-	// AlertMachine: a paired run found the code unchanged, so the machine changed.
-	AlertMachine AlertState = "machine"
+	Open State = "open"
+	// Recovered: every series is back at its old level. A relapse opens it again.
+	Recovered State = "recovered"
+	// Withdrawn: later runs, a hidden run or a force-push left no sign of the change.
+	Withdrawn State = "withdrawn"
+	Accepted  State = "accepted"
+	Noise     State = "noise"
+	// Machine: a paired run found the code unchanged, so the machine changed.
+	Machine State = "machine"
 )
 
 // Severity ranks alerts by the size and breadth of their changes.
@@ -39,8 +40,8 @@ type Alert struct {
 	Number int64 `json:"number"`
 	// Key is made of the verdict and the commit first estimated, so that
 	// databases that record the same runs in the same order agree on it.
-	Key   string     `json:"key"`
-	State AlertState `json:"state"`
+	Key   string `json:"key"`
+	State State  `json:"state"`
 	// Revision counts the alert's events. Figures that merely sharpen do not raise it.
 	Revision int64         `json:"revision"`
 	Verdict  bench.Verdict `json:"verdict"`
@@ -62,12 +63,12 @@ type Alert struct {
 
 	Configs []bench.Config `json:"configs"`
 	// Lead is the change that is best to measure again: the clearest that has not recovered.
-	Lead        AlertChange `json:"lead"`
-	ChangeCount int         `json:"change_count"`
+	Lead        Change `json:"lead"`
+	ChangeCount int    `json:"change_count"`
 	// Changes has the lead first. Lists of alerts leave it out.
-	Changes []AlertChange `json:"changes,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
 	// Past has the changes that recovered before a relapse. Lists leave it out too.
-	Past []AlertChange `json:"past,omitempty"`
+	Past []Change `json:"past,omitempty"`
 }
 
 // Span locates a change among measured commits.
@@ -79,8 +80,8 @@ type Span struct {
 	Bad  string `json:"bad"`
 }
 
-// AlertChange is the change of one series.
-type AlertChange struct {
+// Change is the change of one series.
+type Change struct {
 	Config bench.Config `json:"config"`
 	bench.Measure
 	Span
@@ -107,14 +108,14 @@ type AlertChange struct {
 const (
 	EventOpened    = "opened"
 	EventUpdated   = "updated"
-	EventRecovered = string(AlertRecovered)
+	EventRecovered = string(Recovered)
 	EventRelapsed  = "relapsed"
-	EventWithdrawn = string(AlertWithdrawn)
+	EventWithdrawn = string(Withdrawn)
 	EventReopened  = "reopened"
 )
 
-// AlertEvent is one entry in an alert's log.
-type AlertEvent struct {
+// Event is one entry in an alert's log.
+type Event struct {
 	// Revision is the alert's after the event.
 	Revision int64     `json:"revision"`
 	Time     time.Time `json:"time"`
