@@ -12,7 +12,8 @@ import (
 
 // layers is the order in docs/architecture.md: a package imports only those before it.
 var layers = []string{
-	"wait", "text", "stats", "bench", "config", "format", "harness", "detect", "compare", "profile",
+	"wait", "text", "stats", "bench", "format/quantity", "config", "policy", "format", "harness", "detect",
+	"compare", "alert", "profile",
 	"git", "measure", "store", "forge", "report", "lab", "web", "demo", "cli",
 }
 
@@ -49,6 +50,9 @@ func TestImportsPointUpward(t *testing.T) {
 }
 
 func layerOf(path string) int {
+	if strings.HasPrefix(path, "format/quantity") {
+		return slices.Index(layers, "format/quantity")
+	}
 	top, _, _ := strings.Cut(path, "/")
 	return slices.Index(layers, top)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/policy"
 	"stepwatch/internal/text"
 )
 
@@ -37,7 +38,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return exitDone
 	}
 	fmt.Fprintln(stderr, "stepwatch:", text.Block(err.Error()))
-	if errors.As(err, &gateError{}) {
+	refusal, refused := errors.AsType[*policy.Refusal](err)
+	if errors.As(err, &gateError{}) || refused && refusal.Status == policy.Fail {
 		return exitGateFailed
 	}
 	return exitError

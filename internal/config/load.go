@@ -79,6 +79,9 @@ func read(name string, r io.Reader) (*Config, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if err := config.Detect.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	return &config, nil
 }
 

@@ -37,11 +37,14 @@ func (p *Percent) Set(text string) error {
 // UnmarshalText reads the share from a settings file.
 func (p *Percent) UnmarshalText(text []byte) error { return p.Set(string(text)) }
 
+// MarshalText writes the share as Set reads it.
+func (p Percent) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
 func (p *Percent) String() string {
 	if !p.Given {
 		return ""
 	}
-	return strconv.FormatFloat(100*p.Fraction, 'g', 6, 64) + "%"
+	return strconv.FormatFloat(100*p.Fraction, 'g', 12, 64) + "%"
 }
 
 // Type names the value in a flag's help.
