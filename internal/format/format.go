@@ -29,6 +29,14 @@ const (
 // ErrNoResults is wrapped by the error for a file that holds no result.
 var ErrNoResults = errors.New("no benchmark results")
 
+// FailedError is the error for a file in which every case failed. It wraps ErrNoResults.
+type FailedError struct {
+	Failures []bench.Failure
+	error
+}
+
+func (e *FailedError) Unwrap() error { return e.error }
+
 // Options adjusts reading.
 type Options struct {
 	// Format is one of Names. If it is empty, the content decides.
@@ -43,6 +51,8 @@ type File struct {
 	Format string
 	// Results has at least one entry, and at most one for each Key.
 	Results []bench.Result
+	// Failures are the cases that ran and gave no usable result. Each is among the Warnings too, with its line.
+	Failures []bench.Failure
 	// Warnings start with the file's name.
 	Warnings []string
 	Context  bench.Context
@@ -84,13 +94,16 @@ func (s *sheet) file(fill func(*sheet) error) (*File, error) {
 		return nil, err
 	}
 	s.addNewestRun()
+	if len(s.cases) == 0 && len(s.failures) > 0 {
+		return nil, &FailedError{s.failures, s.noResults()}
+	}
 	if len(s.cases) == 0 {
 		return nil, s.noResults()
 	}
 	for _, history := range s.histories {
 		s.commits = max(s.commits, len(history.Runs))
 	}
-	return &File{strings.Join(s.formats, "+"), s.results(), s.allWarnings(), s.context, s.commits}, nil
+	return &File{strings.Join(s.formats, "+"), s.results(), s.failures, s.allWarnings(), s.context, s.commits}, nil
 }
 
 func (s *sheet) historyFile(fill func(*sheet) error) (*HistoryFile, error) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"stepwatch/internal/bench"
 )
 
 // maxWarnings keeps a damaged file from flooding the terminal.
@@ -40,6 +42,7 @@ func (s *sheet) failed(line int, name, cause string) {
 	if cause = strings.TrimSpace(cause); cause != "" {
 		cause = fmt.Sprintf(": %.200s", cause)
 	}
+	s.failures = append(s.failures, bench.Failure{Benchmark: name, Reason: "failed" + cause})
 	s.warn(line, "%.300s failed and has no result%s", name, cause)
 }
 

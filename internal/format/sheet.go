@@ -30,6 +30,7 @@ type sheet struct {
 	histories       []*bench.History
 	commits         int // of a history that was not kept, since only its newest run was wanted
 	context         bench.Context
+	failures        []bench.Failure
 	warnings        []string
 	unlisted        int
 	err             error // the first fault that makes the input unreadable
