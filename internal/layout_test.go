@@ -14,7 +14,7 @@ import (
 var layers = []string{
 	"wait", "text", "stats", "bench", "format/quantity", "config", "policy", "format", "harness", "detect",
 	"compare", "alert", "profile",
-	"git", "measure", "store", "forge", "report", "lab", "web", "demo", "cli",
+	"git", "measure", "store", "forge", "document", "report", "lab", "web", "demo", "cli",
 }
 
 func TestImportsPointUpward(t *testing.T) {

@@ -14,13 +14,13 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -46,7 +46,7 @@ func newAlertsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(format, map[string]any{"alerts": alerts}, func() *report.Document { return lab.AlertList(alerts, f.Settings) })
+		return a.print(format, map[string]any{"alerts": alerts}, func() *document.Document { return lab.AlertList(alerts, f.Settings) })
 	})
 	cmd.AddCommand(newAlertsShowCommand(a), newAlertsFileCommand(a))
 	for action, short := range map[string]string{
@@ -102,11 +102,11 @@ func newAlertsShowCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		document, err := f.Report(ctx, number)
+		doc, err := f.Report(ctx, number)
 		if err != nil {
 			return err
 		}
-		return a.print(format, stored, func() *report.Document { return document })
+		return a.print(format, stored, func() *document.Document { return doc })
 	})
 	return cmd
 }

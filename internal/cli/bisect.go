@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
 )
@@ -49,7 +50,7 @@ func newBisectCommand(a *app) *cobra.Command {
 		if found == nil {
 			return err
 		}
-		return cmp.Or(a.print(format, found, func() *report.Document { return report.Bisection(found) }), err)
+		return cmp.Or(a.print(format, found, func() *document.Document { return report.Bisection(found) }), err)
 	}
 	return cmd
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/lab/bot/command"
 	"stepwatch/internal/lab/bot/snippet"
-	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 )
 
@@ -61,7 +61,7 @@ func (a *app) checkComment(format string) error {
 			a.warn("%v", err)
 		}
 	}
-	return a.print(format, asked, func() *report.Document {
+	return a.print(format, asked, func() *document.Document {
 		if asked.Help {
 			return command.Manual(settings, known)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/format"
 	"stepwatch/internal/git"
@@ -19,7 +20,6 @@ import (
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
-	"stepwatch/internal/report"
 )
 
 // ciCommand is the flags of `stepwatch ci`, and the job that they describe.
@@ -172,6 +172,6 @@ func (c *ciCommand) conclude(ctx context.Context, check *cijob.Check) error {
 }
 
 // summarise prints a report, and adds it to the job's summary page where the CI has one.
-func (c *ciCommand) summarise(document *report.Document) error {
-	return errors.Join(document.Write(c.stdout, report.FormatText, c.colour()), cijob.Summarise(os.Getenv, document))
+func (c *ciCommand) summarise(doc *document.Document) error {
+	return errors.Join(doc.Write(c.stdout, document.FormatText, c.colour()), cijob.Summarise(os.Getenv, doc))
 }

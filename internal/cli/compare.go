@@ -13,9 +13,11 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 const compareHelp = `Compare two revisions, two variants, two commands or two result files.
@@ -167,7 +169,7 @@ func applyVariants(settings *config.Config, side *measure.Side, names []string) 
 }
 
 func (a *app) printComparison(format string, outcome *measure.Outcome) error {
-	return a.print(format, outcome, func() *report.Document { return report.Comparison(outcome) })
+	return a.print(format, outcome, func() *document.Document { return report.Comparison(outcome) })
 }
 
 func (a *app) printScores(format string, measured *measure.Measurement) error {
@@ -176,7 +178,7 @@ func (a *app) printScores(format string, measured *measure.Measurement) error {
 	return a.print(format, struct {
 		measure.Subject
 		Scores []compare.Score `json:"scores"`
-	}{measured.Subject, scores}, func() *report.Document { return report.Scores(measured.Subject, scores) })
+	}{measured.Subject, scores}, func() *document.Document { return report.Scores(measured.Subject, scores) })
 }
 
 // gate fails on a regression, and on whatever else --fail-on adds to that.
@@ -185,9 +187,9 @@ func (o *compareOptions) gate(outcome *measure.Outcome) error {
 	case o.failOn == "":
 		return nil
 	case regressions > 0:
-		return gateError{"found " + report.Counted(regressions, "regression")}
+		return gateError{"found " + text.Counted(regressions, "regression")}
 	case o.failOn == "change" && outcome.Verdict == bench.Improvement:
-		return gateError{"found " + report.Counted(outcome.Count(bench.Improvement), "improvement")}
+		return gateError{"found " + text.Counted(outcome.Count(bench.Improvement), "improvement")}
 	case o.failOn == "inconclusive" && outcome.Undecided():
 		return gateError{"the comparison is inconclusive"}
 	}

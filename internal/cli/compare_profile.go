@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/report"
@@ -57,14 +58,14 @@ func (a *app) printExplained(format string, outcome *measure.Outcome, c *compare
 		return a.printComparison(format, outcome)
 	}
 	err := a.writeDifferencePages(c)
-	if format == report.FormatHTML {
+	if format == document.FormatHTML {
 		return errors.Join(err, report.WriteDifferencePage(a.stdout, c.explanations[0].Difference, report.Explained(outcome, c.explanations[1:]).Blocks...))
 	}
 	value := struct {
 		*measure.Outcome
 		Profiles []measure.Explanation `json:"profiles"`
 	}{outcome, c.explanations}
-	return errors.Join(err, a.print(format, value, func() *report.Document { return report.Explained(outcome, c.explanations) }))
+	return errors.Join(err, a.print(format, value, func() *document.Document { return report.Explained(outcome, c.explanations) }))
 }
 
 // writeDifferencePages numbers the pages after the first, when several benchmarks changed.

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 )
 
@@ -30,7 +31,7 @@ or an asv results folder. FILE may be - for standard input.`,
 		if err != nil {
 			return err
 		}
-		options := report.ChangeOptions{Settings: settings, Explain: *explain, All: *all, Brief: flags.format == report.FormatText}
+		options := report.ChangeOptions{Settings: settings, Explain: *explain, All: *all, Brief: flags.format == document.FormatText}
 		if flags.format == formatJSON {
 			return a.writeJSON(report.NewChangesJSON(detections, options))
 		}
@@ -53,7 +54,7 @@ func newNoiseCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(flags.format, report.NewNoiseJSON(detections), func() *report.Document {
+		return a.print(flags.format, report.NewNoiseJSON(detections), func() *document.Document {
 			return report.Noise(detections, report.ChangeOptions{Settings: settings})
 		})
 	}

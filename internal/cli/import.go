@@ -16,9 +16,11 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/format"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 )
 
 type importer struct {
@@ -139,19 +141,19 @@ func (i *importer) add(ctx context.Context, histories []*bench.History) error {
 		return err
 	}
 	i.status.clear()
-	return i.print(i.format, imported, func() *report.Document {
-		document := &report.Document{Blocks: []report.Block{report.Imported(imported), report.Lines(lines)}}
+	return i.print(i.format, imported, func() *document.Document {
+		doc := &document.Document{Blocks: []document.Block{report.Imported(imported), report.Lines(lines)}}
 		if imported.Runs > 0 && slices.ContainsFunc(histories, func(h *bench.History) bool { return h.Config == "" }) {
-			document.Add(report.Say("This history has no labels, so 'stepwatch record' would start another. ",
+			doc.Add(document.Say("This history has no labels, so 'stepwatch record' would start another. ",
 				"To continue it, import it again with the platform that it was measured on:"),
-				report.Listing{Language: "sh", Content: fmt.Sprintf("--label os=%s --label arch=%s", runtime.GOOS, runtime.GOARCH)})
+				document.Listing{Language: "sh", Content: fmt.Sprintf("--label os=%s --label arch=%s", runtime.GOOS, runtime.GOARCH)})
 		}
-		return document
+		return doc
 	})
 }
 
 func (i *importer) showProgress(imported store.Imported) {
-	i.status.update("storing: " + report.Counted(imported.Runs+imported.Known, "run"))
+	i.status.update("storing: " + text.Counted(imported.Runs+imported.Known, "run"))
 }
 
 func (i *importer) restore(ctx context.Context, name string, stream io.Reader, files int) error {
@@ -172,5 +174,5 @@ func (i *importer) restore(ctx context.Context, name string, stream io.Reader, f
 		i.warn("the database already had history, and keeps its own %s; to restore those too, import into an empty one",
 			firstFew(slices.Sorted(maps.Keys(restored.LeftOut))))
 	}
-	return i.print(i.format, restored, func() *report.Document { return report.Restored(restored) })
+	return i.print(i.format, restored, func() *document.Document { return report.Restored(restored) })
 }

@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/report"
+	"stepwatch/internal/document"
 )
 
 const formatJSON = "json"
 
 // formatFlag adds --format to a command that prints a report.
 func formatFlag(cmd *cobra.Command, format *string) {
-	*format = report.FormatText
-	choiceFlag(cmd, format, "format", "what to print", report.FormatText, report.FormatMarkdown, report.FormatHTML, formatJSON)
+	*format = document.FormatText
+	choiceFlag(cmd, format, "format", "what to print", document.FormatText, document.FormatMarkdown, document.FormatHTML, formatJSON)
 }
 
 // checkFolderOf finds a mistake in an output's path before the work, and not after it.
@@ -27,9 +27,9 @@ func checkFolderOf(path string) error {
 }
 
 // print writes the value as JSON, or else its document, which is built only when it is needed.
-func (a *app) print(format string, value any, document func() *report.Document) error {
+func (a *app) print(format string, value any, doc func() *document.Document) error {
 	if format == formatJSON {
 		return a.writeJSON(value)
 	}
-	return document().Write(a.stdout, format, a.colour())
+	return doc().Write(a.stdout, format, a.colour())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/report"
 )
@@ -25,8 +26,8 @@ type profileOutputs struct {
 }
 
 func (o *profileOutputs) bind(cmd *cobra.Command) {
-	o.format = report.FormatText
-	choiceFlag(cmd, &o.format, "format", "what to print", report.FormatText, report.FormatMarkdown, report.FormatHTML, formatJSON, formatPprof, formatFolded)
+	o.format = document.FormatText
+	choiceFlag(cmd, &o.format, "format", "what to print", document.FormatText, document.FormatMarkdown, document.FormatHTML, formatJSON, formatPprof, formatFolded)
 	cmd.Flags().StringVar(&o.html, "html", "", "also write the page with the flame graph to this `file`")
 	cmd.Flags().StringVar(&o.json, "json", "", "also save the profile to this `file`, to open or compare later")
 	cmd.Flags().StringVar(&o.pprof, "pprof", "", "also export the stacks to this `file` for pprof")
@@ -50,32 +51,32 @@ func (o *profileOutputs) check(difference bool) error {
 type profileWriters map[string]func(io.Writer) error
 
 func (a *app) printProfile(o *profileOutputs, p *profile.Profile) error {
-	if o.format != report.FormatText && o.format != report.FormatMarkdown {
+	if o.format != document.FormatText && o.format != document.FormatMarkdown {
 		for _, note := range p.Notes {
 			a.note("note: %s", note)
 		}
 	}
-	return a.writeProfileOutputs(o, p, func() *report.Document { return report.Profile(p) }, profileWriters{
-		report.FormatHTML: func(w io.Writer) error { return report.WriteProfilePage(w, p) },
-		formatPprof:       p.WritePprof,
-		formatFolded:      p.WriteFolded,
+	return a.writeProfileOutputs(o, p, func() *document.Document { return report.Profile(p) }, profileWriters{
+		document.FormatHTML: func(w io.Writer) error { return report.WriteProfilePage(w, p) },
+		formatPprof:         p.WritePprof,
+		formatFolded:        p.WriteFolded,
 	})
 }
 
 func (a *app) printDifference(o *profileOutputs, d *profile.Difference) error {
-	return a.writeProfileOutputs(o, d, func() *report.Document { return report.ProfileDifference(d) }, profileWriters{
-		report.FormatHTML: func(w io.Writer) error { return report.WriteDifferencePage(w, d) },
+	return a.writeProfileOutputs(o, d, func() *document.Document { return report.ProfileDifference(d) }, profileWriters{
+		document.FormatHTML: func(w io.Writer) error { return report.WriteDifferencePage(w, d) },
 	})
 }
 
 // writeProfileOutputs prints the report even if a file cannot be written, so that the recording is not lost.
-func (a *app) writeProfileOutputs(o *profileOutputs, value any, document func() *report.Document, writers profileWriters) (err error) {
+func (a *app) writeProfileOutputs(o *profileOutputs, value any, doc func() *document.Document, writers profileWriters) (err error) {
 	writers[formatJSON] = func(w io.Writer) error {
 		encoder := json.NewEncoder(w) // not indented: the stacks have a number for each node
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
 	}
-	for format, path := range map[string]string{report.FormatHTML: o.html, formatJSON: o.json, formatPprof: o.pprof, formatFolded: o.folded} {
+	for format, path := range map[string]string{document.FormatHTML: o.html, formatJSON: o.json, formatPprof: o.pprof, formatFolded: o.folded} {
 		if path != "" {
 			err = errors.Join(err, writeRendered(path, writers[format]))
 		}
@@ -86,7 +87,7 @@ func (a *app) writeProfileOutputs(o *profileOutputs, value any, document func() 
 	case writers[o.format] != nil:
 		return errors.Join(err, writers[o.format](a.stdout))
 	}
-	return errors.Join(err, a.print(o.format, nil, document))
+	return errors.Join(err, a.print(o.format, nil, doc))
 }
 
 func writeRendered(path string, render func(io.Writer) error) error {

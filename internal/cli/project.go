@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/lab"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -39,12 +39,12 @@ type openedProject struct {
 }
 
 // finishEdit brings the alerts up to date after the history was edited, and says what happened.
-func (p openedProject) finishEdit(done report.Text) error {
+func (p openedProject) finishEdit(done document.Text) error {
 	news, err := lab.Reassess(p.ctx, p.Project, p.settings)
 	if err != nil {
 		return err
 	}
-	return p.app.print(p.format, map[string]any{"done": done.String(), "alerts": news}, func() *report.Document {
-		return &report.Document{Blocks: append([]report.Block{report.Say(done)}, lab.NewsBlocks(news, p.settings)...)}
+	return p.app.print(p.format, map[string]any{"done": done.String(), "alerts": news}, func() *document.Document {
+		return &document.Document{Blocks: append([]document.Block{document.Say(done)}, lab.NewsBlocks(news, p.settings)...)}
 	})
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/pages"
 	"stepwatch/internal/web/source"
 )
@@ -46,11 +46,11 @@ func (a *app) publish(ctx context.Context, database *database, dir string) error
 	from := source.New(sourceOptions(ctx, project.Store(), database, settings))
 	var written atomic.Int64
 	progress := a.progress()
-	files, err := pages.Publish(ctx, from, project.Name, dir, func() { progress.update(report.Counted(int(written.Add(1)), "page")) })
+	files, err := pages.Publish(ctx, from, project.Name, dir, func() { progress.update(text.Counted(int(written.Add(1)), "page")) })
 	progress.clear()
 	from.Close()
 	if err == nil {
-		a.note("Wrote %s. Open %s", report.Counted(files, "file"), filepath.Join(dir, "index.html"))
+		a.note("Wrote %s. Open %s", text.Counted(files, "file"), filepath.Join(dir, "index.html"))
 	}
 	return errors.Join(err, project.Store().Close())
 }

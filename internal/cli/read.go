@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/format"
 	"stepwatch/internal/report"
 )
@@ -62,7 +63,7 @@ func inputFormatFlag(cmd *cobra.Command, name *string) {
 }
 
 func (a *app) showResultFiles(paths []string, options format.Options, output string) error {
-	var document struct {
+	var doc struct {
 		Results []fileResult  `json:"results"`
 		Files   []fileSummary `json:"files"`
 	}
@@ -76,15 +77,15 @@ func (a *app) showResultFiles(paths []string, options format.Options, output str
 			a.note("%s is a history of %d commits, and this is its newest run. 'stepwatch detect' reports on all of it.", path, file.Commits)
 		}
 		files = append(files, file)
-		document.Files = append(document.Files, fileSummary{path, file.Format, file.Context, file.Warnings})
+		doc.Files = append(doc.Files, fileSummary{path, file.Format, file.Context, file.Warnings})
 		for _, result := range file.Results {
 			if result.Samples == nil {
 				result.Samples = []float64{}
 			}
-			document.Results = append(document.Results, fileResult{result, path})
+			doc.Results = append(doc.Results, fileResult{result, path})
 		}
 	}
-	return a.print(output, document, func() *report.Document { return report.ResultFiles(paths, files) })
+	return a.print(output, doc, func() *document.Document { return report.ResultFiles(paths, files) })
 }
 
 // openResultFile reads a file, a folder or, for "-", standard input, and prints the warnings.

@@ -12,7 +12,6 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format"
 	"stepwatch/internal/git"
-	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 )
 
@@ -98,7 +97,7 @@ func (a *app) readRun(paths []string, input format.Options) ([]bench.Result, ben
 	}
 	results, repeated := bench.Combine(lists)
 	if repeated > 0 {
-		a.note("Taken as repeats, since several files have them: %s.", report.Counted(repeated, "result"))
+		a.note("Taken as repeats, since several files have them: %s.", text.Counted(repeated, "result"))
 	}
 	return results, facts, nil
 }

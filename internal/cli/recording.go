@@ -15,10 +15,11 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/client"
 )
 
@@ -61,7 +62,7 @@ func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Con
 	if err != nil {
 		return err
 	}
-	err = a.print(o.format, recorded, func() *report.Document {
+	err = a.print(o.format, recorded, func() *document.Document {
 		linkToOrigin(ctx, settings, identity.RunInfo)
 		return recorded.Document(settings)
 	})
@@ -130,7 +131,7 @@ func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
 	switch {
 	case o.failOn == "":
 	case recorded.Regressions() > 0:
-		return gateError{report.Counted(recorded.Regressions(), "regression")}
+		return gateError{text.Counted(recorded.Regressions(), "regression")}
 	case recorded.Judged > 0:
 	case o.allowNoHistory:
 		a.warn("--fail-on has no history to judge by, so this run passes unjudged")

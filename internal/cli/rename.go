@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
@@ -29,7 +30,7 @@ in every metric and configuration. Both are full names. No result is changed, so
 			if err != nil {
 				return err
 			}
-			return a.print(p.format, map[string]any{"renames": renames}, func() *report.Document { return report.Renames(renames) })
+			return a.print(p.format, map[string]any{"renames": renames}, func() *document.Document { return report.Renames(renames) })
 		}
 		change, outcome := p.Rename, " is now shown as "
 		if *undo {
@@ -38,6 +39,6 @@ in every metric and configuration. Both are full names. No result is changed, so
 		if err := change(p.ctx, store.Rename{Old: args[0], New: args[1]}); err != nil {
 			return err
 		}
-		return p.finishEdit(report.Join(report.Code(args[0]), outcome, report.Code(args[1]), "."))
+		return p.finishEdit(document.Join(document.Code(args[0]), outcome, document.Code(args[1]), "."))
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
@@ -160,7 +161,7 @@ func (o *runOptions) runRange(ctx context.Context, a *app, engine *measure.Engin
 		err = fmt.Errorf("no commit could be measured: %s\n%s", done.Skipped[0].Reason, done.Skipped[0].Output)
 	}
 	clearProgress(engine)
-	return cmp.Or(a.print(o.recording.format, done, func() *report.Document { return report.Backfill(done) }), err)
+	return cmp.Or(a.print(o.recording.format, done, func() *document.Document { return report.Backfill(done) }), err)
 }
 
 // recorded finds the commits that have a run of this workload here, or one that came from elsewhere.

@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 )
 
 func newRunsCommand(a *app) *cobra.Command {
@@ -35,7 +37,7 @@ func newRunsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(p.format, map[string]any{"runs": runs}, func() *report.Document { return report.Runs(runs, p.settings) })
+		return a.print(p.format, map[string]any{"runs": runs}, func() *document.Document { return report.Runs(runs, p.settings) })
 	})
 }
 
@@ -67,7 +69,7 @@ func hidingCommand(a *app, hidden bool, verb string, cmd *cobra.Command) *cobra.
 		if err := p.SetHidden(p.ctx, hidden, numbers...); err != nil {
 			return err
 		}
-		return p.finishEdit(report.Join(verb, " ", report.Counted(len(numbers), "run"), "."))
+		return p.finishEdit(document.Join(verb, " ", text.Counted(len(numbers), "run"), "."))
 	})
 }
 

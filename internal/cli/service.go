@@ -10,10 +10,12 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/measure/service"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 type serviceFlags struct {
@@ -109,9 +111,9 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 	if study == nil {
 		return err
 	}
-	err = errors.Join(err, a.print(f.format, study, func() *report.Document { return report.Service(study) }))
+	err = errors.Join(err, a.print(f.format, study, func() *document.Document { return report.Service(study) }))
 	if regressions := study.Count(bench.Regression); err == nil && f.failOn != "" && regressions > 0 {
-		return gateError{report.Counted(regressions, "regression")}
+		return gateError{text.Counted(regressions, "regression")}
 	}
 	return err
 }

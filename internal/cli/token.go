@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
@@ -88,7 +89,7 @@ func newTokenListCommand(a *app) *cobra.Command {
 			tokens = slices.DeleteFunc(tokens, func(t store.Token) bool {
 				return database.project != "" && t.Project != "" && t.Project != database.project
 			})
-			return a.print(format, map[string]any{"tokens": tokens}, func() *report.Document { return report.Tokens(tokens, time.Now()) })
+			return a.print(format, map[string]any{"tokens": tokens}, func() *document.Document { return report.Tokens(tokens, time.Now()) })
 		})
 	}
 	return cmd

@@ -15,14 +15,15 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/demo/sample"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/measure"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web"
 	"stepwatch/internal/web/source"
 )
@@ -100,13 +101,13 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 	return d.serve(ctx, serving)
 }
 
-func (d *Demo) say(blocks ...report.Block) {
+func (d *Demo) say(blocks ...document.Block) {
 	d.Clear()
-	fmt.Fprintln(d.Out, (&report.Document{Blocks: blocks}).Text(d.Colour))
+	fmt.Fprintln(d.Out, (&document.Document{Blocks: blocks}).Text(d.Colour))
 }
 
-func (d *Demo) chapter(title string, blocks ...report.Block) {
-	d.say(append([]report.Block{report.Heading{Level: 1, Text: report.Plain(title)}}, blocks...)...)
+func (d *Demo) chapter(title string, blocks ...document.Block) {
+	d.say(append([]document.Block{document.Heading{Level: 1, Text: document.Plain(title)}}, blocks...)...)
 }
 
 // makeRepository returns the last commit of each push, and the others.
@@ -130,7 +131,7 @@ func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, er
 			between = append(between, hash)
 		}
 	}
-	d.chapter("1. A project", report.Say("A small Go library with four benchmarks and ", pushes*commitsEach+1, " commits, one of which slows it down, is in ", report.Code(project.Dir), "."))
+	d.chapter("1. A project", document.Say("A small Go library with four benchmarks and ", pushes*commitsEach+1, " commits, one of which slows it down, is in ", document.Code(project.Dir), "."))
 	if d.settings, err = config.Find(project.Dir); err != nil {
 		return nil, nil, err
 	}
@@ -140,7 +141,7 @@ func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, er
 
 // detect measures the pushed commits, and on a machine too noisy for those to be enough, the others as well.
 func (d *Demo) detect(ctx context.Context, pushed, between []string) error {
-	d.chapter("2. Its history", report.Say("Measuring every third commit, as a CI that runs on each push would."))
+	d.chapter("2. Its history", document.Say("Measuring every third commit, as a CI that runs on each push would."))
 	for _, commits := range [][]string{pushed, between} {
 		if err := d.record(ctx, commits); err != nil {
 			return err
@@ -185,7 +186,7 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 
 // investigate lets the filer work as it does in a server, and then prints the issue.
 func (d *Demo) investigate(ctx context.Context) error {
-	d.chapter("3. The cause", report.Say("Confirming by paired runs, then bisecting and profiling."))
+	d.chapter("3. The cause", document.Say("Confirming by paired runs, then bisecting and profiling."))
 	f := &filer.Filer{
 		Project: d.project, Settings: d.settings, Runner: filer.Workers{Queue: d.queue, Source: filer.SourceAt(d.repo.Dir)},
 		Links: web.FilerLinks(d.address(), d.project.Name),
@@ -208,7 +209,7 @@ func (d *Demo) investigate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.chapter("4. What it would file", report.Say(report.Counted(len(open), "issue"), ", which a forge would show as Markdown."))
+	d.chapter("4. What it would file", document.Say(text.Counted(len(open), "issue"), ", which a forge would show as Markdown."))
 	for _, stored := range open {
 		issue, err := f.Report(ctx, stored.Number)
 		if err != nil {
@@ -229,7 +230,7 @@ func (d *Demo) serve(ctx context.Context, serving time.Duration) error {
 		defer stop()
 		until = fmt.Sprintf("The demo ends in %s, and removes its files.", serving)
 	}
-	d.chapter("5. The dashboard", report.Say("Open ", report.Code(d.address()+"/"), " for the history, the flame graph and the assembly. ", until))
+	d.chapter("5. The dashboard", document.Say("Open ", document.Code(d.address()+"/"), " for the history, the flame graph and the assembly. ", until))
 	return web.New(d.Listener, web.Options{Options: source.Options{
 		Store: d.project.Store(), Queue: d.queue, Home: d.project.Name, Repo: d.repo, Settings: func(string) *config.Config { return d.settings },
 	}}).Run(ctx)

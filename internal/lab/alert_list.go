@@ -3,21 +3,23 @@ package lab
 import (
 	"stepwatch/internal/alert"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 // AlertList has a row for each alert.
-func AlertList(alerts []alert.Alert, settings *config.Config) *report.Document {
+func AlertList(alerts []alert.Alert, settings *config.Config) *document.Document {
 	if len(alerts) == 0 {
-		return &report.Document{Blocks: []report.Block{report.Say("No alert is open.")}}
+		return &document.Document{Blocks: []document.Block{document.Say("No alert is open.")}}
 	}
-	table := report.NewTable(">Alert", "State", "Severity", "Changes", ">Clearest", "In", "Commit")
+	table := document.NewTable(">Alert", "State", "Severity", "Changes", ">Clearest", "In", "Commit")
 	for _, stored := range alerts {
 		table.Add(
-			report.Join(stored.Number), report.Join(stored.State), report.Join(stored.Severity), report.Plain(report.Counted(stored.ChangeCount, string(stored.Verdict))),
-			report.Plain(report.PercentChange(stored.Lead.Ratio)).With(report.VerdictStyle(stored.Verdict)), report.Code(stored.Lead.Benchmark),
+			document.Join(stored.Number), document.Join(stored.State), document.Join(stored.Severity), document.Plain(text.Counted(stored.ChangeCount, string(stored.Verdict))),
+			document.Plain(report.PercentChange(stored.Lead.Ratio)).With(report.VerdictStyle(stored.Verdict)), document.Code(stored.Lead.Benchmark),
 			report.CommitWithSubject(settings, stored.Commit),
 		)
 	}
-	return &report.Document{Blocks: []report.Block{table}}
+	return &document.Document{Blocks: []document.Block{table}}
 }

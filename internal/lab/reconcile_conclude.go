@@ -9,7 +9,7 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
-	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 // conclude works out an alert from its members, and returns the event if something happened to it.
@@ -114,9 +114,9 @@ func (r *reconciler) eventOf(stored *tracked) *alert.Event {
 	event, was := &alert.Event{Commit: stored.Commit.Hash}, &stored.was
 	switch {
 	case stored.Number == 0:
-		event.Kind, event.Note = alert.EventOpened, report.Counted(stored.ChangeCount, string(stored.Verdict))
+		event.Kind, event.Note = alert.EventOpened, text.Counted(stored.ChangeCount, string(stored.Verdict))
 	case stored.relapsed:
-		event.Kind, event.Note = alert.EventRelapsed, report.Counted(stored.ChangeCount, string(stored.Verdict))+" again"
+		event.Kind, event.Note = alert.EventRelapsed, text.Counted(stored.ChangeCount, string(stored.Verdict))+" again"
 	case stored.State == was.State:
 		if event.Kind, event.Note = alert.EventUpdated, differences(was, stored.Alert); event.Note == "" {
 			return nil
@@ -142,7 +142,7 @@ func differences(was, now *alert.Alert) string {
 		}
 	}
 	note(now.Commit.Hash != was.Commit.Hash, "the likeliest commit is now %s", bench.ShortHash(now.Commit.Hash))
-	note(now.ChangeCount != was.ChangeCount, "now %s", report.Counted(now.ChangeCount, string(now.Verdict)))
+	note(now.ChangeCount != was.ChangeCount, "now %s", text.Counted(now.ChangeCount, string(now.Verdict)))
 	note(now.Severity != was.Severity, "severity is now %s", now.Severity)
 	note(now.Convincing && !was.Convincing, "the history is now convincing")
 	note(now.FixedBy.Hash != was.FixedBy.Hash && now.FixedBy.Hash != "", "undone by %s", bench.ShortHash(now.FixedBy.Hash))

@@ -7,6 +7,7 @@ import (
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/report"
 	"stepwatch/internal/text"
@@ -19,20 +20,20 @@ const (
 )
 
 // Document tells whoever recorded a run what became of it, and what is new.
-func (r *Recorded) Document(settings *config.Config) *report.Document {
-	document := &report.Document{}
-	document.Add(report.Say(r.headline(settings)), report.Say(r.verdict()))
+func (r *Recorded) Document(settings *config.Config) *document.Document {
+	doc := &document.Document{}
+	doc.Add(document.Say(r.headline(settings)), document.Say(r.verdict()))
 	if len(r.OtherConfigs) > 0 {
-		var names []report.Text
+		var names []document.Text
 		for _, labels := range r.OtherConfigs[:min(len(r.OtherConfigs), shownConfigs)] {
 			names = append(names, report.ConfigName(labels))
 		}
-		document.Add(report.Say("Other configurations have one: ", report.Separated(", ", names...), "."))
+		doc.Add(document.Say("Other configurations have one: ", document.Separated(", ", names...), "."))
 	}
 	if len(r.Changes) > 0 {
-		document.Add(r.changeBlocks(settings)...)
+		doc.Add(r.changeBlocks(settings)...)
 	}
-	document.Add(NewsBlocks(r.Alerts, settings)...)
+	doc.Add(NewsBlocks(r.Alerts, settings)...)
 	if len(r.Renames) > 0 {
 		var commands strings.Builder
 		for _, rename := range r.Renames {
@@ -42,93 +43,93 @@ func (r *Recorded) Document(settings *config.Config) *report.Document {
 			}
 			commands.WriteString("stepwatch rename " + guard + text.QuotePOSIX(rename.Old) + " " + text.QuotePOSIX(rename.New) + "\n")
 		}
-		document.Add(report.Say("A benchmark vanished as a similar one appeared. If it was renamed, join its history:"),
-			report.Listing{Language: "sh", Content: commands.String()})
+		doc.Add(document.Say("A benchmark vanished as a similar one appeared. If it was renamed, join its history:"),
+			document.Listing{Language: "sh", Content: commands.String()})
 	}
-	return document
+	return doc
 }
 
-func (r *Recorded) headline(settings *config.Config) report.Text {
+func (r *Recorded) headline(settings *config.Config) document.Text {
 	run, start := r.Run, "Recorded run "
 	if run.Duplicate {
 		start = "Nothing added: these results are already there as run "
 	}
-	line := report.Join(start, run.Number, ": ", report.Counted(run.ResultCount, "result"), " of ", report.CommitLink(settings, run.Commit.Hash))
+	line := document.Join(start, run.Number, ": ", text.Counted(run.ResultCount, "result"), " of ", report.CommitLink(settings, run.Commit.Hash))
 	if run.Branch != "" && run.Branch != git.Detached {
-		line = report.Join(line, " on ", report.Code(run.Branch))
+		line = document.Join(line, " on ", document.Code(run.Branch))
 	}
-	line = report.Join(line, " for ", report.ConfigName(run.Config), ".")
+	line = document.Join(line, " for ", report.ConfigName(run.Config), ".")
 	switch {
 	case run.Hidden:
-		return report.Join(line, " That run is hidden; 'stepwatch restore ", run.Number, "' puts it back.")
+		return document.Join(line, " That run is hidden; 'stepwatch restore ", run.Number, "' puts it back.")
 	case run.PullRequest != 0:
-		return report.Join(line, " As a run of pull request ", run.PullRequest, " it stays out of the history.")
+		return document.Join(line, " As a run of pull request ", run.PullRequest, " it stays out of the history.")
 	case run.Dirty:
-		return report.Join(line, " As a run of a dirty tree it stays out of the history.")
+		return document.Join(line, " As a run of a dirty tree it stays out of the history.")
 	case run.Branch == git.Detached:
-		return report.Join(line, " The commit is on no branch, so it stays out of the history; --branch names one.")
+		return document.Join(line, " The commit is on no branch, so it stays out of the history; --branch names one.")
 	}
 	return line
 }
 
-func (r *Recorded) verdict() report.Text {
-	history := report.Join(report.Counted(r.Commits, "earlier commit"))
+func (r *Recorded) verdict() document.Text {
+	history := document.Join(text.Counted(r.Commits, "earlier commit"))
 	if r.Against != "" {
-		history = report.Join(history, " of ", report.Code(r.Against))
+		history = document.Join(history, " of ", document.Code(r.Against))
 	}
-	unjudged := report.Text{}
+	unjudged := document.Text{}
 	if count := r.Run.ResultCount - r.Judged; count > 0 && r.Judged > 0 {
-		unjudged = report.Join(" Too new to judge: ", report.Counted(count, "result"), ".")
+		unjudged = document.Join(" Too new to judge: ", text.Counted(count, "result"), ".")
 	}
 	counts := report.CountedChanges(func(verdict bench.Verdict) int {
 		return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c RecordedChange) bool { return c.Verdict != verdict }))
 	})
 	switch {
 	case len(r.Changes) > 0:
-		return report.Join(strings.Join(counts, " and "), " against ", history, ".", unjudged)
+		return document.Join(strings.Join(counts, " and "), " against ", history, ".", unjudged)
 	case r.Judged > 0:
-		return report.Join("No new change against ", history, ".", unjudged)
+		return document.Join("No new change against ", history, ".", unjudged)
 	}
-	return report.Join("No history to judge by: a benchmark needs results at ", leastHistory, " earlier commits.")
+	return document.Join("No history to judge by: a benchmark needs results at ", leastHistory, " earlier commits.")
 }
 
-func (r *Recorded) changeBlocks(settings *config.Config) []report.Block {
-	table := report.NewTable("Benchmark", "Metric", ">Baseline", ">Test", ">Test/Base", "Verdict", "Since", "Evidence")
+func (r *Recorded) changeBlocks(settings *config.Config) []document.Block {
+	table := document.NewTable("Benchmark", "Metric", ">Baseline", ">Test", ">Test/Base", "Verdict", "Since", "Evidence")
 	for _, c := range r.Changes[:min(len(r.Changes), shownChanges)] {
-		scale, evidence := c.Unit.ScaleFor(c.Before, c.After), report.Plain("this run alone")
+		scale, evidence := c.Unit.ScaleFor(c.Before, c.After), document.Plain("this run alone")
 		if c.Alert != 0 {
-			evidence = report.Join("alert ", c.Alert)
+			evidence = document.Join("alert ", c.Alert)
 		}
 		if c.Tentative {
-			evidence = report.Join(evidence, ", tentative")
+			evidence = document.Join(evidence, ", tentative")
 		}
 		table.Add(
-			report.Code(c.Benchmark), report.Code(c.Metric), report.Plain(scale.Format(c.Before)), report.Plain(scale.Format(c.After)),
+			document.Code(c.Benchmark), document.Code(c.Metric), document.Plain(scale.Format(c.Before)), document.Plain(scale.Format(c.After)),
 			report.RatioWithInterval(c.Ratio, c.Low, c.High), report.VerdictText(c.Verdict),
 			report.CommitLink(settings, c.Commit.Hash), evidence,
 		)
 	}
 	if more := len(r.Changes) - shownChanges; more > 0 {
-		return []report.Block{table, report.Say("And ", more, " more; --format json lists all.")}
+		return []document.Block{table, document.Say("And ", more, " more; --format json lists all.")}
 	}
-	return []report.Block{table}
+	return []document.Block{table}
 }
 
 // NewsBlocks lists what happened to alerts.
-func NewsBlocks(news []AlertNews, settings *config.Config) []report.Block {
-	var list report.List
+func NewsBlocks(news []AlertNews, settings *config.Config) []document.Block {
+	var list document.List
 	for _, item := range news {
-		line := report.Join("Alert ", item.Alert.Number, " ", item.Event.Kind)
+		line := document.Join("Alert ", item.Alert.Number, " ", item.Event.Kind)
 		switch item.Event.Kind {
 		case alert.EventOpened, alert.EventRelapsed:
-			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.Commit))
+			line = document.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.Commit))
 		case alert.EventRecovered:
-			line = report.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.FixedBy))
+			line = document.Join(line, " at ", report.CommitWithSubject(settings, item.Alert.FixedBy))
 		}
-		list.Items = append(list.Items, report.Join(line, ": ", item.Event.Note))
+		list.Items = append(list.Items, document.Join(line, ": ", item.Event.Note))
 	}
 	if len(news) == 0 {
 		return nil
 	}
-	return []report.Block{list}
+	return []document.Block{list}
 }

@@ -9,6 +9,8 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/document"
+	"stepwatch/internal/text"
 )
 
 // Detection is what was found in one settled history, and the part of it that a reader asked for.
@@ -127,90 +129,90 @@ const (
 )
 
 // Changes is the report on one or more histories.
-func Changes(detections []*Detection, options ChangeOptions) *Document {
+func Changes(detections []*Detection, options ChangeOptions) *document.Document {
 	findings := Findings(detections)
-	document := &Document{Title: "Performance report: " + tally(findings...)}
+	doc := &document.Document{Title: "Performance report: " + tally(findings...)}
 	for _, d := range detections {
-		document.Add(Paragraph{d.extent()})
+		doc.Add(document.Paragraph{Text: d.extent()})
 	}
 	if len(findings) > 1 {
-		document.Add(overview(findings, len(detections) > 1, options))
+		doc.Add(overview(findings, len(detections) > 1, options))
 	}
 	newest, older := findings, findings[:0]
 	if len(findings) > detailedFindings && !options.All {
 		newest, older = findings[:detailedFindings], findings[detailedFindings:]
 	}
 	for _, d := range detections {
-		document.Add(d.netChange(options)...)
+		doc.Add(d.netChange(options)...)
 	}
 	for _, finding := range newest {
-		document.Add(Heading{1, Plain(finding.Title())})
-		document.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+		doc.Add(document.Heading{Level: 1, Text: document.Plain(finding.Title())})
+		doc.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
 	}
 	if len(older) > 0 {
-		document.Add(Heading{1, Plain(Counted(len(older), "older finding"))},
-			Say("They are in the table at the top. ", Code("--all"), " gives each in full, and ", Code("--filter"), " picks those of some benchmarks."))
+		doc.Add(document.Heading{Level: 1, Text: document.Plain(text.Counted(len(older), "older finding"))},
+			document.Say("They are in the table at the top. ", document.Code("--all"), " gives each in full, and ", document.Code("--filter"), " picks those of some benchmarks."))
 	}
 	for _, finding := range older {
 		if !options.Brief {
-			document.Add(Details{Plain(finding.Title()), finding.Summary(options)})
+			doc.Add(document.Details{Summary: document.Plain(finding.Title()), Blocks: finding.Summary(options)})
 		}
 	}
 	for _, d := range detections {
-		document.Add(d.bimodal(options)...)
+		doc.Add(d.bimodal(options)...)
 		if options.Explain {
-			document.Add(d.reasons(options)...)
+			doc.Add(d.reasons(options)...)
 		}
 	}
-	document.Add(DocsLinks(options.Settings)...)
-	return document
+	doc.Add(DocsLinks(options.Settings)...)
+	return doc
 }
 
 // fewRuns is the length of history below which a reader should not take silence for health.
 const fewRuns = 5
 
-func (d *Detection) extent() Text {
+func (d *Detection) extent() document.Text {
 	runs, benchmarks := d.History.Runs, map[string]bool{}
 	for i := range d.History.Series {
 		if d.shows(i) {
 			benchmarks[d.History.Series[i].Benchmark] = true
 		}
 	}
-	words := Plainf("%s over %s", Counted(len(benchmarks), "benchmark"), Counted(len(runs), "commit"))
+	words := document.Plainf("%s over %s", text.Counted(len(benchmarks), "benchmark"), text.Counted(len(runs), "commit"))
 	if len(runs) > 0 && RunDate(runs[0]) != "" && RunDate(runs[len(runs)-1]) != "" {
-		words = Join(words, ", ", strings.Join(slices.Compact([]string{RunDate(runs[0]), RunDate(runs[len(runs)-1])}), " to "))
+		words = document.Join(words, ", ", strings.Join(slices.Compact([]string{RunDate(runs[0]), RunDate(runs[len(runs)-1])}), " to "))
 	}
-	words = Join(words, d.configSuffix(), ".")
+	words = document.Join(words, d.configSuffix(), ".")
 	if len(runs) < fewRuns {
-		words = Join(words, " That is too short a history to show a change in a noisy metric.")
+		words = document.Join(words, " That is too short a history to show a change in a noisy metric.")
 	}
 	return words
 }
 
-func (d *Detection) configSuffix() Text {
+func (d *Detection) configSuffix() document.Text {
 	if d.History.Config == "" {
 		return nil
 	}
-	return Join(" on ", Code(d.History.Config.Title()))
+	return document.Join(" on ", document.Code(d.History.Config.Title()))
 }
 
 // overview has a row for each finding.
-func overview(findings []Finding, withConfig bool, options ChangeOptions) Table {
-	table := NewTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
+func overview(findings []Finding, withConfig bool, options ChangeOptions) document.Table {
+	table := document.NewTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
 	for _, f := range findings {
 		largest := slices.MaxFunc(f.Changes, bySize)
-		var configuration, note Text
+		var configuration, note document.Text
 		if withConfig {
-			configuration = Code(f.History.Config.Title())
+			configuration = document.Code(f.History.Config.Title())
 		}
 		if f.Group.SuiteWide {
-			note = Plain("whole suite")
+			note = document.Plain("whole suite")
 		}
 		if !slices.ContainsFunc(f.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }) {
-			note = Separated(", ", note, Plain("undone"))
+			note = document.Separated(", ", note, document.Plain("undone"))
 		}
-		table.Add(CommitLink(options.Settings, f.first().Commit.Hash), Plain(RunDate(f.first())), configuration, Plain(tally(f)),
-			Plain(MoveWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
+		table.Add(CommitLink(options.Settings, f.first().Commit.Hash), document.Plain(RunDate(f.first())), configuration, document.Plain(tally(f)),
+			document.Plain(MoveWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
 	}
-	return table.pruned()
+	return table.Pruned()
 }

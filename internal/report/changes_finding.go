@@ -10,12 +10,14 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/document"
+	"stepwatch/internal/text"
 )
 
 // Summary is where the finding happened, and a table of its changes for each class.
-func (f Finding) Summary(options ChangeOptions) []Block {
+func (f Finding) Summary(options ChangeOptions) []document.Block {
 	blocks := f.cautions()
-	blocks = append(blocks, Heading{2, Plain("Run Information")}, f.runInformation(options))
+	blocks = append(blocks, document.Heading{Level: 2, Text: document.Plain("Run Information")}, f.runInformation(options))
 	instructions := f.instructionSeries()
 	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
 		classes := map[string][]*detect.Change{}
@@ -27,11 +29,11 @@ func (f Finding) Summary(options ChangeOptions) []Block {
 		}
 		poolSingles(classes)
 		for _, class := range slices.Sorted(maps.Keys(classes)) {
-			title := Plain(strings.ToUpper(string(verdict[:1])) + string(verdict[1:]) + "s")
+			title := document.Plain(strings.ToUpper(string(verdict[:1])) + string(verdict[1:]) + "s")
 			if class != "" {
-				title = Join(title, " in ", Code(class))
+				title = document.Join(title, " in ", document.Code(class))
 			}
-			blocks = append(blocks, Heading{2, title}, f.classTable(class, classes[class], instructions, options))
+			blocks = append(blocks, document.Heading{Level: 2, Text: title}, f.classTable(class, classes[class], instructions, options))
 		}
 	}
 	return blocks
@@ -56,54 +58,54 @@ func poolSingles(classes map[string][]*detect.Change) {
 	}
 }
 
-func (f Finding) cautions() []Block {
-	var differences []Text
+func (f Finding) cautions() []document.Block {
+	var differences []document.Text
 	for _, difference := range f.Group.Context {
-		differences = append(differences, Join(Code(difference.Key), " went from ",
-			Code(cmp.Or(difference.Before, "unknown")), " to ", Code(cmp.Or(difference.After, "unknown"))))
+		differences = append(differences, document.Join(document.Code(difference.Key), " went from ",
+			document.Code(cmp.Or(difference.Before, "unknown")), " to ", document.Code(cmp.Or(difference.After, "unknown"))))
 	}
-	var context Text
+	var context document.Text
 	if len(differences) > 0 {
-		context = Join("At the same time, ", Separated("; ", differences...), ".")
+		context = document.Join("At the same time, ", document.Separated("; ", differences...), ".")
 	}
 	switch {
 	case f.Group.SuiteWide:
-		return []Block{Caution{Separated(" ",
-			Plain("Nearly the whole suite moved at once, so this is possibly the machine or the toolchain rather than the code."), context)}}
+		return []document.Block{document.Caution{Text: document.Separated(" ",
+			document.Plain("Nearly the whole suite moved at once, so this is possibly the machine or the toolchain rather than the code."), context)}}
 	case context != nil:
-		return []Block{Caution{context}}
+		return []document.Block{document.Caution{Text: context}}
 	}
 	return nil
 }
 
-func (f Finding) runInformation(options ChangeOptions) Facts {
+func (f Finding) runInformation(options ChangeOptions) document.Facts {
 	labels := f.History.Config.Labels()
 	base, head := f.History.Runs[f.Group.Base], f.History.Runs[f.Group.Head]
 	context := f.first().Context
 	queue := cmp.Or(labels["queue"], labels["pool"], labels["target"], labels["machine"], context[bench.ContextHost])
-	facts := Facts{
-		{"Architecture", codeIfAny(labels[bench.LabelArch])},
-		{"OS", codeIfAny(strings.TrimSpace(labels[bench.LabelOS] + " " + context[bench.ContextKernel]))},
-		{"Queue", codeIfAny(queue)},
-		{"CPU", codeIfAny(context[bench.ContextCPU])},
-		{"Toolchain", codeIfAny(context[bench.ContextToolchain])},
-		{"Baseline", CommitWithSubject(options.Settings, base.Commit)},
-		{"Compare", CommitWithSubject(options.Settings, head.Commit)},
+	facts := document.Facts{
+		{Name: "Architecture", Value: codeIfAny(labels[bench.LabelArch])},
+		{Name: "OS", Value: codeIfAny(strings.TrimSpace(labels[bench.LabelOS] + " " + context[bench.ContextKernel]))},
+		{Name: "Queue", Value: codeIfAny(queue)},
+		{Name: "CPU", Value: codeIfAny(context[bench.ContextCPU])},
+		{Name: "Toolchain", Value: codeIfAny(context[bench.ContextToolchain])},
+		{Name: "Baseline", Value: CommitWithSubject(options.Settings, base.Commit)},
+		{Name: "Compare", Value: CommitWithSubject(options.Settings, head.Commit)},
 	}
 	if candidates := f.Group.Head - f.Group.Base; candidates > 1 {
-		facts = append(facts, Fact{"Likeliest", Join(CommitWithSubject(options.Settings, f.first().Commit),
+		facts = append(facts, document.Fact{Name: "Likeliest", Value: document.Join(CommitWithSubject(options.Settings, f.first().Commit),
 			fmt.Sprintf(" (of %d measured commits that could be the cause)", candidates))})
 	}
-	facts = append(facts, Fact{"Diff", DiffLink(options.Settings, base.Commit.Hash, head.Commit.Hash)},
-		Fact{"Configs", codeIfAny(strings.Join(f.History.Config.Extras(), ", "))})
-	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Value == nil })
+	facts = append(facts, document.Fact{Name: "Diff", Value: DiffLink(options.Settings, base.Commit.Hash, head.Commit.Hash)},
+		document.Fact{Name: "Configs", Value: codeIfAny(strings.Join(f.History.Config.Extras(), ", "))})
+	return slices.DeleteFunc(facts, func(fact document.Fact) bool { return fact.Value == nil })
 }
 
-func codeIfAny(words string) Text {
+func codeIfAny(words string) document.Text {
 	if words == "" {
 		return nil
 	}
-	return Code(words)
+	return document.Code(words)
 }
 
 // instructionSeries finds the instruction counts of each case that has them.
@@ -117,8 +119,8 @@ func (f Finding) instructionSeries() map[string]*bench.Series {
 	return found
 }
 
-func (f Finding) classTable(class string, changes []*detect.Change, instructions map[string]*bench.Series, options ChangeOptions) Table {
-	table := NewTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
+func (f Finding) classTable(class string, changes []*detect.Change, instructions map[string]*bench.Series, options ChangeOptions) document.Table {
+	table := document.NewTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
 		">Baseline IR", ">Compare IR", ">IR Ratio", "History", "Note")
 	slices.SortStableFunc(changes, func(a, b *detect.Change) int { return bySize(b, a) })
 	for _, change := range changes {
@@ -126,18 +128,18 @@ func (f Finding) classTable(class string, changes []*detect.Change, instructions
 		scale := series.Unit.ScaleFor(change.Before, change.After)
 		ratio := RatioWithInterval(change.Ratio, change.Low, change.High)
 		ratio[0].Style = VerdictStyle(change.Verdict)
-		var edge Text
+		var edge document.Text
 		if options.Settings.Detect.Rules.Autofiler {
-			edge = Plain(fmt.Sprint(change.Edge))
+			edge = document.Plain(fmt.Sprint(change.Edge))
 		}
-		row := []Text{f.linkedName(class, series.Measure, options), Plain(scale.Format(change.Before)), Plain(scale.Format(change.After)),
+		row := []document.Text{f.linkedName(class, series.Measure, options), document.Plain(scale.Format(change.Before)), document.Plain(scale.Format(change.After)),
 			ratio, noiseWords(summary), edge}
 		row = append(row, instructionCells(instructions[series.Benchmark], series, change)...)
 		from, split, to := chartWindow(series, change, sparklineRuns)
-		trend := Sparkline(series.Values[from:to], 2*sparklineRuns)
-		table.Add(append(row, Code(markSparkline(trend, split-from)), f.note(change, options))...)
+		trend := document.Sparkline(series.Values[from:to], 2*sparklineRuns)
+		table.Add(append(row, document.Code(markSparkline(trend, split-from)), f.note(change, options))...)
 	}
-	return table.pruned()
+	return table.Pruned()
 }
 
 // sparklineRuns is how many runs on each side of a change its sparkline shows.
@@ -148,42 +150,42 @@ func markSparkline(line string, at int) string {
 	return string(runes[:at]) + "|" + string(runes[at:])
 }
 
-func instructionCells(counts, changed *bench.Series, change *detect.Change) []Text {
+func instructionCells(counts, changed *bench.Series, change *detect.Change) []document.Text {
 	if counts == nil || counts == changed {
-		return make([]Text, 3)
+		return make([]document.Text, 3)
 	}
 	before, hadBefore := counts.ValueAt(change.Base)
 	after, hadAfter := counts.ValueAt(change.Head)
 	if !hadBefore || !hadAfter {
-		return make([]Text, 3)
+		return make([]document.Text, 3)
 	}
 	scale := counts.Unit.ScaleFor(before, after)
-	return []Text{Plain(scale.Format(before)), Plain(scale.Format(after)), RatioWithInterval(bench.Optional(after/before), bench.None(), bench.None())}
+	return []document.Text{document.Plain(scale.Format(before)), document.Plain(scale.Format(after)), RatioWithInterval(bench.Optional(after/before), bench.None(), bench.None())}
 }
 
-func noiseWords(summary *detect.Summary) Text {
+func noiseWords(summary *detect.Summary) document.Text {
 	if summary.Exact {
-		return Plain("exact")
+		return document.Plain("exact")
 	}
-	return Plain(Percent(float64(summary.Noise)))
+	return document.Plain(Percent(float64(summary.Noise)))
 }
 
-func (f Finding) note(change *detect.Change, options ChangeOptions) Text {
-	var notes []Text
+func (f Finding) note(change *detect.Change, options ChangeOptions) document.Text {
+	var notes []document.Text
 	link := func(words string, other int) {
 		if other != detect.NoChange {
-			notes = append(notes, Join(words, CommitLink(options.Settings, f.hash(f.Result.Changes[other].Run))))
+			notes = append(notes, document.Join(words, CommitLink(options.Settings, f.hash(f.Result.Changes[other].Run))))
 		}
 	}
 	link("undone at ", change.UndoneBy)
 	link("undoes ", change.Undoes)
 	if change.Run != f.Group.Run {
-		notes = append(notes, Join("first seen at ", CommitLink(options.Settings, f.hash(change.Run))))
+		notes = append(notes, document.Join("first seen at ", CommitLink(options.Settings, f.hash(change.Run))))
 	}
 	if summary := &f.Result.Series[change.Series]; change.RunsAfter < fewRuns && !summary.Exact && change.To == len(f.History.Runs)-1 {
-		notes = append(notes, Plain(Counted(change.RunsAfter, "run")+" so far"))
+		notes = append(notes, document.Plain(text.Counted(change.RunsAfter, "run")+" so far"))
 	}
-	return Separated("; ", notes...)
+	return document.Separated("; ", notes...)
 }
 
 // bySize orders changes by how far they moved; one to or from zero is the largest.

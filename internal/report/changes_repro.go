@@ -7,6 +7,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/format"
 	"stepwatch/internal/text"
 )
@@ -44,19 +45,19 @@ func quoteRevision(label string) string { return text.QuotePOSIX(revision(label)
 const reproCases = 40
 
 // Repro gives the commands that measure the finding's benchmarks at both commits.
-func (f Finding) Repro(options ChangeOptions) []Block {
+func (f Finding) Repro(options ChangeOptions) []document.Block {
 	byHarness := map[string][]bench.Measure{}
 	for _, change := range f.Changes {
 		measure := f.series(change).Measure
 		byHarness[measure.Harness] = append(byHarness[measure.Harness], measure)
 	}
-	blocks := []Block{Heading{2, Plain("Repro")}}
+	blocks := []document.Block{document.Heading{Level: 2, Text: document.Plain("Repro")}}
 	if prerequisites := options.Settings.Repro.Prerequisites; len(prerequisites) > 0 {
-		var list List
+		var list document.List
 		for _, item := range prerequisites {
-			list.Items = append(list.Items, Plain(item))
+			list.Items = append(list.Items, document.Plain(item))
 		}
-		blocks = append(blocks, Say("Prerequisites:"), list)
+		blocks = append(blocks, document.Say("Prerequisites:"), list)
 	}
 	base, head := revision(f.hash(f.Group.Base)), revision(f.hash(f.Group.Head))
 	for _, shell := range reproShells {
@@ -65,8 +66,8 @@ func (f Finding) Repro(options ChangeOptions) []Block {
 			measuring = append(measuring, shell.measuring(options.Settings, harness, byHarness[harness])...)
 		}
 		if len(measuring) == 0 {
-			return append(blocks, Say("Run these benchmarks at ", Code(base), " and at ", Code(head), ". With a suite in ", Code(config.FileName),
-				", which ", Code("stepwatch init"), " writes, the commands appear here."))
+			return append(blocks, document.Say("Run these benchmarks at ", document.Code(base), " and at ", document.Code(head), ". With a suite in ", document.Code(config.FileName),
+				", which ", document.Code("stepwatch init"), " writes, the commands appear here."))
 		}
 		var lines []string
 		if address := options.Settings.Address(); address != "" {
@@ -75,9 +76,9 @@ func (f Finding) Repro(options ChangeOptions) []Block {
 		for _, commit := range []string{base, head} {
 			lines = append(append(lines, "git checkout "+shell.words(commit)), measuring...)
 		}
-		blocks = append(blocks, Details{Plain(shell.title), []Block{Listing{shell.language, strings.Join(lines, "\n")}}})
+		blocks = append(blocks, document.Details{Summary: document.Plain(shell.title), Blocks: []document.Block{document.Listing{Language: shell.language, Content: strings.Join(lines, "\n")}}})
 	}
-	return append(blocks, Say("Or measure both in alternation, with a verdict: ", Code("stepwatch compare "+quoteRevision(base)+" "+quoteRevision(head))))
+	return append(blocks, document.Say("Or measure both in alternation, with a verdict: ", document.Code("stepwatch compare "+quoteRevision(base)+" "+quoteRevision(head))))
 }
 
 // measuring is the lines that build and run some cases: the project's own commands, or else the harness's usual ones.

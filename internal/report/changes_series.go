@@ -6,13 +6,14 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/document"
 )
 
 // recentRuns is how much of a series the sparklines of whole-suite tables show.
 const recentRuns = 24
 
-func recentSparkline(series *bench.Series) Text {
-	return Code(Sparkline(series.Values[max(0, len(series.Values)-recentRuns):], recentRuns))
+func recentSparkline(series *bench.Series) document.Text {
+	return document.Code(document.Sparkline(series.Values[max(0, len(series.Values)-recentRuns):], recentRuns))
 }
 
 // nets is each shown benchmark's net change since the run that the reader named, largest first.
@@ -27,11 +28,11 @@ func (d *Detection) nets() []detect.Net {
 	return nets
 }
 
-func (d *Detection) netChange(options ChangeOptions) []Block {
+func (d *Detection) netChange(options ChangeOptions) []document.Block {
 	if d.Since == nil {
 		return nil
 	}
-	table := NewTable("Benchmark", ">Then", ">Now", ">Now/Then", "Verdict", "Steps", ">Creep")
+	table := document.NewTable("Benchmark", ">Then", ">Now", ">Now/Then", "Verdict", "Steps", ">Creep")
 	steady := 0
 	for _, net := range d.nets() {
 		if net.Verdict != bench.Regression && net.Verdict != bench.Improvement && len(net.Steps) == 0 {
@@ -39,61 +40,61 @@ func (d *Detection) netChange(options ChangeOptions) []Block {
 			continue
 		}
 		series := &d.History.Series[net.Series]
-		var steps []Text
+		var steps []document.Text
 		for _, index := range net.Steps {
 			step := &d.Result.Changes[index]
-			steps = append(steps, Join(MoveWords(step.Ratio, step.Before), " at ", CommitLink(options.Settings, d.hash(step.Run))))
+			steps = append(steps, document.Join(MoveWords(step.Ratio, step.Before), " at ", CommitLink(options.Settings, d.hash(step.Run))))
 		}
-		var creep Text
+		var creep document.Text
 		if math.Abs(float64(net.Creep)-1) >= d.Result.Series[net.Series].Threshold {
-			creep = Plain(PercentChange(net.Creep))
+			creep = document.Plain(PercentChange(net.Creep))
 		}
 		scale := series.Unit.ScaleFor(net.Before, net.After)
-		table.Add(d.linkedName("", series.Measure, options), Plain(scale.Format(net.Before)), Plain(scale.Format(net.After)),
-			RatioWithInterval(net.Ratio, net.Low, net.High), VerdictText(net.Verdict), Separated(", ", steps...), creep)
+		table.Add(d.linkedName("", series.Measure, options), document.Plain(scale.Format(net.Before)), document.Plain(scale.Format(net.After)),
+			RatioWithInterval(net.Ratio, net.Low, net.High), VerdictText(net.Verdict), document.Separated(", ", steps...), creep)
 	}
-	blocks := []Block{Heading{1, Join("Net change since ", CommitLink(options.Settings, d.hash(*d.Since)), d.configSuffix())}}
+	blocks := []document.Block{document.Heading{Level: 1, Text: document.Join("Net change since ", CommitLink(options.Settings, d.hash(*d.Since)), d.configSuffix())}}
 	if len(table.Rows) > 0 {
-		blocks = append(blocks, table.pruned())
+		blocks = append(blocks, table.Pruned())
 	}
 	switch {
 	case steady > 0:
-		blocks = append(blocks, Say("No clear net change in ", steady, " of ", steady+len(table.Rows), " series."))
+		blocks = append(blocks, document.Say("No clear net change in ", steady, " of ", steady+len(table.Rows), " series."))
 	case len(table.Rows) == 0:
-		blocks = append(blocks, Say("No benchmark has results both up to that commit and after it."))
+		blocks = append(blocks, document.Say("No benchmark has results both up to that commit and after it."))
 	}
 	return blocks
 }
 
-func (d *Detection) bimodal(options ChangeOptions) []Block {
-	table := NewTable("Benchmark", ">Low", ">High", ">Runs at high", ">Flips", "History")
+func (d *Detection) bimodal(options ChangeOptions) []document.Block {
+	table := document.NewTable("Benchmark", ">Low", ">High", ">Runs at high", ">Flips", "History")
 	for _, index := range d.shown() {
 		if modes := d.Result.Series[index].Modes; modes != nil {
 			series := &d.History.Series[index]
 			scale := series.Unit.ScaleFor(modes.Low, modes.High)
-			table.Add(d.linkedName("", series.Measure, options), Plain(scale.Format(modes.Low)), Plain(scale.Format(modes.High)),
-				Plain(Percent(modes.HighShare)), Join(modes.Flips), recentSparkline(series))
+			table.Add(d.linkedName("", series.Measure, options), document.Plain(scale.Format(modes.Low)), document.Plain(scale.Format(modes.High)),
+				document.Plain(Percent(modes.HighShare)), document.Join(modes.Flips), recentSparkline(series))
 		}
 	}
 	if len(table.Rows) == 0 {
 		return nil
 	}
-	return []Block{Heading{1, Join("Bimodal benchmarks", d.configSuffix())},
-		Say("These flip between two levels. The flips are not reported as changes."), table.pruned()}
+	return []document.Block{document.Heading{Level: 1, Text: document.Join("Bimodal benchmarks", d.configSuffix())},
+		document.Say("These flip between two levels. The flips are not reported as changes."), table.Pruned()}
 }
 
 func (d *Detection) explain(series int, options ChangeOptions) []string {
 	return detect.Explain(d.History, d.Result, series, detect.OptionsFrom(options.Settings.Detect))
 }
 
-func (d *Detection) reasons(options ChangeOptions) []Block {
-	blocks := []Block{Heading{1, Join("Description of detection logic", d.configSuffix())}}
+func (d *Detection) reasons(options ChangeOptions) []document.Block {
+	blocks := []document.Block{document.Heading{Level: 1, Text: document.Join("Description of detection logic", d.configSuffix())}}
 	for _, index := range d.shown() {
-		var list List
+		var list document.List
 		for _, sentence := range d.explain(index, options) {
-			list.Items = append(list.Items, Plain(sentence))
+			list.Items = append(list.Items, document.Plain(sentence))
 		}
-		blocks = append(blocks, Heading{2, seriesName(d.History.Series[index].Measure)}, list)
+		blocks = append(blocks, document.Heading{Level: 2, Text: seriesName(d.History.Series[index].Measure)}, list)
 	}
 	return blocks
 }

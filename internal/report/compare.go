@@ -7,7 +7,9 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/text"
 )
 
 const (
@@ -18,32 +20,32 @@ const (
 )
 
 // Comparison reports a paired experiment, or two result files.
-func Comparison(outcome *measure.Outcome) *Document {
-	document := &Document{Title: "Comparison"}
-	document.Add(Facts{{"Base", subjectText(outcome.Base)}, {"Head", subjectText(outcome.Head)}})
-	document.Add(ComparisonBlocks(&outcome.Result)...)
-	document.Add(comparisonCharts(outcome.Comparisons)...)
-	document.Add(Paragraph{ComparisonHeadline(outcome)})
-	return document
+func Comparison(outcome *measure.Outcome) *document.Document {
+	doc := &document.Document{Title: "Comparison"}
+	doc.Add(document.Facts{{Name: "Base", Value: subjectText(outcome.Base)}, {Name: "Head", Value: subjectText(outcome.Head)}})
+	doc.Add(ComparisonBlocks(&outcome.Result)...)
+	doc.Add(comparisonCharts(outcome.Comparisons)...)
+	doc.Add(document.Paragraph{Text: ComparisonHeadline(outcome)})
+	return doc
 }
 
-func subjectText(subject measure.Subject) Text {
+func subjectText(subject measure.Subject) document.Text {
 	hash := bench.ShortHash(subject.Commit.Hash)
 	if hash == "" {
-		return Code(subject.Label)
+		return document.Code(subject.Label)
 	}
-	commit := Join(Code(hash), " ", Code(subject.Commit.Subject))
+	commit := document.Join(document.Code(hash), " ", document.Code(subject.Commit.Subject))
 	switch {
 	case subject.Uncommitted:
-		commit = Join("changes on top of ", commit)
+		commit = document.Join("changes on top of ", commit)
 	case subject.Label == hash:
 		return commit
 	}
-	return Join(Code(subject.Label), ": ", commit)
+	return document.Join(document.Code(subject.Label), ": ", commit)
 }
 
 // ComparisonHeadline is the verdict in a sentence.
-func ComparisonHeadline(outcome *measure.Outcome) Text {
+func ComparisonHeadline(outcome *measure.Outcome) document.Text {
 	findings := CountedChanges(outcome.Count)
 	switch open := outcome.Undecided(); {
 	case len(outcome.Comparisons) == 0:
@@ -57,10 +59,10 @@ func ComparisonHeadline(outcome *measure.Outcome) Text {
 	}
 	details := "threshold " + Percent(outcome.Threshold)
 	if pairs := outcome.Pairs(); outcome.Stopped != "" {
-		details += fmt.Sprintf(", %s in %.1f s", Counted(pairs, "pair"), outcome.Seconds)
+		details += fmt.Sprintf(", %s in %.1f s", text.Counted(pairs, "pair"), outcome.Seconds)
 	}
 	details += map[measure.Stop]string{measure.OutOfBudget: ", out of budget", measure.Interrupted: ", interrupted"}[outcome.Stopped]
-	return Join("Verdict: ", Plain(strings.Join(findings, "; ")).With(StyleStrong|VerdictStyle(outcome.Verdict)), " (", details, ")")
+	return document.Join("Verdict: ", document.Plain(strings.Join(findings, "; ")).With(document.StyleStrong|VerdictStyle(outcome.Verdict)), " (", details, ")")
 }
 
 func morePairsText(count int, paired bool) string {
@@ -72,14 +74,14 @@ func morePairsText(count int, paired bool) string {
 	case count == 0:
 		return ""
 	case paired:
-		return about + Counted(count, "more pair")
+		return about + text.Counted(count, "more pair")
 	}
-	return about + Counted(count, "more sample") + " a side"
+	return about + text.Counted(count, "more sample") + " a side"
 }
 
 // ComparisonBlocks is the table of a comparison, with its overall figures, what only one side has, and its cautions.
-func ComparisonBlocks(result *compare.Result) []Block {
-	var blocks []Block
+func ComparisonBlocks(result *compare.Result) []document.Block {
+	var blocks []document.Block
 	shown, rest := result.Comparisons, []compare.Comparison(nil)
 	if len(shown) > maxUnfoldedComparisons {
 		shown = nil
@@ -92,16 +94,16 @@ func ComparisonBlocks(result *compare.Result) []Block {
 		}
 	}
 	if len(rest) > 0 {
-		blocks = append(blocks, Details{Plainf("%d with no change found", len(rest)), []Block{ComparisonTable(rest)}})
+		blocks = append(blocks, document.Details{Summary: document.Plainf("%d with no change found", len(rest)), Blocks: []document.Block{ComparisonTable(rest)}})
 	}
 	if len(shown) > 0 {
 		blocks = append(blocks, ComparisonTable(shown))
 	}
-	var overall Facts
+	var overall document.Facts
 	for _, figure := range result.Overall {
 		if figure.Cases > 1 || len(result.OnlyBase)+len(result.OnlyHead) > 0 {
-			overall = append(overall, Fact{"Overall " + figure.Metric,
-				Join(PercentChange(figure.Ratio), ", ratio ", RatioWithInterval(figure.Ratio, figure.Low, figure.High), " over ", Counted(figure.Cases, "case"))})
+			overall = append(overall, document.Fact{Name: "Overall " + figure.Metric,
+				Value: document.Join(PercentChange(figure.Ratio), ", ratio ", RatioWithInterval(figure.Ratio, figure.Low, figure.High), " over ", text.Counted(figure.Cases, "case"))})
 		}
 	}
 	if len(overall) > 0 {
@@ -110,13 +112,13 @@ func ComparisonBlocks(result *compare.Result) []Block {
 	blocks = append(blocks, oneSidedList("base", result.OnlyBase, result.Comparisons)...)
 	blocks = append(blocks, oneSidedList("head", result.OnlyHead, result.Comparisons)...)
 	for _, caution := range result.Cautions {
-		blocks = append(blocks, Caution{Plain(caution)})
+		blocks = append(blocks, document.Caution{Text: document.Plain(caution)})
 	}
 	return blocks
 }
 
 // oneSidedList names each case once, with its metric if the case has others on both sides.
-func oneSidedList(side string, keys []bench.Key, comparisons []compare.Comparison) []Block {
+func oneSidedList(side string, keys []bench.Key, comparisons []compare.Comparison) []document.Block {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -124,20 +126,20 @@ func oneSidedList(side string, keys []bench.Key, comparisons []compare.Compariso
 	for i := range comparisons {
 		shared[comparisons[i].Benchmark] = true
 	}
-	var list List
+	var list document.List
 	for _, key := range keys {
 		if shared[key.Benchmark] {
-			list.Items = append(list.Items, Join(Code(key.Benchmark), " ", key.Metric, " in ", key.Unit))
+			list.Items = append(list.Items, document.Join(document.Code(key.Benchmark), " ", key.Metric, " in ", key.Unit))
 		} else if !listed[key.Benchmark] {
-			list.Items, listed[key.Benchmark] = append(list.Items, Code(key.Benchmark)), true
+			list.Items, listed[key.Benchmark] = append(list.Items, document.Code(key.Benchmark)), true
 		}
 	}
-	return []Block{Say("Only in ", side, ", and left out of the overall figure:"), list}
+	return []document.Block{document.Say("Only in ", side, ", and left out of the overall figure:"), list}
 }
 
 // ComparisonTable has a row for each comparison.
-func ComparisonTable(comparisons []compare.Comparison) Table {
-	table := NewTable("Benchmark", "Metric", ">Base", ">Head", ">Change", ">Ratio (95% interval)", ">Samples", "Verdict")
+func ComparisonTable(comparisons []compare.Comparison) document.Table {
+	table := document.NewTable("Benchmark", "Metric", ">Base", ">Head", ">Change", ">Ratio (95% interval)", ">Samples", "Verdict")
 	if len(comparisons) > 0 && comparisons[0].Pairs > 0 {
 		table.Columns[6].Title = "Pairs"
 	}
@@ -145,18 +147,18 @@ func ComparisonTable(comparisons []compare.Comparison) Table {
 	for i := range comparisons {
 		c := &comparisons[i]
 		oneCommand = oneCommand && c.Harness == measure.CommandHarness && c.Benchmark == comparisons[0].Benchmark
-		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), Join(cmp.Or(c.Pairs, len(c.BaseSamples)))
+		scale, samples := c.Unit.ScaleFor(c.Base, c.Head), document.Join(cmp.Or(c.Pairs, len(c.BaseSamples)))
 		if len(c.BaseSamples) != len(c.HeadSamples) {
-			samples = Join(len(c.BaseSamples), "+", len(c.HeadSamples))
+			samples = document.Join(len(c.BaseSamples), "+", len(c.HeadSamples))
 		} else if c.CalmPairs > 0 {
-			samples = Join(c.CalmPairs, " of ", c.Pairs)
+			samples = document.Join(c.CalmPairs, " of ", c.Pairs)
 		}
 		verdict := VerdictText(c.Verdict)
 		if c.Verdict == bench.Inconclusive && c.Secondary {
-			verdict = verdict.With(StyleMuted)
+			verdict = verdict.With(document.StyleMuted)
 		}
-		table.Add(Code(c.Benchmark), Plain(c.Metric), Plain(scale.Format(c.Base)), Plain(scale.Format(c.Head)),
-			Plain(PercentChange(c.Ratio)).With(VerdictStyle(c.Verdict)), RatioWithInterval(c.Ratio, c.Low, c.High), samples, verdict)
+		table.Add(document.Code(c.Benchmark), document.Plain(c.Metric), document.Plain(scale.Format(c.Base)), document.Plain(scale.Format(c.Head)),
+			document.Plain(PercentChange(c.Ratio)).With(VerdictStyle(c.Verdict)), RatioWithInterval(c.Ratio, c.Low, c.High), samples, verdict)
 	}
 	if oneCommand { // the report has named it already
 		table.Columns = table.Columns[1:]
@@ -168,13 +170,13 @@ func ComparisonTable(comparisons []compare.Comparison) Table {
 }
 
 // comparisonCharts shows the two distributions of the first few changes.
-func comparisonCharts(comparisons []compare.Comparison) []Block {
-	var charts []Block
+func comparisonCharts(comparisons []compare.Comparison) []document.Block {
+	var charts []document.Block
 	for i := range comparisons {
 		c := &comparisons[i]
 		if len(charts) < maxComparisonCharts && c.Changed() && !c.Secondary && min(len(c.BaseSamples), len(c.HeadSamples)) >= leastChartedSamples {
-			chart := Histogram{Title: c.Metric, Unit: c.Unit, Sets: []ValueSet{{"base", c.BaseSamples}, {"head", c.HeadSamples}}}
-			charts = append(charts, Figure{Caption: c.Benchmark, SVG: chart.SVG()})
+			chart := document.Histogram{Title: c.Metric, Unit: c.Unit, Sets: []document.ValueSet{{Name: "base", Values: c.BaseSamples}, {Name: "head", Values: c.HeadSamples}}}
+			charts = append(charts, document.Figure{Caption: c.Benchmark, SVG: chart.SVG()})
 		}
 	}
 	return charts

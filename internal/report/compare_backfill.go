@@ -1,17 +1,21 @@
 package report
 
-import "stepwatch/internal/measure"
+import (
+	"stepwatch/internal/document"
+	"stepwatch/internal/measure"
+	"stepwatch/internal/text"
+)
 
 // Backfill says what became of a range of commits.
-func Backfill(done *measure.Backfilled) *Document {
-	document := &Document{Blocks: SkippedCommits(done.Skipped)}
-	summary := Join("Recorded ", Counted(len(done.Measured), "commit"))
+func Backfill(done *measure.Backfilled) *document.Document {
+	doc := &document.Document{Blocks: SkippedCommits(done.Skipped)}
+	summary := document.Join("Recorded ", text.Counted(len(done.Measured), "commit"))
 	if done.Earlier > 0 {
-		summary = Join(summary, ", beside ", done.Earlier, " from before")
+		summary = document.Join(summary, ", beside ", done.Earlier, " from before")
 	}
 	if done.Left > 0 {
-		summary = Join(summary, "; the same command goes on with the other ", done.Left)
+		summary = document.Join(summary, "; the same command goes on with the other ", done.Left)
 	}
-	document.Add(Say(summary, ". ", Code("stepwatch detect"), " lists the changes."))
-	return document
+	doc.Add(document.Say(summary, ". ", document.Code("stepwatch detect"), " lists the changes."))
+	return doc
 }

@@ -9,6 +9,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 )
 
 // fill puts values, given as names and values in turn, into an address's template.
@@ -30,34 +31,34 @@ func forgePage(settings *config.Config, path string) string {
 }
 
 // CommitLink is a commit's short hash, linked if the settings say where to.
-func CommitLink(settings *config.Config, hash string) Text {
-	return Code(bench.ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
+func CommitLink(settings *config.Config, hash string) document.Text {
+	return document.Code(bench.ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
 }
 
 // CommitWithSubject is CommitLink followed by the subject, where it is known.
-func CommitWithSubject(settings *config.Config, commit bench.Commit) Text {
-	return Separated(" ", CommitLink(settings, commit.Hash), codeIfAny(commit.Subject))
+func CommitWithSubject(settings *config.Config, commit bench.Commit) document.Text {
+	return document.Separated(" ", CommitLink(settings, commit.Hash), codeIfAny(commit.Subject))
 }
 
 // DiffLink links to the difference between two commits, or else gives the command that shows it.
-func DiffLink(settings *config.Config, base, head string) Text {
+func DiffLink(settings *config.Config, base, head string) document.Text {
 	template := cmp.Or(settings.Links.Diff, forgePage(settings, "/compare/{base}...{head}"))
 	if template == "" {
-		return Code("git diff " + quoteRevision(base) + " " + quoteRevision(head))
+		return document.Code("git diff " + quoteRevision(base) + " " + quoteRevision(head))
 	}
-	return Plain(bench.ShortHash(base) + "..." + bench.ShortHash(head)).Link(fill(template, "base", base, "head", head))
+	return document.Plain(bench.ShortHash(base) + "..." + bench.ShortHash(head)).Link(fill(template, "base", base, "head", head))
 }
 
 // DocsLinks lists the project's own guides.
-func DocsLinks(settings *config.Config) []Block {
+func DocsLinks(settings *config.Config) []document.Block {
 	if len(settings.Links.Docs) == 0 {
 		return nil
 	}
-	var list List
+	var list document.List
 	for _, title := range slices.Sorted(maps.Keys(settings.Links.Docs)) {
-		list.Items = append(list.Items, Plain(title).Link(settings.Links.Docs[title]))
+		list.Items = append(list.Items, document.Plain(title).Link(settings.Links.Docs[title]))
 	}
-	return []Block{Heading{1, Plain("Docs")}, list}
+	return []document.Block{document.Heading{Level: 1, Text: document.Plain("Docs")}, list}
 }
 
 // SourceLink is the address of a case's source at a commit, or "" if the settings have no template for it.
@@ -75,15 +76,15 @@ func fillForSeries(template string, configuration bench.Config, measure bench.Me
 }
 
 // linkedName is a series' name under its class, with links to its history and its source.
-func (d *Detection) linkedName(class string, measure bench.Measure, options ChangeOptions) Text {
+func (d *Detection) linkedName(class string, measure bench.Measure, options ChangeOptions) document.Text {
 	newest := d.hash(len(d.History.Runs) - 1)
 	history := fillForSeries(options.Settings.Links.History, d.History.Config, measure, newest)
 	if options.HistoryLink != nil {
 		history = options.HistoryLink(d.History.Config, measure)
 	}
-	name := withMetric(Code(withinClass(class, measure.Benchmark)).Link(history), measure)
+	name := withMetric(document.Code(withinClass(class, measure.Benchmark)).Link(history), measure)
 	if source := SourceLink(options.Settings, d.History.Config, measure, newest); source != "" {
-		name = Join(name, " ", Plain("(source)").Link(source))
+		name = document.Join(name, " ", document.Plain("(source)").Link(source))
 	}
 	return name
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 )
 
 // classOf is the harness's own class or package, or else the dotted prefix of the name.
@@ -32,13 +33,15 @@ func withinClass(class, benchmark string) string {
 }
 
 // seriesName is the case, and the metric unless that is the time that readers assume.
-func seriesName(measure bench.Measure) Text { return withMetric(Code(measure.Benchmark), measure) }
+func seriesName(measure bench.Measure) document.Text {
+	return withMetric(document.Code(measure.Benchmark), measure)
+}
 
-func withMetric(name Text, measure bench.Measure) Text {
+func withMetric(name document.Text, measure bench.Measure) document.Text {
 	if measure.Metric == bench.MetricTime || measure.Metric == "" {
 		return name
 	}
-	return Join(name, " ", Plain(measure.Metric).With(StyleMuted))
+	return document.Join(name, " ", document.Plain(measure.Metric).With(document.StyleMuted))
 }
 
 // SplitName gives a case's class or package, which may be empty, and its name within that.

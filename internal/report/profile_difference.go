@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/text"
@@ -21,51 +22,51 @@ const (
 )
 
 // ProfileDifference reports what changed between two profiles, down to the instructions.
-func ProfileDifference(d *profile.Difference) *Document {
-	document := &Document{Title: "Where the time went: " + d.Title, Blocks: differenceOverview(d, profileRows)}
+func ProfileDifference(d *profile.Difference) *document.Document {
+	doc := &document.Document{Title: "Where the time went: " + d.Title, Blocks: differenceOverview(d, profileRows)}
 	for _, code := range d.Code {
-		document.Add(codeHeading(code)...)
-		document.Add(Listing{Content: sideBySide(code.Rows)})
+		doc.Add(codeHeading(code)...)
+		doc.Add(document.Listing{Content: sideBySide(code.Rows)})
 	}
-	document.Add(profileNotes(d.Notes)...)
-	return document
+	doc.Add(profileNotes(d.Notes)...)
+	return doc
 }
 
 // Explained is a comparison followed by the profiles of its benchmarks.
-func Explained(outcome *measure.Outcome, explanations []measure.Explanation) *Document {
-	document := Comparison(outcome)
+func Explained(outcome *measure.Outcome, explanations []measure.Explanation) *document.Document {
+	doc := Comparison(outcome)
 	for _, explanation := range explanations {
-		document.Add(Heading{1, Join("Where the time went: ", Code(explanation.Title))})
-		document.Add(ProfileDifference(explanation.Difference).Blocks...)
+		doc.Add(document.Heading{Level: 1, Text: document.Join("Where the time went: ", document.Code(explanation.Title))})
+		doc.Add(ProfileDifference(explanation.Difference).Blocks...)
 	}
-	return document
+	return doc
 }
 
 // ProfileSummary is the short form of ProfileDifference, without a title, for an issue or a comment.
-func ProfileSummary(d *profile.Difference) *Document {
-	document := &Document{Blocks: differenceOverview(d, summaryFunctions)}
+func ProfileSummary(d *profile.Difference) *document.Document {
+	doc := &document.Document{Blocks: differenceOverview(d, summaryFunctions)}
 	if d.Culprit != "" && len(d.Code) > 0 && d.Code[0].Function == d.Culprit {
-		document.Add(Details{Summary: Join("Hot code of ", Code(d.Culprit)), Blocks: []Block{Listing{Language: "diff", Content: unifiedCode(d.Code[0].Rows)}}})
+		doc.Add(document.Details{Summary: document.Join("Hot code of ", document.Code(d.Culprit)), Blocks: []document.Block{document.Listing{Language: "diff", Content: unifiedCode(d.Code[0].Rows)}}})
 	}
-	return document
+	return doc
 }
 
 // quotedNames sets the names between backquotes as code.
-func quotedNames(sentence string, known ...string) (styled Text) {
+func quotedNames(sentence string, known ...string) (styled document.Text) {
 	for _, name := range known { // a .NET name may hold a backquote itself
 		if before, after, found := strings.Cut(sentence, "`"+name+"`"); found {
-			return Join(before, Code(name), quotedNames(after, known...))
+			return document.Join(before, document.Code(name), quotedNames(after, known...))
 		}
 	}
 	before, rest, found := strings.Cut(sentence, "`")
 	end := strings.LastIndex(rest, "`")
 	if !found || end < 0 {
-		return Plain(sentence)
+		return document.Plain(sentence)
 	}
-	return Join(before, Code(rest[:end]), rest[end+1:])
+	return document.Join(before, document.Code(rest[:end]), rest[end+1:])
 }
 
-func differenceOverview(d *profile.Difference, rows int) []Block {
+func differenceOverview(d *profile.Difference, rows int) []document.Block {
 	scale := d.Unit.ScaleFor(d.Base/10, d.Head/10) // to suit the functions, which take parts of the whole
 	cost := "Time"
 	if d.Unit != bench.Nanoseconds {
@@ -75,9 +76,9 @@ func differenceOverview(d *profile.Difference, rows int) []Block {
 	if len(d.Functions) > 0 {
 		names = []string{d.Functions[0].Name, d.Functions[0].InlinedIn}
 	}
-	blocks := []Block{
-		Paragraph{quotedNames(d.Headline, names...).With(StyleStrong)},
-		Say(cost, " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head), " (", PercentChange(bench.Optional(d.Head/d.Base)),
+	blocks := []document.Block{
+		document.Paragraph{Text: quotedNames(d.Headline, names...).With(document.StyleStrong)},
+		document.Say(cost, " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head), " (", PercentChange(bench.Optional(d.Head/d.Base)),
 			"). A function's figure includes the library, runtime and kernel code that it calls."),
 	}
 	if table := functionChanges(d, scale, rows); len(table.Rows) > 0 {
@@ -86,7 +87,7 @@ func differenceOverview(d *profile.Difference, rows int) []Block {
 	return blocks
 }
 
-func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
+func functionChanges(d *profile.Difference, scale bench.Scale, rows int) document.Table {
 	const negligible = 0.005
 	// The largest moves are shown whichever way they went, in the order of their rank.
 	sizes := make([]float64, len(d.Functions))
@@ -98,37 +99,37 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) Table {
 	if len(sizes) > rows {
 		least = max(least, sizes[len(sizes)-rows])
 	}
-	table := NewTable("Function", ">Base", ">Head", ">Change", ">Of the change", "Evidence")
+	table := document.NewTable("Function", ">Base", ">Head", ">Change", ">Of the change", "Evidence")
 	for _, f := range d.Functions {
 		if math.Abs(f.Change) < least || len(table.Rows) == rows {
 			continue
 		}
-		change, style, evidence := scale.Format(f.Change), StyleGood, quotedNames(f.Reason)
+		change, style, evidence := scale.Format(f.Change), document.StyleGood, quotedNames(f.Reason)
 		if f.Change > 0 {
-			change, style = "+"+change, StyleBad
+			change, style = "+"+change, document.StyleBad
 		}
 		if !f.Certain {
-			style, evidence = StyleMuted, Plain("within sampling noise").With(StyleMuted)
+			style, evidence = document.StyleMuted, document.Plain("within sampling noise").With(document.StyleMuted)
 		}
 		name := functionCell(f.Name)
 		if f.InlinedIn != "" {
-			name = Join(name, " in ", functionCell(f.InlinedIn))
+			name = document.Join(name, " in ", functionCell(f.InlinedIn))
 		}
-		table.Add(name, Plain(scale.Format(f.Base)), Plain(scale.Format(f.Head)), Plain(change).With(style), Plain(Percent(float64(f.Part))), evidence)
+		table.Add(name, document.Plain(scale.Format(f.Base)), document.Plain(scale.Format(f.Head)), document.Plain(change).With(style), document.Plain(Percent(float64(f.Part))), evidence)
 	}
 	return table
 }
 
-func codeHeading(code profile.CodeChange) []Block {
-	blocks := []Block{Heading{1, Join("Hot code of ", Code(code.Function))}}
+func codeHeading(code profile.CodeChange) []document.Block {
+	blocks := []document.Block{document.Heading{Level: 1, Text: document.Join("Hot code of ", document.Code(code.Function))}}
 	for side, method := range []string{code.BaseMethod, code.HeadMethod} {
 		if name := []string{"base", "head"}[side]; method == "" {
-			blocks = append(blocks, Say("In the ", name, " it has too few samples for a listing."))
+			blocks = append(blocks, document.Say("In the ", name, " it has too few samples for a listing."))
 		} else if !strings.HasPrefix(method, code.Function) {
-			blocks = append(blocks, Say("In the ", name, " it is part of ", Code(method), "."))
+			blocks = append(blocks, document.Say("In the ", name, " it is part of ", document.Code(method), "."))
 		}
 	}
-	return append(blocks, Paragraph{Plain(codeLegend).With(StyleMuted)})
+	return append(blocks, document.Paragraph{Text: document.Plain(codeLegend).With(document.StyleMuted)})
 }
 
 // codeCell is one side of a row: share, label and instruction.

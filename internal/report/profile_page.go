@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/text"
 )
@@ -27,30 +28,30 @@ const maxFlameNodes = 40_000
 // WriteProfilePage writes a profile as one page with a flame graph. It loads nothing.
 func WriteProfilePage(w io.Writer, p *profile.Profile) error {
 	var body strings.Builder
-	writeHTML(&body, profileOverview(p))
+	document.WriteHTML(&body, profileOverview(p))
 	if err := writeFlameGraph(&body, newFlameData(&p.Stacks, nil, p.Unit)); err != nil {
 		return err
 	}
 	for i, region := range p.Regions {
-		writeHTML(&body, regionHeading(i, region))
+		document.WriteHTML(&body, regionHeading(i, region))
 		writeAssemblyHTML(&body, assemblyLines(region))
 	}
-	writeHTML(&body, profileTables(p))
+	document.WriteHTML(&body, profileTables(p))
 	return writeProfileFrame(w, "Profile of "+p.Title, body.String())
 }
 
 // WriteDifferencePage writes a difference as one page with a differential flame graph, and any further blocks. It loads nothing.
-func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...Block) error {
+func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...document.Block) error {
 	var body strings.Builder
-	writeHTML(&body, differenceOverview(d, profileRows))
+	document.WriteHTML(&body, differenceOverview(d, profileRows))
 	if err := writeFlameGraph(&body, newFlameData(&d.Stacks, d.BaseSelf, d.Unit)); err != nil {
 		return err
 	}
 	for _, code := range d.Code {
-		writeHTML(&body, codeHeading(code))
+		document.WriteHTML(&body, codeHeading(code))
 		writeCodeChangeHTML(&body, code.Rows)
 	}
-	writeHTML(&body, append(profileNotes(d.Notes), further...))
+	document.WriteHTML(&body, append(profileNotes(d.Notes), further...))
 	return writeProfileFrame(w, "Where the time went: "+d.Title, body.String())
 }
 
@@ -73,7 +74,7 @@ func writeProfileFrame(w io.Writer, title, body string) error {
 %s</script>
 </body>
 </html>
-`, escapeHTML(title), ThemeCSS+DocumentCSS+profilePageCSS, body, profileFlameJS)
+`, document.EscapeHTML(title), document.ThemeCSS+document.DocumentCSS+profilePageCSS, body, profileFlameJS)
 	return err
 }
 
@@ -167,7 +168,7 @@ func writeAssemblyHTML(out *strings.Builder, lines []assemblyLine) {
 		if line.comment {
 			class = "muted"
 		}
-		fmt.Fprintf(out, `<span class="%s">%s</span>`+"\n", class, escapeHTML(line.String()))
+		fmt.Fprintf(out, `<span class="%s">%s</span>`+"\n", class, document.EscapeHTML(line.String()))
 	}
 	out.WriteString("</code></pre>\n")
 }
@@ -177,11 +178,11 @@ func writeCodeChangeHTML(out *strings.Builder, rows []profile.CodeRow) {
 		if line == nil {
 			return "<td></td>"
 		}
-		return fmt.Sprintf(`<td class="%s" title="%s">%s</td>`, side, escapeHTML(line.Source), escapeHTML(codeCell(line)))
+		return fmt.Sprintf(`<td class="%s" title="%s">%s</td>`, side, document.EscapeHTML(line.Source), document.EscapeHTML(codeCell(line)))
 	}
 	out.WriteString(`<div class="scroll" tabindex="0"><table class="code-change"><thead><tr><th scope="col">Base</th><td></td><th scope="col">Head</th></tr></thead><tbody>` + "\n")
 	for _, row := range rows {
-		fmt.Fprintf(out, `<tr class="%s">%s<td>%s</td>%s</tr>`+"\n", escapeHTML(string(row.Status)), cell("base", row.Base), rowMarks[row.Status], cell("head", row.Head))
+		fmt.Fprintf(out, `<tr class="%s">%s<td>%s</td>%s</tr>`+"\n", document.EscapeHTML(string(row.Status)), cell("base", row.Base), rowMarks[row.Status], cell("head", row.Head))
 	}
 	out.WriteString("</tbody></table></div>\n")
 }

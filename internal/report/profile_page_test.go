@@ -14,6 +14,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/testenv/browser"
 )
@@ -142,12 +143,12 @@ func TestProfileSummaryKeepsNamesAsCode(t *testing.T) {
 	difference.Code = []profile.CodeChange{{Function: difference.Culprit, Rows: []profile.CodeRow{
 		{Status: profile.RowChanged, Base: &profile.CodeLine{Text: "shr eax, 0x3"}, Head: &profile.CodeLine{Text: "div ecx", Share: 0.5}},
 	}}}
-	document := ProfileSummary(difference)
-	if headline := document.Blocks[0].(Paragraph).Text; headline.String() != "All of the slowdown is in List`1::@all." || headline[1].Style&StyleCode == 0 {
+	doc := ProfileSummary(difference)
+	if headline := doc.Blocks[0].(document.Paragraph).Text; headline.String() != "All of the slowdown is in List`1::@all." || headline[1].Style&document.StyleCode == 0 {
 		t.Errorf("%+v", headline)
 	}
 	for _, want := range []string{"+1000 ns", "```diff\n-              shr eax, 0x3\n+ 50.00%       div ecx\n"} {
-		if got := document.Markdown(); !strings.Contains(got, want) {
+		if got := doc.Markdown(); !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}
 	}

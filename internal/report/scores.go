@@ -7,12 +7,13 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 )
 
 // Scores reports one side alone.
-func Scores(subject measure.Subject, scores []compare.Score) *Document {
-	table := NewTable("Benchmark", "Metric", ">Cnt", ">Score", ">Error (99.9%)", ">Interval", ">Min", ">Max", ">Stdev")
+func Scores(subject measure.Subject, scores []compare.Score) *document.Document {
+	table := document.NewTable("Benchmark", "Metric", ">Cnt", ">Score", ">Error (99.9%)", ">Interval", ">Min", ">Max", ">Stdev")
 	for _, score := range scores {
 		scale := score.Unit.ScaleFor(score.Score)
 		margin, interval, stdev := "n/a", "n/a", "n/a"
@@ -20,10 +21,10 @@ func Scores(subject measure.Subject, scores []compare.Score) *Document {
 			margin, stdev = "± "+spreadText(scale, float64(score.Error), score.Score), spreadText(scale, float64(score.Stdev), score.Score)
 			interval = fmt.Sprintf("[%s, %s]", scale.Format(float64(score.Low)), scale.Format(float64(score.High)))
 		}
-		table.Add(Code(score.Benchmark), Plain(score.Metric), Join(len(score.Samples)), Plain(scale.Format(score.Score)),
-			Plain(margin), Plain(interval), Plain(scale.Format(score.Min)), Plain(scale.Format(score.Max)), Plain(stdev))
+		table.Add(document.Code(score.Benchmark), document.Plain(score.Metric), document.Join(len(score.Samples)), document.Plain(scale.Format(score.Score)),
+			document.Plain(margin), document.Plain(interval), document.Plain(scale.Format(score.Min)), document.Plain(scale.Format(score.Max)), document.Plain(stdev))
 	}
-	return &Document{Title: "Score", Blocks: []Block{Facts{{"Measured", subjectText(subject)}}, table}}
+	return &document.Document{Title: "Score", Blocks: []document.Block{document.Facts{{Name: "Measured", Value: subjectText(subject)}}, table}}
 }
 
 // spreadText shows a spread to the last digit of the value that it belongs to.

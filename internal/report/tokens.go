@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"time"
 
+	"stepwatch/internal/document"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 )
 
 // Tokens lists a server's tokens, with whether each still works.
-func Tokens(tokens []store.Token, now time.Time) *Document {
-	table := NewTable("ID", "Name", "Project", "Scope", "Created", "State")
+func Tokens(tokens []store.Token, now time.Time) *document.Document {
+	table := document.NewTable("ID", "Name", "Project", "Scope", "Created", "State")
 	for _, token := range tokens {
 		state := "live"
 		switch {
@@ -20,11 +22,11 @@ func Tokens(tokens []store.Token, now time.Time) *Document {
 		case !token.Expires.IsZero():
 			state = "expired " + token.Expires.Format(time.DateOnly)
 		}
-		table.Add(Code(token.ID), Code(token.Name), Code(cmp.Or(token.Project, "(all)")), Plain(string(token.Scope)), Plain(token.Created.Format(time.DateOnly)), Plain(state))
+		table.Add(document.Code(token.ID), document.Code(token.Name), document.Code(cmp.Or(token.Project, "(all)")), document.Plain(string(token.Scope)), document.Plain(token.Created.Format(time.DateOnly)), document.Plain(state))
 	}
-	document := &Document{Title: Counted(len(tokens), "token")}
+	doc := &document.Document{Title: text.Counted(len(tokens), "token")}
 	if len(tokens) > 0 {
-		document.Add(table.pruned())
+		doc.Add(table.Pruned())
 	}
-	return document
+	return doc
 }

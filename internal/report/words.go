@@ -1,3 +1,4 @@
+// Package report turns values into documents.
 package report
 
 import (
@@ -6,15 +7,9 @@ import (
 	"time"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
+	"stepwatch/internal/text"
 )
-
-// Counted is "1 regression" or "7 regressions".
-func Counted(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}
 
 // Percent shows a share: 0.034 is "3.4%".
 func Percent(share float64) string {
@@ -36,35 +31,35 @@ func PercentChange(ratio bench.Optional) string {
 }
 
 // RatioWithInterval is "1.18 (1.15–1.21)", or as much of that as is known.
-func RatioWithInterval(ratio, low, high bench.Optional) Text {
+func RatioWithInterval(ratio, low, high bench.Optional) document.Text {
 	if !ratio.Known() {
-		return Plain("n/a")
+		return document.Plain("n/a")
 	}
 	decimals := 2
 	if math.Abs(float64(ratio)-1) < 0.1 || math.Abs(float64(ratio)) < 0.1 {
 		decimals = 3
 	}
-	shown := Plainf("%.*f", decimals, ratio)
+	shown := document.Plainf("%.*f", decimals, ratio)
 	if low.Known() && high.Known() && low < high {
-		shown = append(shown, Plainf(" (%.*f–%.*f)", decimals, low, decimals, high).With(StyleMuted)...)
+		shown = append(shown, document.Plainf(" (%.*f–%.*f)", decimals, low, decimals, high).With(document.StyleMuted)...)
 	}
 	return shown
 }
 
 // VerdictStyle is the colour of a verdict.
-func VerdictStyle(verdict bench.Verdict) Style {
+func VerdictStyle(verdict bench.Verdict) document.Style {
 	switch verdict {
 	case bench.Regression:
-		return StyleBad
+		return document.StyleBad
 	case bench.Improvement:
-		return StyleGood
+		return document.StyleGood
 	}
 	return 0
 }
 
 // VerdictText is a verdict in its colour.
-func VerdictText(verdict bench.Verdict) Text {
-	return Plain(string(verdict)).With(VerdictStyle(verdict))
+func VerdictText(verdict bench.Verdict) document.Text {
+	return document.Plain(string(verdict)).With(VerdictStyle(verdict))
 }
 
 // MoveWords is "+18.0%", or "from 0" where there is no ratio.
@@ -87,7 +82,7 @@ func RunDate(run bench.RunInfo) string {
 func CountedChanges(count func(bench.Verdict) int) (parts []string) {
 	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
 		if found := count(verdict); found > 0 {
-			parts = append(parts, Counted(found, string(verdict)))
+			parts = append(parts, text.Counted(found, string(verdict)))
 		}
 	}
 	return parts

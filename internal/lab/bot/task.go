@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"stepwatch/internal/config"
+	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/bot/command"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/queue"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -203,12 +203,12 @@ func (t *task) show(ctx context.Context, p *plan, jobs []*queue.Job, note string
 	return t.answer(ctx, pointerReply(posted.URL))
 }
 
-func (t *task) answer(ctx context.Context, reply *report.Document) error {
+func (t *task) answer(ctx context.Context, reply *document.Document) error {
 	_, err := t.post(ctx, t.comment.Thread, reply)
 	return err
 }
 
-func (t *task) post(ctx context.Context, thread forge.Thread, reply *report.Document) (forge.Comment, error) {
+func (t *task) post(ctx context.Context, thread forge.Thread, reply *document.Document) (forge.Comment, error) {
 	body := reply.Markdown()
 	if last, posted := t.shown[thread]; posted && last.Body == body {
 		return last, nil

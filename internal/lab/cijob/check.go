@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
@@ -46,7 +47,7 @@ func (j *Job) Compare(ctx context.Context, number int, head string) (*Check, err
 
 // Judgement is a check as people see it.
 type Judgement struct {
-	Document *report.Document
+	Document *document.Document
 	Status   forge.Status
 	// Regressed says that there is a slowdown which no label accepts.
 	Regressed bool
@@ -61,31 +62,31 @@ func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
 	if err != nil {
 		return nil, err
 	}
-	judgement := &Judgement{Document: &report.Document{}, check: check, outdated: pull.Head != check.Head}
+	judgement := &Judgement{Document: &document.Document{}, check: check, outdated: pull.Head != check.Head}
 	judgement.Status = forge.Status{Name: j.checkName(), URL: j.URL, State: forge.Success}
-	document, label := judgement.Document, j.Settings.Alerts.WithDefaults().AcceptLabel
-	document.Add(report.Heading{Level: 1, Text: report.Join("Performance of ", report.CommitLink(j.Settings, check.Head))})
+	doc, label := judgement.Document, j.Settings.Alerts.WithDefaults().AcceptLabel
+	doc.Add(document.Heading{Level: 1, Text: document.Join("Performance of ", report.CommitLink(j.Settings, check.Head))})
 	if check.Failure != nil || check.Comparison == nil {
 		failure := cmp.Or(check.Failure, &job.Failure{Message: "there is no result"})
 		judgement.Status.State, judgement.Status.Description = forge.Failure, "The benchmarks could not be measured"
-		document.Add(report.Say("The benchmarks could not be measured: ", report.Code(failure.Message)), report.Listing{Content: failure.Output})
+		doc.Add(document.Say("The benchmarks could not be measured: ", document.Code(failure.Message)), document.Listing{Content: failure.Output})
 		return judgement, nil
 	}
 	result := &check.Comparison.Result
-	document.Add(report.Paragraph{Text: report.ComparisonHeadline(check.Comparison)})
+	doc.Add(document.Paragraph{Text: report.ComparisonHeadline(check.Comparison)})
 	judgement.Status.Description = fmt.Sprintf("%d slower, %d faster, %d unchanged, %d inconclusive", result.Count(bench.Regression),
 		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
 	switch {
 	case result.Count(bench.Regression) == 0:
 	case pull.HasLabel(label):
 		judgement.Status.Description += "; accepted by label"
-		document.Add(report.Say("The label ", report.Code(label), " accepts the slowdown."))
+		doc.Add(document.Say("The label ", document.Code(label), " accepts the slowdown."))
 	default:
 		judgement.Regressed, judgement.Status.State = true, forge.Failure
-		document.Add(report.Say("If the slowdown is intended, add the label ", report.Code(label), "."))
+		doc.Add(document.Say("If the slowdown is intended, add the label ", document.Code(label), "."))
 	}
-	document.Add(report.ComparisonBlocks(result)...)
-	document.Add(report.Say("Paired with its merge base on ", report.Code(check.Machine.String()), "."))
+	doc.Add(report.ComparisonBlocks(result)...)
+	doc.Add(document.Say("Paired with its merge base on ", document.Code(check.Machine.String()), "."))
 	return judgement, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"os"
 
-	"stepwatch/internal/report"
+	"stepwatch/internal/document"
 )
 
 // Event is what started a job, beyond the commit and the pull request.
@@ -46,7 +46,7 @@ func ReadEvent(getenv func(string) string) Event {
 const summaryLimit = 300 << 10
 
 // Summarise adds a report to the job's summary page, where the CI has one.
-func Summarise(getenv func(string) string, document *report.Document) error {
+func Summarise(getenv func(string) string, doc *document.Document) error {
 	path := getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
@@ -55,6 +55,6 @@ func Summarise(getenv func(string) string, document *report.Document) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(document.MarkdownParts(summaryLimit)[0])
+	_, err = file.WriteString(doc.MarkdownParts(summaryLimit)[0])
 	return errors.Join(err, file.Close())
 }

@@ -9,27 +9,29 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 // Report is an alert with its evidence, as its issue shows it.
-func (f *Filer) Report(ctx context.Context, stored int64) (*report.Document, error) {
+func (f *Filer) Report(ctx context.Context, stored int64) (*document.Document, error) {
 	c, err := f.open(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
-	title, document, err := c.document(ctx, nil)
+	title, doc, err := c.document(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	return &report.Document{Title: title, Blocks: append(c.filedAs(), document.Blocks...)}, nil
+	return &document.Document{Title: title, Blocks: append(c.filedAs(), doc.Blocks...)}, nil
 }
 
 // Evidence is the filer's own part of a report: the issue, the verdict, the cause and the payloads.
 // It does not look at the alert's changes.
-func (f *Filer) Evidence(ctx context.Context, stored *alert.Alert) ([]report.Block, error) {
+func (f *Filer) Evidence(ctx context.Context, stored *alert.Alert) ([]document.Block, error) {
 	c, err := f.caseOf(ctx, stored)
 	if err != nil {
 		return nil, err
@@ -37,30 +39,30 @@ func (f *Filer) Evidence(ctx context.Context, stored *alert.Alert) ([]report.Blo
 	return slices.Concat(c.filedAs(), c.verdict(), c.cause(), c.payloads()), nil
 }
 
-func (c *openCase) filedAs() []report.Block {
+func (c *openCase) filedAs() []document.Block {
 	if c.filing.Issue == 0 {
 		return nil
 	}
-	return []report.Block{report.Say("Filed as ", c.issueLink(), ".")}
+	return []document.Block{document.Say("Filed as ", c.issueLink(), ".")}
 }
 
-func (c *openCase) issueLink() report.Text {
-	return report.Plainf("issue %d", c.filing.Issue).Link(c.Posts.IssueURL)
+func (c *openCase) issueLink() document.Text {
+	return document.Plainf("issue %d", c.filing.Issue).Link(c.Posts.IssueURL)
 }
 
 // render gives the issue's title, and its body followed by the comments that continue it.
 func (c *openCase) render(ctx context.Context, upload func(name, svg string) string) (title string, parts []string, err error) {
-	title, document, err := c.document(ctx, upload)
+	title, doc, err := c.document(ctx, upload)
 	if err != nil {
 		return "", nil, err
 	}
-	document.Add(report.Rule{}, report.Say("This issue closes itself on recovery. To triage it, comment ",
-		report.Code("@stepwatch accept"), " (the change is intended), ", report.Code("@stepwatch noise"), " or ", report.Code("@stepwatch bisect"), "."))
+	doc.Add(document.Rule{}, document.Say("This issue closes itself on recovery. To triage it, comment ",
+		document.Code("@stepwatch accept"), " (the change is intended), ", document.Code("@stepwatch noise"), " or ", document.Code("@stepwatch bisect"), "."))
 	const roomForNote = 200
-	parts = document.MarkdownParts(c.Forge.BodyLimit() - roomForNote)
+	parts = doc.MarkdownParts(c.Forge.BodyLimit() - roomForNote)
 	if len(parts) > mostParts {
 		parts = parts[:mostParts]
-		parts[mostParts-1] += markdown(report.Say("The rest is left out: ", report.Code(fmt.Sprint("stepwatch alerts show ", c.alert.Number)), " has all of it."))
+		parts[mostParts-1] += markdown(document.Say("The rest is left out: ", document.Code(fmt.Sprint("stepwatch alerts show ", c.alert.Number)), " has all of it."))
 	}
 	for i := range len(parts) - 1 {
 		parts[i] += "The report continues in the comments.\n"
@@ -68,87 +70,87 @@ func (c *openCase) render(ctx context.Context, upload func(name, svg string) str
 	return title, parts, nil
 }
 
-func (c *openCase) document(ctx context.Context, upload func(name, svg string) string) (title string, document *report.Document, err error) {
+func (c *openCase) document(ctx context.Context, upload func(name, svg string) string) (title string, doc *document.Document, err error) {
 	findings, err := lab.AlertFindings(ctx, c.Project, c.alert)
 	if err != nil {
 		return "", nil, err
 	}
-	title = fmt.Sprintf("[Perf] %s at %s", report.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), bench.ShortHash(c.alert.Commit.Hash))
+	title = fmt.Sprintf("[Perf] %s at %s", text.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), bench.ShortHash(c.alert.Commit.Hash))
 	if len(findings) > 0 {
 		title = findings[0].Title()
 	}
 	if len(findings) > 1 {
-		title += ", and in " + report.Counted(len(findings)-1, "other configuration")
+		title += ", and in " + text.Counted(len(findings)-1, "other configuration")
 	}
-	document = &report.Document{}
+	doc = &document.Document{}
 	if c.standing() != (standing{State: alert.Open}) {
-		document.Add(report.Paragraph{Text: c.news()})
+		doc.Add(document.Paragraph{Text: c.news()})
 	}
-	document.Add(c.verdict()...)
-	document.Add(c.cause()...)
+	doc.Add(c.verdict()...)
+	doc.Add(c.cause()...)
 	options := report.ChangeOptions{Settings: c.Settings, HistoryLink: c.Links.History}
 	for i, finding := range findings {
 		if upload != nil {
 			options.Upload = func(name, svg string) string { return upload(fmt.Sprintf("%d-%s", i+1, name), svg) }
 		}
 		if len(findings) > 1 {
-			document.Add(report.Heading{Level: 1, Text: report.Plain(finding.Title())})
+			doc.Add(document.Heading{Level: 1, Text: document.Plain(finding.Title())})
 		}
-		document.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+		doc.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
 	}
-	document.Add(c.payloads()...)
-	document.Add(report.DocsLinks(c.Settings)...)
-	return title, document, nil
+	doc.Add(c.payloads()...)
+	doc.Add(report.DocsLinks(c.Settings)...)
+	return title, doc, nil
 }
 
-func strong(words string) report.Text { return report.Plain(words).With(report.StyleStrong) }
+func strong(words string) document.Text { return document.Plain(words).With(document.StyleStrong) }
 
-func (c *openCase) commitLink(hash string) report.Text { return report.CommitLink(c.Settings, hash) }
+func (c *openCase) commitLink(hash string) document.Text { return report.CommitLink(c.Settings, hash) }
 
 // news says where an alert stands, for any standing but its first.
-func (c *openCase) news() report.Text {
+func (c *openCase) news() document.Text {
 	decision := c.lastDecision()
-	by := report.Plain(" " + decision.Note)
+	by := document.Plain(" " + decision.Note)
 	if decision.Actor != "" {
-		by = report.Join(" So decided by ", report.Code(decision.Actor), ".")
+		by = document.Join(" So decided by ", document.Code(decision.Actor), ".")
 	}
 	switch c.alert.State {
 	case alert.Recovered:
 		word := map[bench.Verdict]string{bench.Regression: "Recovered", bench.Improvement: "Undone"}[c.alert.Verdict]
-		return report.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy), ": every benchmark is back at its old level.")
+		return document.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy), ": every benchmark is back at its old level.")
 	case alert.Withdrawn:
-		return report.Join(strong("Withdrawn:"), " with later runs,", by, ".")
+		return document.Join(strong("Withdrawn:"), " with later runs,", by, ".")
 	case alert.Accepted:
-		return report.Join(strong("Accepted"), " as intended.", by)
+		return document.Join(strong("Accepted"), " as intended.", by)
 	case alert.Noise:
-		return report.Join(strong("Dismissed"), " as noise.", by)
+		return document.Join(strong("Dismissed"), " as noise.", by)
 	case alert.Machine:
-		return report.Join(strong("Put down to the machine."), by)
+		return document.Join(strong("Put down to the machine."), by)
 	}
 	if decision.Kind == alert.EventRelapsed {
-		return report.Join(strong("Relapsed"), " at ", report.CommitWithSubject(c.Settings, c.alert.Commit), ".")
+		return document.Join(strong("Relapsed"), " at ", report.CommitWithSubject(c.Settings, c.alert.Commit), ".")
 	}
-	return report.Join(strong("Reopened."), by)
+	return document.Join(strong("Reopened."), by)
 }
 
 // verdict says whether paired runs have confirmed the alert, and shows them.
-func (c *openCase) verdict() []report.Block {
+func (c *openCase) verdict() []document.Block {
 	shown := cmp.Or(c.confirmed(), c.newest(func(t *trial) bool { return t.Purpose == confirming }))
 	if shown == nil {
-		return []report.Block{report.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", cmp.Or(c.obstacle, "no paired run has been made"), ".")}
+		return []document.Block{document.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", cmp.Or(c.obstacle, "no paired run has been made"), ".")}
 	}
-	between := report.Join(c.commitLink(shown.Base), " and ", c.commitLink(shown.Head), " on ", report.Code(shown.Machine.String()))
-	var blocks []report.Block
+	between := document.Join(c.commitLink(shown.Base), " and ", c.commitLink(shown.Head), " on ", document.Code(shown.Machine.String()))
+	var blocks []document.Block
 	switch shown.Verdict {
 	case bench.Inconclusive:
-		blocks = append(blocks, report.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", shown.Doubt, "."))
+		blocks = append(blocks, document.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", shown.Doubt, "."))
 	case bench.Unchanged:
-		blocks = append(blocks, report.Say("Paired runs of ", between, " show no change:"))
+		blocks = append(blocks, document.Say("Paired runs of ", between, " show no change:"))
 	default:
-		blocks = append(blocks, report.Say(strong("Confirmed"), " by paired runs of ", between, ":"))
+		blocks = append(blocks, document.Say(strong("Confirmed"), " by paired runs of ", between, ":"))
 	}
 	if shown.Failure != nil && shown.Failure.Output != "" {
-		blocks = append(blocks, report.Details{Summary: report.Plain("What it printed"), Blocks: []report.Block{report.Listing{Content: shown.Failure.Output}}})
+		blocks = append(blocks, document.Details{Summary: document.Plain("What it printed"), Blocks: []document.Block{document.Listing{Content: shown.Failure.Output}}})
 	}
 	if len(shown.Comparisons) > 0 {
 		blocks = append(blocks, report.ComparisonTable(shown.Comparisons))
@@ -157,22 +159,22 @@ func (c *openCase) verdict() []report.Block {
 }
 
 // cause names the guilty commits and functions.
-func (c *openCase) cause() []report.Block {
-	var blocks []report.Block
+func (c *openCase) cause() []document.Block {
+	var blocks []document.Block
 	for _, culprit := range c.culprits() {
-		words := report.Join(strong("Culprit:"), " ", report.CommitWithSubject(c.Settings, culprit.Commit))
+		words := document.Join(strong("Culprit:"), " ", report.CommitWithSubject(c.Settings, culprit.Commit))
 		if len(culprit.Candidates) > 0 {
-			words = report.Join(strong("Culprit:"), " one of the ", len(culprit.Candidates), " commits in ",
+			words = document.Join(strong("Culprit:"), " one of the ", len(culprit.Candidates), " commits in ",
 				report.DiffLink(c.Settings, culprit.Base, culprit.Commit.Hash), ", of which only the last could be measured")
 		}
-		blocks = append(blocks, report.Say(words, ". It takes ", effect(culprit), "."))
+		blocks = append(blocks, document.Say(words, ". It takes ", effect(culprit), "."))
 	}
 	switch bisected := c.newest(func(t *trial) bool { return t.Purpose == bisecting }); {
 	case len(blocks) > 0:
 	case c.obstacle != "" && (c.confirmed() != nil && bisected == nil || c.asked(bisecting) > cmp.Or(bisected, &trial{}).Asked):
-		blocks = append(blocks, report.Say("Not bisected yet, as ", c.obstacle, "."))
+		blocks = append(blocks, document.Say("Not bisected yet, as ", c.obstacle, "."))
 	case bisected != nil:
-		blocks = append(blocks, report.Say("Bisection found no culprit: ", cmp.Or(bisected.Doubt, "its steps went the other way"), "."))
+		blocks = append(blocks, document.Say("Bisection found no culprit: ", cmp.Or(bisected.Doubt, "its steps went the other way"), "."))
 	}
 	if profiled := c.newest(func(t *trial) bool { return t.Purpose == profiling }); profiled != nil && profiled.Profile != nil {
 		blocks = append(blocks, report.ProfileSummary(profiled.Profile).Blocks...)
@@ -181,18 +183,18 @@ func (c *openCase) cause() []report.Block {
 }
 
 // effect is "`Parse` from 310 ns to 1.9 µs (+513%)".
-func effect(culprit measure.Change) report.Text {
+func effect(culprit measure.Change) document.Text {
 	moved := culprit.Comparison
 	scale := moved.Unit.ScaleFor(moved.Base, moved.Head)
-	words := report.Join(report.Code(moved.Benchmark), " from ", scale.Format(moved.Base), " to ", scale.Format(moved.Head))
+	words := document.Join(document.Code(moved.Benchmark), " from ", scale.Format(moved.Base), " to ", scale.Format(moved.Head))
 	if moved.Ratio.Known() {
-		words = report.Join(words, " (", report.PercentChange(moved.Ratio), ")")
+		words = document.Join(words, " (", report.PercentChange(moved.Ratio), ")")
 	}
 	return words
 }
 
-func (c *openCase) blameNote(culprit measure.Change) report.Block {
-	return report.Say("Paired runs show that ", c.commitLink(culprit.Commit.Hash), " from this pull request takes ", effect(culprit),
+func (c *openCase) blameNote(culprit measure.Change) document.Block {
+	return document.Say("Paired runs show that ", c.commitLink(culprit.Commit.Hash), " from this pull request takes ", effect(culprit),
 		". The report is in ", c.issueLink(), ".")
 }
 
@@ -200,27 +202,29 @@ func (c *openCase) blameNote(culprit measure.Change) report.Block {
 func mainlineCommit(culprit measure.Change) string { return cmp.Or(culprit.Merge, culprit.Commit.Hash) }
 
 // payloads links to what the last experiment left behind: both builds, the profiles and the assembly.
-func (c *openCase) payloads() []report.Block {
-	var list report.List
+func (c *openCase) payloads() []document.Block {
+	var list document.List
 	if c.Links.Alert != nil {
-		list.Items = append(list.Items, report.Plain("This alert on the dashboard").Link(c.Links.Alert(c.alert.Number)))
+		list.Items = append(list.Items, document.Plain("This alert on the dashboard").Link(c.Links.Alert(c.alert.Number)))
 	}
 	switch last := c.newest(func(t *trial) bool { return len(t.Artifacts) > 0 }); {
 	case last == nil:
 	case last.Files != "":
-		list.Items = append(list.Items, report.Plain("Builds, profiles and assembly, among the CI job's artifacts").Link(last.Files))
+		list.Items = append(list.Items, document.Plain("Builds, profiles and assembly, among the CI job's artifacts").Link(last.Files))
 	case last.Job != 0 && c.Links.Artifact != nil:
 		for _, name := range last.Artifacts {
-			list.Items = append(list.Items, report.Code(name).Link(c.Links.Artifact(last.Job, name)))
+			list.Items = append(list.Items, document.Code(name).Link(c.Links.Artifact(last.Job, name)))
 		}
 	}
 	if len(list.Items) == 0 {
 		return nil
 	}
-	return []report.Block{report.Heading{Level: 2, Text: report.Plain("Payloads")}, list}
+	return []document.Block{document.Heading{Level: 2, Text: document.Plain("Payloads")}, list}
 }
 
-func markdown(blocks ...report.Block) string { return (&report.Document{Blocks: blocks}).Markdown() }
+func markdown(blocks ...document.Block) string {
+	return (&document.Document{Blocks: blocks}).Markdown()
+}
 
 // sameBody allows for forges that trim a body.
 func sameBody(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }

@@ -9,8 +9,8 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -189,10 +189,10 @@ func (c *openCase) announce(ctx context.Context) error {
 	wantOpen, news := c.alert.State == alert.Open, c.news()
 	closedByPerson := !issue.Open && issue.ClosedBy.ID != self.ID
 	if wantOpen && closedByPerson {
-		news = report.Join(news, " This issue stays closed, since a person closed it.")
+		news = document.Join(news, " This issue stays closed, since a person closed it.")
 	}
 	key := fmt.Sprintf("%s/news/%d", c.key(), c.Posts.Announcements+1)
-	if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, markdown(report.Paragraph{Text: news})); err != nil {
+	if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, markdown(document.Paragraph{Text: news})); err != nil {
 		return err
 	}
 	if issue.Open != wantOpen && !closedByPerson {

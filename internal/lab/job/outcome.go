@@ -4,6 +4,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
 	"stepwatch/internal/report"
@@ -52,17 +53,17 @@ type Profiled struct {
 }
 
 // Report is the command line's report of the experiment, or nil if it has none.
-func (o *Outcome) Report() *report.Document {
+func (o *Outcome) Report() *document.Document {
 	switch {
 	case o.Comparison != nil:
-		document := report.Comparison(o.Comparison)
+		doc := report.Comparison(o.Comparison)
 		for _, profiled := range o.Profiles {
 			if profiled.Difference != nil {
-				document.Add(report.Heading{Level: 1, Text: report.Join("Profile of ", report.Code(profiled.Benchmark))})
-				document.Add(report.ProfileSummary(profiled.Difference).Blocks...)
+				doc.Add(document.Heading{Level: 1, Text: document.Join("Profile of ", document.Code(profiled.Benchmark))})
+				doc.Add(report.ProfileSummary(profiled.Difference).Blocks...)
 			}
 		}
-		return document
+		return doc
 	case o.Bisection != nil:
 		return report.Bisection(o.Bisection)
 	case o.Run != nil:

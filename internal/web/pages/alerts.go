@@ -8,10 +8,12 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/view"
 )
 
@@ -100,7 +102,7 @@ func (v *visit) alert() error {
 		return err
 	}
 	body.Jobs, body.Live = v.jobRows(jobs), slices.ContainsFunc(jobs, func(job *queue.Job) bool { return !job.Ended() })
-	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, report.Counted(stored.ChangeCount, string(stored.Verdict))), body)
+	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, text.Counted(stored.ChangeCount, string(stored.Verdict))), body)
 }
 
 func (v *visit) alertActions(stored *alert.Alert) []choice {
@@ -139,18 +141,18 @@ func (v *visit) addAlertReports(body *findingPage, stored *alert.Alert) error {
 	for _, finding := range findings {
 		v.addFinding(body, finding, stored.ChangeCount-len(stored.Changes))
 	}
-	body.Reports = append(body.Reports, fragment(report.Heading{Level: 1, Text: report.Plain("Log")}, v.eventTable(events)))
+	body.Reports = append(body.Reports, fragment(document.Heading{Level: 1, Text: document.Plain("Log")}, v.eventTable(events)))
 	return nil
 }
 
-func (v *visit) eventTable(events []alert.Event) report.Table {
-	table := report.NewTable("When", "What", "By", "Note")
+func (v *visit) eventTable(events []alert.Event) document.Table {
+	table := document.NewTable("When", "What", "By", "Note")
 	for _, event := range events {
-		note := report.Plain(event.Note)
+		note := document.Plain(event.Note)
 		if event.Commit != "" {
-			note = report.Join(report.CommitLink(v.settings, event.Commit), " ", note)
+			note = document.Join(report.CommitLink(v.settings, event.Commit), " ", note)
 		}
-		table.Add(report.Plain(v.ago(event.Time)), report.Plain(event.Kind), report.Plain(cmp.Or(event.Actor, "stepwatch")), note)
+		table.Add(document.Plain(v.ago(event.Time)), document.Plain(event.Kind), document.Plain(cmp.Or(event.Actor, "stepwatch")), note)
 	}
 	return table
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"stepwatch/internal/report"
+	"stepwatch/internal/document"
 )
 
 //go:embed assets templates
@@ -42,7 +42,7 @@ var assets = sync.OnceValue(func() map[string]asset {
 		return asset{mediaType, content, fmt.Sprintf("%.5x", sha256.Sum256([]byte(content)))}
 	}
 	return map[string]asset{
-		"style.css": join("text/css; charset=utf-8", report.ThemeCSS+report.DocumentCSS+report.ChartCSS, "assets/*.css"),
+		"style.css": join("text/css; charset=utf-8", document.ThemeCSS+document.DocumentCSS+document.ChartCSS, "assets/*.css"),
 		"script.js": join("text/javascript; charset=utf-8", "'use strict';\n", "assets/*.js"),
 		"icon.svg":  join("image/svg+xml", "", "assets/icon.svg"),
 	}

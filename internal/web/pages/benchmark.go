@@ -7,8 +7,10 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/source"
 )
 
@@ -76,7 +78,7 @@ func (v *visit) span(series *bench.Series, body *benchmarkPage) int {
 	}
 	for _, runs := range []int{30, 100, usualRuns} {
 		if runs < total {
-			spans.add(report.Counted(runs, "run"), address(strconv.Itoa(runs)), runs == shown)
+			spans.add(text.Counted(runs, "run"), address(strconv.Itoa(runs)), runs == shown)
 		}
 	}
 	spans.add("All", address("all"), shown == total)
@@ -89,9 +91,9 @@ func (v *visit) seriesTiles(index int) []tile {
 	last := len(series.At) - 1
 	latest := tile{Name: "Latest", Value: series.Unit.Format(series.Values[last]), Note: joined(series.Better.String()+" is better", runLabel(v.snapshot.Runs[series.At[last]]))}
 	if summary.Stale {
-		latest.Note = "no result in the last " + report.Counted(summary.Missed, "run")
+		latest.Note = "no result in the last " + text.Counted(summary.Missed, "run")
 	}
-	change := tile{Name: "Last change", Value: "none", Note: "in " + report.Counted(len(series.At), "run")}
+	change := tile{Name: "Last change", Value: "none", Note: "in " + text.Counted(len(series.At), "run")}
 	if step := v.snapshot.LastChange(index); step != nil {
 		change.Value, change.Verdict = report.MoveWords(step.Ratio, step.Before), step.Verdict
 		change.Note = joined(string(step.Verdict), runLabel(v.snapshot.Runs[step.Run]))
@@ -114,7 +116,7 @@ func (v *visit) steps(index int) []stepRow {
 		}
 		rows = append(rows, stepRow{
 			Move: newMove(change.Verdict, change.Ratio, change.Before), URL: v.commitLink(v.snapshot.Found.Groups[change.Group].Run),
-			Commit: joined(bench.ShortHash(run.Commit.Hash), run.Commit.Subject), Detail: joined(report.RunDate(run), kind, report.Counted(change.RunsAfter, "run")+" at this level"),
+			Commit: joined(bench.ShortHash(run.Commit.Hash), run.Commit.Subject), Detail: joined(report.RunDate(run), kind, text.Counted(change.RunsAfter, "run")+" at this level"),
 			Before: scale.Format(change.Before), After: scale.Format(change.After),
 		})
 	}
@@ -127,10 +129,10 @@ func (v *visit) histogram(index int) template.HTML {
 		end := series.Search(to + 1)
 		return series.Values[max(series.Search(from), end-usualRuns):end]
 	}
-	chart := report.Histogram{Title: "Distribution of runs", Unit: series.Unit, Width: 440, Height: 200,
-		Sets: []report.ValueSet{{Name: "runs", Values: between(0, len(v.snapshot.Runs))}}}
+	chart := document.Histogram{Title: "Distribution of runs", Unit: series.Unit, Width: 440, Height: 200,
+		Sets: []document.ValueSet{{Name: "runs", Values: between(0, len(v.snapshot.Runs))}}}
 	if last := v.snapshot.LastChange(index); last != nil {
-		chart.Sets = []report.ValueSet{{Name: "before the last step", Values: between(last.From, last.Previous)}, {Name: "since", Values: between(last.Run, last.To)}}
+		chart.Sets = []document.ValueSet{{Name: "before the last step", Values: between(last.From, last.Previous)}, {Name: "since", Values: between(last.Run, last.To)}}
 	}
 	return template.HTML(chart.SVG())
 }

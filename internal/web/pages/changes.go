@@ -8,7 +8,9 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/source"
 	"stepwatch/internal/web/view"
 )
@@ -144,7 +146,7 @@ func (v *visit) addFinding(body *findingPage, finding report.Finding, omitted in
 	}
 	blocks := finding.Summary(options)
 	if omitted > 0 {
-		blocks = append(blocks, report.Say(report.Counted(omitted, "more change"), " did not fit on this page. ", report.Code("stepwatch detect"), " lists them all."))
+		blocks = append(blocks, document.Say(text.Counted(omitted, "more change"), " did not fit on this page. ", document.Code("stepwatch detect"), " lists them all."))
 	}
 	blocks = slices.Concat(blocks, finding.Charts(options), finding.Repro(options), report.DocsLinks(v.settings))
 	body.Reports = append(body.Reports, fragment(blocks...))

@@ -4,6 +4,7 @@ import (
 	"html/template"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
@@ -22,7 +23,7 @@ type historyChart struct {
 }
 
 // plot charts a series from one of its points up to another.
-func plot(detection *report.Detection, series, from, to int) report.LineChart {
+func plot(detection *report.Detection, series, from, to int) document.LineChart {
 	chart := detection.HistoryChart(series, from, to)
 	chart.Width, chart.Height = chartWidth, chartHeight
 	for i := range chart.Lines[0].Points {
@@ -38,7 +39,7 @@ func pointLabel(run bench.RunInfo, config string) string {
 }
 
 // interactive leads from a point to its commit's page or, on a static site, to the forge's.
-func (v *visit) interactive(chart report.LineChart, line store.Line) historyChart {
+func (v *visit) interactive(chart document.LineChart, line store.Line) historyChart {
 	if v.site != nil {
 		return historyChart{template.HTML(chart.SVG()), report.CommitLink(v.settings, commitSlot)[0].URL}
 	}

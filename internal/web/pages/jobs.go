@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
-	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
 )
@@ -112,7 +112,7 @@ func (v *visit) profiles() error {
 }
 
 func machineWords(machine job.Machine) string {
-	return joined(machine.OS+"/"+machine.Arch, machine.CPU, report.Counted(machine.Cores, "core"))
+	return joined(machine.OS+"/"+machine.Arch, machine.CPU, text.Counted(machine.Cores, "core"))
 }
 
 func (v *visit) jobRows(jobs []*queue.Job) []jobRow {
@@ -163,7 +163,7 @@ func (v *visit) job() error {
 	body.Tiles = []tile{
 		{Name: "Worker", Value: cmp.Or(found.Worker, "none yet"), Note: "for the target " + cmp.Or(found.Spec.Target, "any")},
 		{Name: "Took", Value: cmp.Or(body.Took, "not started"), Note: fmt.Sprint("queued ", body.When)},
-		{Name: "Attempts", Value: strconv.Itoa(found.Attempts), Note: "of at most " + report.Counted(int(found.Spec.Limit().Minutes()), "minute") + " each"},
+		{Name: "Attempts", Value: strconv.Itoa(found.Attempts), Note: "of at most " + text.Counted(int(found.Spec.Limit().Minutes()), "minute") + " each"},
 	}
 	artifacts, err := v.Source.Queue.Artifacts(v.ctx, found.ID)
 	if err != nil {
@@ -184,20 +184,20 @@ func (v *visit) job() error {
 
 // outcomeReport builds the report afresh from the outcome's figures, since a worker's own markup is not trusted.
 func outcomeReport(found *queue.Job) template.HTML {
-	var blocks []report.Block
+	var blocks []document.Block
 	outcome := found.Outcome
 	if outcome.Failure != nil && outcome.Failure.Output != "" {
-		blocks = append(blocks, report.Listing{Content: outcome.Failure.Output})
+		blocks = append(blocks, document.Listing{Content: outcome.Failure.Output})
 	}
 	for _, warning := range outcome.Warnings {
-		blocks = append(blocks, report.Caution{Text: report.Plain(warning)})
+		blocks = append(blocks, document.Caution{Text: document.Plain(warning)})
 	}
 	for _, profiled := range outcome.Profiles {
-		blocks = append(blocks, report.Say(report.Code(profiled.Benchmark), ": ",
-			report.Plain("flame graph").Link(ArtifactPath(found.ID, profiled.Page)), ", ", report.Plain("hot assembly").Link(ArtifactPath(found.ID, profiled.Assembly))))
+		blocks = append(blocks, document.Say(document.Code(profiled.Benchmark), ": ",
+			document.Plain("flame graph").Link(ArtifactPath(found.ID, profiled.Page)), ", ", document.Plain("hot assembly").Link(ArtifactPath(found.ID, profiled.Assembly))))
 	}
-	if document := outcome.Report(); document != nil {
-		blocks = slices.Concat(blocks, []report.Block{report.Heading{Level: 1, Text: report.Plain(document.Title)}}, document.Blocks)
+	if doc := outcome.Report(); doc != nil {
+		blocks = slices.Concat(blocks, []document.Block{document.Heading{Level: 1, Text: document.Plain(doc.Title)}}, doc.Blocks)
 	}
 	if len(blocks) == 0 {
 		return ""

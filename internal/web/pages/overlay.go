@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/report"
+	"stepwatch/internal/document"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // overlay offers the other configurations that measure a series, and adds the chosen ones to its chart.
-func (v *visit) overlay(chart *report.LineChart, key bench.Key, body *benchmarkPage) error {
+func (v *visit) overlay(chart *document.LineChart, key bench.Key, body *benchmarkPage) error {
 	others, err := v.linesWith(key)
 	if err != nil {
 		return err
@@ -69,13 +70,13 @@ func (v *visit) overlayMenu(key bench.Key, others, chosen []store.Line) menu {
 		m.add(configTitle(line.Config), v.served("/benchmark", pairs(toggled)...), slices.Contains(chosen, line))
 	}
 	if len(chosen) > 1 {
-		m.Chosen = report.Counted(len(chosen), "configuration")
+		m.Chosen = text.Counted(len(chosen), "configuration")
 	}
 	return m
 }
 
 // addLines moves a chart of one history onto the timeline that it shares with others, and draws theirs.
-func addLines(chart *report.LineChart, own *bench.History, others []*bench.History) {
+func addLines(chart *document.LineChart, own *bench.History, others []*bench.History) {
 	runs := slices.Clone(own.Runs)
 	for _, other := range others {
 		runs = append(runs, other.Runs...)
@@ -96,18 +97,18 @@ func addLines(chart *report.LineChart, own *bench.History, others []*bench.Histo
 	}
 	offset := len(own.Runs)
 	for _, other := range others {
-		line := report.Line{Name: configTitle(other.Config)}
+		line := document.Line{Name: configTitle(other.Config)}
 		for _, series := range other.Series {
 			for i, at := range series.At {
 				run := other.Runs[at]
-				line.Points = append(line.Points, report.Point{Position: place(offset + int(at)), Value: series.Values[i], Commit: run.Commit.Hash, Label: pointLabel(run, line.Name)})
+				line.Points = append(line.Points, document.Point{Position: place(offset + int(at)), Value: series.Values[i], Commit: run.Commit.Hash, Label: pointLabel(run, line.Name)})
 			}
 		}
 		chart.Lines, offset = append(chart.Lines, line), offset+len(other.Runs)
 	}
 	for i := range chart.Lines {
-		points := slices.DeleteFunc(chart.Lines[i].Points, func(point report.Point) bool { return point.Position < 0 })
-		slices.SortFunc(points, func(a, b report.Point) int { return cmp.Compare(a.Position, b.Position) })
+		points := slices.DeleteFunc(chart.Lines[i].Points, func(point document.Point) bool { return point.Position < 0 })
+		slices.SortFunc(points, func(a, b document.Point) int { return cmp.Compare(a.Position, b.Position) })
 		chart.Lines[i].Points = points
 	}
 }

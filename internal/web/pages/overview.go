@@ -12,8 +12,10 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/source"
 	"stepwatch/internal/web/view"
 )
@@ -83,7 +85,7 @@ func (v *visit) sizeTile() tile {
 			notes = append(notes, fmt.Sprint(count, " ", state))
 		}
 	}
-	return tile{Name: "Series", Value: strconv.Itoa(len(v.snapshot.Series)), Note: joined(append(notes, report.Counted(len(v.snapshot.Runs), "commit"))...)}
+	return tile{Name: "Series", Value: strconv.Itoa(len(v.snapshot.Series)), Note: joined(append(notes, text.Counted(len(v.snapshot.Runs), "commit"))...)}
 }
 
 func (v *visit) latestTile() tile {
@@ -159,9 +161,9 @@ func (v *visit) heatMap() *heatMap {
 	if len(runs) < 2 {
 		return nil
 	}
-	scale := report.HeatStrip{Title: "Three shades each way, divided at 10% and 30%"}
+	scale := document.HeatStrip{Title: "Three shades each way, divided at 10% and 30%"}
 	for shade := -3; shade <= 3; shade++ {
-		scale.Cells = append(scale.Cells, report.HeatCell{Shade: shade, Word: strconv.Itoa(shade)})
+		scale.Cells = append(scale.Cells, document.HeatCell{Shade: shade, Word: strconv.Itoa(shade)})
 	}
 	m := &heatMap{
 		Scale:   template.HTML(`<span class="scale">` + scale.SVG() + `</span>`),
@@ -178,9 +180,9 @@ func (v *visit) heatMap() *heatMap {
 	m.Runs = strings.Join(words, "\n")
 	for _, row := range heat.Rows {
 		measure := v.snapshot.Series[row.Series].Measure
-		strip := report.HeatStrip{Title: "Ends at " + report.PercentChange(row.Cells[len(row.Cells)-1].Ratio), Cells: make([]report.HeatCell, len(runs))}
+		strip := document.HeatStrip{Title: "Ends at " + report.PercentChange(row.Cells[len(row.Cells)-1].Ratio), Cells: make([]document.HeatCell, len(runs))}
 		for _, cell := range row.Cells {
-			strip.Cells[cell.Column] = report.HeatCell{Shade: cell.Shade, Word: report.PercentChange(cell.Ratio)}
+			strip.Cells[cell.Column] = document.HeatCell{Shade: cell.Shade, Word: report.PercentChange(cell.Ratio)}
 		}
 		m.Rows = append(m.Rows, heatRow{v.nameOf(measure), template.HTML(strip.SVG())})
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/document"
 	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 )
@@ -103,11 +104,11 @@ const (
 // sparkline draws the values around a position. Like every chart of report, it escapes its text.
 func sparkline(series *bench.Series, around int) template.HTML {
 	to := min(len(series.Values), around+sparklineRuns/2)
-	return template.HTML(report.SparklineSVG("Trend", series.Values[max(0, to-sparklineRuns):to], sparklineWidth, sparklineHeight))
+	return template.HTML(document.SparklineSVG("Trend", series.Values[max(0, to-sparklineRuns):to], sparklineWidth, sparklineHeight))
 }
 
-func fragment(blocks ...report.Block) template.HTML {
-	return template.HTML((&report.Document{Blocks: blocks}).Fragment())
+func fragment(blocks ...document.Block) template.HTML {
+	return template.HTML((&document.Document{Blocks: blocks}).Fragment())
 }
 
 const pageSize = 50
@@ -169,9 +170,9 @@ func (v *visit) ago(when time.Time) string {
 	case since < time.Minute:
 		return "just now"
 	case since < time.Hour:
-		return report.Counted(int(since/time.Minute), "minute") + " ago"
+		return text.Counted(int(since/time.Minute), "minute") + " ago"
 	case since < 2*day:
-		return report.Counted(int(since/time.Hour), "hour") + " ago"
+		return text.Counted(int(since/time.Hour), "hour") + " ago"
 	default:
 		return fmt.Sprintf("%d days ago", since/day)
 	}

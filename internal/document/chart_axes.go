@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"fmt"
@@ -71,7 +71,7 @@ type canvas struct{ strings.Builder }
 func newCanvas(class, title string, width, height int) *canvas {
 	c := &canvas{}
 	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="%s" role="img" aria-label="%s" width="%d" height="%d" viewBox="0 0 %[3]d %[4]d">`,
-		class, escapeHTML(title), width, height)
+		class, EscapeHTML(title), width, height)
 	return c
 }
 
@@ -82,7 +82,7 @@ func (c *canvas) line(class string, x1, y1, x2, y2 float64) {
 }
 
 func (c *canvas) label(x, y float64, anchor, words string) {
-	c.printf(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, escapeHTML(words))
+	c.printf(`<text x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, x, y, anchor, EscapeHTML(words))
 }
 
 // legend names the sets along the top, if there are several.

@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"slices"
@@ -30,8 +30,8 @@ func NewTable(titles ...string) Table {
 // Add appends a row.
 func (t *Table) Add(cells ...Text) { t.Rows = append(t.Rows, cells) }
 
-// pruned drops the columns in which no row has anything, and returns the table.
-func (t *Table) pruned() Table {
+// Pruned drops the columns in which no row has anything, and returns the table.
+func (t *Table) Pruned() Table {
 	for column := len(t.Columns) - 1; column >= 0; column-- {
 		if slices.ContainsFunc(t.Rows, func(row []Text) bool { return row[column].String() != "" }) {
 			continue

@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ func (h HeatStrip) SVG() string {
 	}
 	c := &canvas{}
 	c.printf(`<svg role="img" aria-label="%s" viewBox="0 0 %d 1" preserveAspectRatio="none" data-changes="%s">`,
-		escapeHTML(h.Title), cmp.Or(len(h.Cells), 1), escapeHTML(strings.Join(words, " ")))
+		EscapeHTML(h.Title), cmp.Or(len(h.Cells), 1), EscapeHTML(strings.Join(words, " ")))
 	for start, end := 0, 0; start < len(h.Cells); start = end {
 		first := h.Cells[start]
 		for end < len(h.Cells) && h.Cells[end].Shade == first.Shade && (h.Cells[end].Word == "") == (first.Word == "") {

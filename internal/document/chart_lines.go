@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"cmp"
@@ -102,7 +102,7 @@ func (chart LineChart) drawMarks(c *canvas, x, y axis) {
 	free := 0.0
 	for _, mark := range chart.Marks {
 		at := x.pixel(float64(mark.Position) - 0.5)
-		c.printf(`<g class="mark %s">`, escapeHTML(string(mark.Verdict)))
+		c.printf(`<g class="mark %s">`, EscapeHTML(string(mark.Verdict)))
 		if mark.Earliest < mark.Latest {
 			from, to := x.pixel(float64(mark.Earliest)-0.5), x.pixel(float64(mark.Latest)-0.5)
 			c.printf(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f"/>`, from, y.to, to-from, y.from-y.to)
@@ -128,7 +128,7 @@ func (chart LineChart) drawLine(c *canvas, index int, line Line, x, y axis) {
 	for _, point := range line.Points {
 		c.printf(`<circle class="point" cx="%.1f" cy="%.1f" r="%.1f" data-position="%d" data-commit="%s"><title>%s %s</title></circle>`,
 			x.pixel(float64(point.Position)), y.pixel(point.Value), radius, point.Position,
-			escapeHTML(point.Commit), escapeHTML(chart.Unit.Format(point.Value)), escapeHTML(point.Label))
+			EscapeHTML(point.Commit), EscapeHTML(chart.Unit.Format(point.Value)), EscapeHTML(point.Label))
 	}
 	c.printf("</g>")
 }

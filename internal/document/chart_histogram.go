@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	"cmp"
@@ -63,7 +63,7 @@ func (h Histogram) SVG() string {
 			if count > 0 {
 				size := room * count / tallest
 				c.printf(`<rect class="bar" x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>%s: %.0f</title></rect>`,
-					x.from+binWidth*float64(bin), floor-size, binWidth-2, size, escapeHTML(h.Sets[i].Name), count)
+					x.from+binWidth*float64(bin), floor-size, binWidth-2, size, EscapeHTML(h.Sets[i].Name), count)
 			}
 		}
 		c.printf("</g>")

@@ -1,4 +1,4 @@
-package report
+package document
 
 import (
 	_ "embed"
@@ -23,7 +23,7 @@ var (
 
 // HTML renders the document as one self-contained page that runs no script and loads nothing.
 func (d *Document) HTML() string {
-	title := escapeHTML(d.Title)
+	title := EscapeHTML(d.Title)
 	return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -37,12 +37,13 @@ func (d *Document) HTML() string {
 func (d *Document) Fragment() string {
 	var out strings.Builder
 	out.WriteString(`<div class="report">` + "\n")
-	writeHTML(&out, d.Blocks)
+	WriteHTML(&out, d.Blocks)
 	out.WriteString("</div>\n")
 	return out.String()
 }
 
-func writeHTML(out *strings.Builder, blocks []Block) {
+// WriteHTML renders blocks into a page that the caller frames.
+func WriteHTML(out *strings.Builder, blocks []Block) {
 	for _, block := range blocks {
 		switch b := block.(type) {
 		case Heading:
@@ -60,7 +61,7 @@ func writeHTML(out *strings.Builder, blocks []Block) {
 		case Facts:
 			out.WriteString(`<dl class="facts">`)
 			for _, fact := range b {
-				out.WriteString("<dt>" + escapeHTML(fact.Name) + "</dt><dd>" + fact.Value.HTML() + "</dd>")
+				out.WriteString("<dt>" + EscapeHTML(fact.Name) + "</dt><dd>" + fact.Value.HTML() + "</dd>")
 			}
 			out.WriteString("</dl>")
 		case Table:
@@ -69,10 +70,10 @@ func writeHTML(out *strings.Builder, blocks []Block) {
 			out.WriteString(`<pre tabindex="0"><code>` + html.EscapeString(text.Block(b.Content)) + "</code></pre>")
 		case Details:
 			out.WriteString("<details><summary>" + b.Summary.HTML() + "</summary>\n")
-			writeHTML(out, b.Blocks)
+			WriteHTML(out, b.Blocks)
 			out.WriteString("</details>")
 		case Figure:
-			out.WriteString("<figure><figcaption>" + escapeHTML(b.Caption) + "</figcaption>" + b.SVG + "</figure>")
+			out.WriteString("<figure><figcaption>" + EscapeHTML(b.Caption) + "</figcaption>" + b.SVG + "</figure>")
 		case Rule:
 			out.WriteString("<hr>")
 		}
@@ -89,7 +90,7 @@ func writeHTMLTable(out *strings.Builder, table Table) {
 	}
 	out.WriteString(`<div class="scroll" tabindex="0"><table><thead><tr>`)
 	for i, column := range table.Columns {
-		out.WriteString(`<th scope="col"` + class(i) + ">" + escapeHTML(column.Title) + "</th>")
+		out.WriteString(`<th scope="col"` + class(i) + ">" + EscapeHTML(column.Title) + "</th>")
 	}
 	out.WriteString("</tr></thead><tbody>\n")
 	for _, row := range table.Rows {
@@ -117,7 +118,7 @@ var htmlStyles = []struct {
 func (t Text) HTML() string {
 	var out strings.Builder
 	for _, span := range t {
-		words := escapeHTML(span.Words)
+		words := EscapeHTML(span.Words)
 		for _, known := range htmlStyles {
 			if span.Style&known.style != 0 {
 				words = known.open + words + known.close
@@ -131,4 +132,5 @@ func (t Text) HTML() string {
 	return out.String()
 }
 
-func escapeHTML(words string) string { return html.EscapeString(text.Line(words)) }
+// EscapeHTML makes one line of words safe in an element or an attribute.
+func EscapeHTML(words string) string { return html.EscapeString(text.Line(words)) }

@@ -1,7 +1,7 @@
-// Package report turns values into documents, and documents into text,
-// Markdown and HTML. Escaping happens only in the three renderers, so whatever
-// is put into a Document stays text.
-package report
+// Package document holds blocks and charts, and renders them as text, Markdown
+// and HTML. Escaping happens only in the three renderers, so whatever is put
+// into a Document stays text.
+package document
 
 import (
 	"fmt"
