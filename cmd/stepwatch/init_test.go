@@ -21,7 +21,7 @@ func TestInitWritesSettingsThatCompareCanUse(t *testing.T) {
 				testenv.Lacks(t, "Google Benchmark is not installed")
 			}
 			repo := testenv.NewRepo(t)
-			if err := os.CopyFS(repo.Dir, os.DirFS(filepath.Join(testenv.Root(), "internal/config/starter/testdata", kind))); err != nil {
+			if err := os.CopyFS(repo.Dir, os.DirFS(filepath.Join(testenv.Root(), "internal/harness/testdata", kind))); err != nil {
 				t.Fatal(err)
 			}
 			expect(t, 0, repo.Dir, "init")

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
-	"stepwatch/internal/config/starter"
+	"stepwatch/internal/harness"
 )
 
 func newInitCommand(a *app) *cobra.Command {
@@ -37,39 +37,39 @@ It never replaces a file that is there.`,
 				return err
 			}
 			if printOnly {
-				_, err := fmt.Fprint(a.stdout, starter.File(suites))
+				_, err := fmt.Fprint(a.stdout, harness.SettingsFile(suites))
 				return err
 			}
 			return a.writeStarter(path, suites)
 		},
 	}
-	choiceFlag(cmd, &kind, "kind", "the one kind of project to look for", append(starter.Kinds(), "blank")...)
+	choiceFlag(cmd, &kind, "kind", "the one kind of project to look for", append(harness.Kinds(), "blank")...)
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the file instead of writing it")
 	return cmd
 }
 
-func starterSuites(dir, kind string) ([]starter.Suite, error) {
+func starterSuites(dir, kind string) ([]harness.Found, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, err
 	}
 	if kind == "blank" {
-		return []starter.Suite{starter.Blank()}, nil
+		return []harness.Found{harness.Blank()}, nil
 	}
-	suites, err := starter.Find(os.DirFS(dir), kind)
-	if errors.Is(err, starter.ErrNothing) {
+	suites, err := harness.Find(os.DirFS(dir), kind)
+	if errors.Is(err, harness.ErrNothing) {
 		err = fmt.Errorf("%w\nRun this in the project's top folder, or use '--kind blank' for a file to fill in", err)
 	}
 	return suites, err
 }
 
-func (a *app) writeStarter(path string, suites []starter.Suite) error {
+func (a *app) writeStarter(path string, suites []harness.Found) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s is there already; '--print' shows what would be written", path)
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(starter.File(suites))
+	_, err = file.WriteString(harness.SettingsFile(suites))
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}

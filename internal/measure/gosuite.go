@@ -17,7 +17,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
-	"stepwatch/internal/format"
+	"stepwatch/internal/harness"
 )
 
 // goBenchtime is short because the evidence is in the number of processes, not in the length of one.
@@ -182,7 +182,7 @@ func (b *Built) goCommand(p part, cases []bench.Measure, extra []string) *exec.C
 		for i := range cases {
 			cases[i].Class = p.pkg
 		}
-		rerun, _ := format.RerunOf(config.HarnessGo, cases)
+		rerun, _ := harness.RerunOf(config.HarnessGo, cases)
 		filter = rerun.Filter
 	} else if p.function != "" {
 		filter = []string{"-bench=^" + p.function + "$"}

@@ -18,6 +18,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/format"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 )
 
@@ -88,7 +89,7 @@ func (b *Built) suiteCommand(cases []bench.Measure, extra []string) *exec.Cmd {
 	if !strings.Contains(line, config.FilterPlaceholder) {
 		line += " " + config.FilterPlaceholder
 	} else if len(cases) > 0 {
-		rerun, _ := format.RerunOf(cmp.Or(b.Suite.Harness, cases[0].Harness), cases)
+		rerun, _ := harness.RerunOf(cmp.Or(b.Suite.Harness, cases[0].Harness), cases)
 		if len(process.Join(rerun.Filter)) <= maxFilterBytes {
 			args = append(args, rerun.Filter...)
 		}

@@ -8,7 +8,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/document"
-	"stepwatch/internal/format"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/text"
 )
 
@@ -82,15 +82,15 @@ func (f Finding) Repro(options ChangeOptions) []document.Block {
 }
 
 // measuring is the lines that build and run some cases: the project's own commands, or else the harness's usual ones.
-func (s reproShell) measuring(settings *config.Config, harness string, cases []bench.Measure) []string {
-	suite, configured := settings.SuiteOf(harness)
-	if configured && harness == "" {
-		harness = suite.Harness
+func (s reproShell) measuring(settings *config.Config, name string, cases []bench.Measure) []string {
+	suite, configured := settings.SuiteOf(name)
+	if configured && name == "" {
+		name = suite.Harness
 	}
 	if len(cases) > reproCases {
 		cases = nil
 	}
-	rerun, usual := format.RerunOf(harness, cases)
+	rerun, usual := harness.RerunOf(name, cases)
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(suite.Env)) {
 		lines = append(lines, s.setVariable(name, suite.Env[name]))

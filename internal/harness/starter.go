@@ -1,5 +1,4 @@
-// Package starter writes a first stepwatch.toml from what it finds in a project.
-package starter
+package harness
 
 import (
 	"errors"
@@ -7,7 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,8 +16,8 @@ import (
 	"stepwatch/internal/text"
 )
 
-// Suite is a suite that was found, with a variant that suits it.
-type Suite struct {
+// Found is a suite that was found, with a variant that suits it.
+type Found struct {
 	config.Suite
 	// Name is its name in the file, and Title says what it is.
 	Name, Title string
@@ -31,23 +30,27 @@ type Suite struct {
 // ErrNothing says that a folder has no benchmarks of a kind known here.
 var ErrNothing = errors.New("found no benchmarks of Go, Criterion, JMH, BenchmarkDotNet, Google Benchmark, Catch2, pytest-benchmark or npm")
 
-var finders = map[string]func(*project) []Suite{
-	"go": findGo, "cargo": findCargo, "maven": findMaven, "dotnet": findDotnet, "cmake": findCMake, "pytest": findPytest, "npm": findNpm,
+// Kinds lists the kinds of project, in the order in which they are looked for.
+func Kinds() []string {
+	var kinds []string
+	for _, h := range harnesses() {
+		if h.find != nil {
+			kinds = append(kinds, h.kind)
+		}
+	}
+	return slices.Compact(kinds)
 }
 
-// Kinds lists the kinds of project, in the order in which they are looked for.
-func Kinds() []string { return []string{"go", "cargo", "maven", "dotnet", "cmake", "pytest", "npm"} }
-
 // Find looks for suites of one kind, or of all if kind is empty. The first of several is named "default".
-func Find(files fs.FS, kind string) ([]Suite, error) {
+func Find(files fs.FS, kind string) ([]Found, error) {
 	project, err := scan(files)
 	if err != nil {
 		return nil, err
 	}
-	var suites []Suite
-	for _, each := range Kinds() {
-		if kind == "" || kind == each {
-			suites = append(suites, finders[each](project)...)
+	var suites []Found
+	for _, h := range harnesses() {
+		if h.find != nil && (kind == "" || kind == h.kind) {
+			suites = append(suites, h.find(project)...)
 		}
 	}
 	if len(suites) == 0 {
@@ -65,8 +68,8 @@ func Find(files fs.FS, kind string) ([]Suite, error) {
 }
 
 // Blank is a suite to fill in, for any other project.
-func Blank() Suite {
-	return Suite{
+func Blank() Found {
+	return Found{
 		Name: "default", Title: "a command of your own", Suite: config.Suite{Build: "make", Run: "./benchmarks"},
 		Advice: "Replace both commands. The second must print results that 'stepwatch read' understands.",
 	}
@@ -81,8 +84,8 @@ const heading = `# Settings of stepwatch. Commands run in this folder.
 # {output}  becomes a file for the results
 `
 
-// File writes the settings for some suites.
-func File(suites []Suite) string {
+// SettingsFile writes the settings for some suites.
+func SettingsFile(suites []Found) string {
 	var file strings.Builder
 	file.WriteString(heading)
 	variants := map[string]config.Variant{}
@@ -126,57 +129,14 @@ func setting(name, value string) string {
 
 func key(name string) string { return strings.TrimSuffix(setting(name, ""), " = ''") }
 
-// project is the list of a project's own files, nearest to the top first.
-type project struct {
-	files fs.FS
-	names []string
-}
-
-const (
-	maxDepth    = 6
-	maxManifest = 1 << 20
-)
-
-var foreignFolders = []string{"node_modules", "vendor", "third_party", "target", "build", "obj", "venv", "testdata", "site-packages"}
-
-func scan(files fs.FS) (*project, error) {
-	found := &project{files: files}
-	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case name == ".":
-			return err
-		case err != nil: // a folder that cannot be read is no reason to find nothing
-		case !entry.IsDir():
-			found.names = append(found.names, name)
-		case entry.Name()[0] == '.' || slices.Contains(foreignFolders, entry.Name()) || strings.Count(name, "/") >= maxDepth:
-			return fs.SkipDir
-		}
-		return nil
-	})
-	slices.SortStableFunc(found.names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	return found, err
-}
-
-func (p *project) has(name string) bool { return slices.Contains(p.names, name) }
-
-// read returns a file's text, or none if it cannot be read.
-func (p *project) read(name string) string {
-	file, err := p.files.Open(name)
-	if err != nil {
-		return ""
+// word makes a name from the project's files one word of this system's shell.
+func word(s string) string {
+	if quoted := text.QuotePOSIX(s); quoted == s || runtime.GOOS != "windows" {
+		return quoted
 	}
-	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(text.Decode(file), maxManifest))
-	return string(content)
+	return `"` + s + `"`
 }
 
-// holding lists the files whose base name matches a pattern, and that hold some words.
-func (p *project) holding(pattern, words string) []string {
-	var names []string
-	for _, name := range p.names {
-		if matches, _ := path.Match(pattern, path.Base(name)); matches && strings.Contains(p.read(name), words) {
-			names = append(names, name)
-		}
-	}
-	return names
+func withEnv(name, value string) config.Variant {
+	return config.Variant{Env: map[string]string{name: value}}
 }

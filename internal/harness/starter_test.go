@@ -1,4 +1,4 @@
-package starter
+package harness
 
 import (
 	"errors"
@@ -9,7 +9,6 @@ import (
 	"testing/fstest"
 
 	"stepwatch/internal/config"
-	"stepwatch/internal/format"
 )
 
 func TestEachKindGivesSettingsThatLoad(t *testing.T) {
@@ -18,12 +17,12 @@ func TestEachKindGivesSettingsThatLoad(t *testing.T) {
 		if err != nil || len(suites) != 1 {
 			t.Fatalf("%s: %+v, %v", kind, suites, err)
 		}
-		settings, err := config.Parse(kind, []byte(File(suites)))
+		settings, err := config.Parse(kind, []byte(SettingsFile(suites)))
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, suite, err := settings.Suite("")
-		if _, filters := format.RerunOf(suite.Harness, nil); err != nil || !filters || !reflect.DeepEqual(suite, suites[0].Suite) || len(settings.Variants) != 1 {
+		if _, filters := RerunOf(suite.Harness, nil); err != nil || !filters || !reflect.DeepEqual(suite, suites[0].Suite) || len(settings.Variants) != 1 {
 			t.Errorf("%s: %+v, %v", kind, settings, err)
 		}
 	}
@@ -46,7 +45,7 @@ func TestLayouts(t *testing.T) {
 			project[files[i]] = &fstest.MapFile{Data: []byte(files[i+1])}
 		}
 		suites, err := Find(project, "")
-		file := File(suites)
+		file := SettingsFile(suites)
 		if _, invalid := config.Parse(want, []byte(file)); err != nil || invalid != nil || !strings.Contains(file, want) {
 			t.Errorf("%q is missing (%v, %v):\n%s", want, err, invalid, file)
 		}

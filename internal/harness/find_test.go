@@ -1,4 +1,4 @@
-package starter
+package harness
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 )
 
 // suiteOf finds the suite in files given as names and contents in turn.
-func suiteOf(t *testing.T, files ...string) Suite {
+func suiteOf(t *testing.T, files ...string) Found {
 	t.Helper()
 	project := fstest.MapFS{}
 	for i := 0; i < len(files); i += 2 {

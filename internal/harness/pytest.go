@@ -1,4 +1,4 @@
-package starter
+package harness
 
 import (
 	"os"
@@ -8,8 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 )
+
+var pytestHarness = harness{
+	name: bench.HarnessPytest, kind: "pytest", find: findPytest,
+	command: "python -m pytest --benchmark-only --benchmark-json=bench.json", filter: pytestFilter,
+}
 
 const (
 	// pythonSite takes what pip writes beside the package's own folder.
@@ -18,7 +24,7 @@ const (
 	maxPytestFiles = 8
 )
 
-func findPytest(p *project) []Suite {
+func findPytest(p *project) []Found {
 	targets := pytestTargets(p)
 	if len(targets) == 0 {
 		return nil
@@ -30,7 +36,7 @@ func findPytest(p *project) []Suite {
 	if slices.ContainsFunc(p.names, func(name string) bool { return strings.HasPrefix(name, "src/") && path.Ext(name) == ".py" }) {
 		root = "src"
 	}
-	suite := Suite{
+	suite := Found{
 		Name: "pytest", Title: "pytest-benchmark",
 		Advice:      "Python, pytest-benchmark and the dependencies come from PATH. PYTHONPATH makes\neach side import its own code, and not a copy that is installed.",
 		VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
@@ -46,7 +52,7 @@ func findPytest(p *project) []Suite {
 		root += string(os.PathListSeparator) + pythonSite
 	}
 	suite.Env = map[string]string{"PYTHONPATH": root}
-	return []Suite{suite}
+	return []Found{suite}
 }
 
 // makesFiles reports whether the package needs files that only its build writes, and so a fresh checkout lacks.
@@ -79,4 +85,17 @@ func pytestTargets(p *project) []string {
 func collected(name string) bool {
 	base := path.Base(name)
 	return strings.HasPrefix(base, "test_") && path.Ext(base) == ".py" || strings.HasSuffix(base, "_test.py")
+}
+
+// pytestFilter drops parameters that hold characters which -k cannot take.
+func pytestFilter(cases []bench.Measure) []string {
+	keyword := regexp.MustCompile(`^[\w:+.\[\]-]+$`)
+	return []string{"-k", strings.Join(eachCase(cases, func(name, _ string) string {
+		path, parameters, parametrized := strings.Cut(name, "[")
+		function := path[strings.LastIndex(path, ":")+1:]
+		if parametrized && keyword.MatchString(parameters) {
+			return function + "[" + parameters
+		}
+		return function
+	}), " or ")}
 }

@@ -1,12 +1,15 @@
-package format
+package harness
 
 import (
+	"bytes"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/format"
+	"stepwatch/internal/testenv"
 )
 
 func TestFilterOfEachHarness(t *testing.T) {
@@ -15,16 +18,16 @@ func TestFilterOfEachHarness(t *testing.T) {
 		names   []string
 		want    []string
 	}{
-		{harnessGo, []string{"x.io/p.BenchmarkA/n=1.5", "BenchmarkB-4"}, []string{`-bench=^BenchmarkA$/^n=1\.5$|^BenchmarkB$`}},
-		{harnessJMH, []string{"p.q.A.a(n=1, s=x, y)", "org.B.b(n=2, s=z) [threads=4]"}, []string{`(^|\.)(A\.a|org\.B\.b)$`, "-p", "n=1,2"}},
-		{harnessDotNet, []string{"Ns.T.A(N: 1) [Server=True]", "B"}, []string{"--filter", "*.B", "*Ns.T.A"}},
-		{harnessGoogle, []string{"BM_A<int*>/8"}, []string{`--benchmark_filter=^(BM_A<int\*>/8)$`}},
-		{harnessCriterion, []string{"g/a (b)", "--help"}, []string{`^(--help|g/a \(b\))$`}},
-		{harnessLibtest, []string{"m::a", "m::b [x]"}, []string{"--exact", "m::a", "m::b"}},
-		{harnessCatch2, []string{"Sort, [big] / copy #2"}, []string{`Sort\, \[big\]`}},
-		{harnessPytest, []string{"t.py::T::test_a[1-x]", "t.py::test_b[1 000]"}, []string{"-k", "test_a[1-x] or test_b"}},
-		{harnessASV, []string{"m.time_a(1, 'x')"}, []string{`--bench=^m\.time_a($|\()`}},
-		{harnessVitest, []string{"a.bench.ts > g > b (c)"}, []string{"-t", `(g b \(c\))$`}},
+		{bench.HarnessGo, []string{"x.io/p.BenchmarkA/n=1.5", "BenchmarkB-4"}, []string{`-bench=^BenchmarkA$/^n=1\.5$|^BenchmarkB$`}},
+		{bench.HarnessJMH, []string{"p.q.A.a(n=1, s=x, y)", "org.B.b(n=2, s=z) [threads=4]"}, []string{`(^|\.)(A\.a|org\.B\.b)$`, "-p", "n=1,2"}},
+		{bench.HarnessDotNet, []string{"Ns.T.A(N: 1) [Server=True]", "B"}, []string{"--filter", "*.B", "*Ns.T.A"}},
+		{bench.HarnessGoogle, []string{"BM_A<int*>/8"}, []string{`--benchmark_filter=^(BM_A<int\*>/8)$`}},
+		{bench.HarnessCriterion, []string{"g/a (b)", "--help"}, []string{`^(--help|g/a \(b\))$`}},
+		{bench.HarnessLibtest, []string{"m::a", "m::b [x]"}, []string{"--exact", "m::a", "m::b"}},
+		{bench.HarnessCatch2, []string{"Sort, [big] / copy #2"}, []string{`Sort\, \[big\]`}},
+		{bench.HarnessPytest, []string{"t.py::T::test_a[1-x]", "t.py::test_b[1 000]"}, []string{"-k", "test_a[1-x] or test_b"}},
+		{bench.HarnessASV, []string{"m.time_a(1, 'x')"}, []string{`--bench=^m\.time_a($|\()`}},
+		{bench.HarnessVitest, []string{"a.bench.ts > g > b (c)"}, []string{"-t", `(g b \(c\))$`}},
 	} {
 		var cases []bench.Measure
 		for _, name := range e.names {
@@ -50,7 +53,7 @@ func BenchmarkA(b *testing.B) {
 func BenchmarkAB(*testing.B) {}`,
 	})
 	run := func(cases []bench.Measure) []bench.Measure {
-		rerun, _ := RerunOf(harnessGo, cases)
+		rerun, _ := RerunOf(bench.HarnessGo, cases)
 		cmd := exec.Command("go", slices.Concat(rerun.Command[1:], rerun.Filter, rerun.Targets, []string{"-benchtime=1x", "-cpu=2", "-vet=off"})...)
 		cmd.Dir = root
 		output, err := cmd.CombinedOutput()
@@ -58,7 +61,7 @@ func BenchmarkAB(*testing.B) {}`,
 			t.Fatalf("%v\n%s", err, output)
 		}
 		var measured []bench.Measure
-		for _, result := range mustRead(t, string(output)).Results {
+		for _, result := range testenv.Must(format.Read("output", bytes.NewReader(output), format.Options{})).Results {
 			if result.Metric == bench.MetricAllocs {
 				measured = append(measured, result.Measure)
 			}
@@ -72,4 +75,12 @@ func BenchmarkAB(*testing.B) {}`,
 	if again := run(all[1:3]); !slices.Equal(again, all[1:3]) {
 		t.Errorf("got %v, want %v", again, all[1:3])
 	}
+}
+
+func writeFiles(t *testing.T, files map[string]string) string {
+	repo := testenv.NewRepo(t)
+	for name, content := range files {
+		repo.Write(name, content)
+	}
+	return repo.Dir
 }

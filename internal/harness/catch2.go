@@ -1,10 +1,18 @@
-package starter
+package harness
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"stepwatch/internal/bench"
 )
+
+var catch2Harness = harness{
+	name:    bench.HarnessCatch2,
+	build:   "cmake --build build --config Release",
+	command: "build/benchmarks", filter: catch2Filter,
+}
 
 // catch2Benchmarks lists the tags of each test case that holds a benchmark.
 func catch2Benchmarks(p *project) [][]string {
@@ -40,4 +48,19 @@ func catch2Selection(tests [][]string) string {
 		return " " + word("*")
 	}
 	return ""
+}
+
+// catch2Filter selects test cases, since Catch2 cannot select a benchmark within one.
+func catch2Filter(cases []bench.Measure) []string {
+	special := regexp.MustCompile(`^[-~]|[\\,\[\]*"]`)
+	tests := eachCase(cases, func(name, class string) string {
+		if test, _, ok := strings.Cut(name, " / "); ok && class == "" {
+			class = test
+		}
+		return special.ReplaceAllString(class, `\$0`)
+	})
+	if tests[0] == "" {
+		return nil
+	}
+	return []string{strings.Join(tests, ",")}
 }
