@@ -31,7 +31,8 @@ func newBisectCommand(a *app) *cobra.Command {
 		Example: bisectExamples,
 		Args:    ownArgs(0),
 	}
-	options, threshold := experimentFlags(cmd, "each pair of commits"), comparisonThreshold(cmd)
+	options := experimentFlags(cmd, "each pair of commits")
+	rules := thresholdFlag(cmd)
 	cmd.Flags().StringVar(&request.Good, "good", "", "a `revision` before the change")
 	cmd.Flags().StringVar(&request.Bad, "bad", "HEAD", "a `revision` after the change")
 	cmd.Flags().BoolVar(&request.FirstParent, "first-parent", false, "stop at a merge, and do not search the branch that it merged")
@@ -39,11 +40,13 @@ func newBisectCommand(a *app) *cobra.Command {
 	formatFlag(cmd, &format)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var found *measure.Bisection
-		err := a.experiment(cmd, options, func(ctx context.Context, engine *measure.Engine) (err error) {
-			if _, request.Workload, _, err = a.inRepository(ctx, engine, options, args); err != nil {
+		err := a.experiment(cmd, options, func(ctx context.Context, engine *measure.Engine) error {
+			settings, workload, _, err := a.inRepository(ctx, engine, options, args)
+			if err != nil {
 				return err
 			}
-			request.Threshold, request.Budget = threshold(), options.budget
+			request.Workload, request.Budget = workload, options.budget
+			request.Policy = rules.over(settings).Heeding(options.cases, options.metrics)
 			found, err = engine.Bisect(ctx, request)
 			return err
 		})

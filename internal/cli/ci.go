@@ -165,8 +165,8 @@ func (c *ciCommand) conclude(ctx context.Context, check *cijob.Check) error {
 	switch {
 	case check.Failure != nil:
 		return errors.New(check.Failure.Message)
-	case judgement.Regressed && c.failOn != "":
-		return gateError{judgement.Status.Description}
+	case c.failOn != "":
+		return judgement.Decision.Err()
 	}
 	return nil
 }

@@ -10,14 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
 	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
-	"stepwatch/internal/text"
 )
 
 const compareHelp = `Compare two revisions, two variants, two commands or two result files.
@@ -38,10 +37,11 @@ const compareExamples = `  stepwatch compare                         # my change
 // compareOptions are the flags of compare.
 type compareOptions struct {
 	*experimentOptions
+	*policyFlags
+	policy                      policy.Policy
 	baseCommand, headCommand    string
 	baseVariants, headVariants  []string
-	format, inputFormat, failOn string
-	threshold                   func() float64
+	format, inputFormat         string
 	profile                     *compareProfile
 	paired, score, instructions bool
 }
@@ -56,7 +56,8 @@ func newCompareCommand(a *app) *cobra.Command {
 		Args:    ownArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.compare(cmd, o, args) },
 	}
-	o.experimentOptions, o.threshold = experimentFlags(cmd, "both sides"), comparisonThreshold(cmd)
+	o.experimentOptions = experimentFlags(cmd, "both sides")
+	o.policyFlags = gateFlags(cmd, string(policy.OnRegression), string(policy.OnInconclusive), string(policy.OnChange))
 	flags := cmd.Flags()
 	flags.StringVar(&o.baseCommand, "base-cmd", "", "`command` to time here as the base")
 	flags.StringVar(&o.headCommand, "head-cmd", "", "`command` to time here as the head")
@@ -66,7 +67,6 @@ func newCompareCommand(a *app) *cobra.Command {
 	flags.BoolVar(&o.paired, "paired", false, "the n-th samples of the two files were measured together")
 	flags.BoolVar(&o.score, "score", false, "score one file, revision or command alone, with a 99.9% interval")
 	inputFormatFlag(cmd, &o.inputFormat)
-	choiceFlag(cmd, &o.failOn, "fail-on", "exit with status 1 on this or worse", "regression", "inconclusive", "change")
 	formatFlag(cmd, &o.format)
 	o.profile = compareProfileFlags(cmd)
 	for _, other := range []string{"cmd", "run", "build", "suite", "case", "variant", "base-variant", "head-variant"} {
@@ -93,6 +93,11 @@ func (a *app) compare(cmd *cobra.Command, o *compareOptions, args []string) erro
 	if o.failOn != "" && (o.score || files && len(names) == 1) {
 		return errors.New("--fail-on needs two sides")
 	}
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	o.policy = o.over(settings).Heeding(o.cases, o.metrics)
 	if files {
 		return a.compareFiles(cmd, o, names)
 	}
@@ -103,7 +108,7 @@ func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extr
 	var outcome *measure.Outcome
 	var alone *measure.Measurement
 	err := a.experiment(cmd, o.experimentOptions, func(ctx context.Context, engine *measure.Engine) (err error) {
-		request := measure.CompareRequest{Threshold: o.threshold(), Budget: o.budget, Inspect: o.profile.inspect}
+		request := measure.CompareRequest{Policy: o.policy, Budget: o.budget, Inspect: o.profile.inspect}
 		if o.baseCommand != "" || o.headCommand != "" {
 			request.Workload = measure.Workload{Metrics: o.metrics, Args: extra}
 			request.Base.Command, request.Head.Command = o.baseCommand, cmp.Or(o.headCommand, o.baseCommand)
@@ -122,7 +127,8 @@ func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extr
 	case alone != nil:
 		return cmp.Or(a.printScores(o.format, alone), err)
 	case outcome != nil:
-		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, o.gate(outcome))
+		refusal := o.gate(o.policy, &outcome.Result)
+		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, refusal)
 	}
 	return err
 }
@@ -179,19 +185,4 @@ func (a *app) printScores(format string, measured *measure.Measurement) error {
 		measure.Subject
 		Scores []compare.Score `json:"scores"`
 	}{measured.Subject, scores}, func() *document.Document { return report.Scores(measured.Subject, scores) })
-}
-
-// gate fails on a regression, and on whatever else --fail-on adds to that.
-func (o *compareOptions) gate(outcome *measure.Outcome) error {
-	switch regressions := outcome.Count(bench.Regression); {
-	case o.failOn == "":
-		return nil
-	case regressions > 0:
-		return gateError{"found " + text.Counted(regressions, "regression")}
-	case o.failOn == "change" && outcome.Verdict == bench.Improvement:
-		return gateError{"found " + text.Counted(outcome.Count(bench.Improvement), "improvement")}
-	case o.failOn == "inconclusive" && outcome.Undecided():
-		return gateError{"the comparison is inconclusive"}
-	}
-	return nil
 }

@@ -56,7 +56,7 @@ func (a *app) compareFiles(cmd *cobra.Command, o *compareOptions, names []string
 	case len(names) == 2 && names[0] == "-" && names[1] == "-":
 		return errors.New("only one side can come from standard input")
 	}
-	sides, failures := make([]*measure.Measurement, len(names)), make([]error, len(names))
+	sides, failures := make([]*fileSide, len(names)), make([]error, len(names))
 	var reading sync.WaitGroup
 	for i, name := range names {
 		reading.Go(func() { sides[i], failures[i] = a.readSide(name, o) })
@@ -66,26 +66,31 @@ func (a *app) compareFiles(cmd *cobra.Command, o *compareOptions, names []string
 		return err
 	}
 	if len(sides) == 1 {
-		return a.printScores(o.format, sides[0])
+		return a.printScores(o.format, &sides[0].Measurement)
 	}
 	a.warnAll(slices.Concat(sides[0].Warnings, sides[1].Warnings))
-	result, err := compare.Results(sides[0].Results, sides[1].Results, compare.Options{Threshold: o.threshold(), Paired: o.paired})
+	result, err := compare.Results(sides[0].Results, sides[1].Results, compare.Options{Policy: o.policy, Paired: o.paired})
 	if err != nil {
 		return err
 	}
-	if len(result.Comparisons) == 0 && o.failOn != "" {
-		return fmt.Errorf("%s and %s have no benchmark in common, so --fail-on has nothing to judge", names[0], names[1])
-	}
+	result.Failures = slices.Concat(sides[0].failures, sides[1].failures)
+	refusal := o.gate(o.policy, result)
 	if o.format == formatJSON { // the files have the samples already
 		for i := range result.Comparisons {
 			result.Comparisons[i].BaseSamples, result.Comparisons[i].HeadSamples = nil, nil
 		}
 	}
 	outcome := &measure.Outcome{Result: *result, Base: sides[0].Subject, Head: sides[1].Subject}
-	return cmp.Or(a.printComparison(o.format, outcome), o.gate(outcome))
+	return cmp.Or(a.printComparison(o.format, outcome), refusal)
 }
 
-func (a *app) readSide(name string, o *compareOptions) (*measure.Measurement, error) {
+// fileSide is a side that was measured elsewhere.
+type fileSide struct {
+	measure.Measurement
+	failures []bench.Failure
+}
+
+func (a *app) readSide(name string, o *compareOptions) (*fileSide, error) {
 	quiet := *a // the sides are read at once, so their warnings wait
 	quiet.stderr = io.Discard
 	file, err := quiet.openResultFile(name, format.Options{Format: o.inputFormat})
@@ -98,5 +103,9 @@ func (a *app) readSide(name string, o *compareOptions) (*measure.Measurement, er
 	if len(results) == 0 {
 		return nil, fmt.Errorf("%s has nothing with the full name %s", name, strings.Join(slices.Concat(o.cases, o.metrics), " or "))
 	}
-	return &measure.Measurement{Subject: measure.Subject{Label: name}, Results: results, Warnings: file.Warnings}, nil
+	failures := slices.DeleteFunc(file.Failures, func(failure bench.Failure) bool {
+		return len(o.cases) > 0 && !slices.Contains(o.cases, failure.Benchmark)
+	})
+	read := measure.Measurement{Subject: measure.Subject{Label: name}, Results: results, Warnings: file.Warnings}
+	return &fileSide{read, failures}, nil
 }

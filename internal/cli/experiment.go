@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
@@ -40,14 +38,6 @@ func experimentFlags(cmd *cobra.Command, budgetOf string) *experimentOptions {
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "show the output of builds")
 	cmd.MarkFlagsMutuallyExclusive("run", "cmd")
 	return o
-}
-
-// comparisonThreshold adds --threshold, and returns how to read it.
-func comparisonThreshold(cmd *cobra.Command) func() float64 {
-	var threshold config.Percent
-	cmd.Flags().Var(&threshold, "threshold", "least change that counts (default 2%)")
-	// To the engine, 0 would mean the default.
-	return func() float64 { return max(threshold.Or(bench.DefaultThreshold), math.SmallestNonzeroFloat64) }
 }
 
 // harnessArgs splits a command line at "--".

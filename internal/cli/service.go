@@ -8,14 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/measure/service"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
-	"stepwatch/internal/text"
 )
 
 type serviceFlags struct {
@@ -23,9 +22,9 @@ type serviceFlags struct {
 	warmup                   time.Duration
 	baseCommand, headCommand string
 	modes                    []string
-	threshold                func() float64
+	rules                    *policyFlags
 	experiment               experimentOptions
-	format, failOn           string
+	format                   string
 }
 
 func newServiceCommand(a *app) *cobra.Command {
@@ -60,8 +59,7 @@ In commands and addresses, {port} stands for a free port.`,
 	flags.StringVar(&f.given.Load, "load", "", "your own wrk, k6, vegeta or Hyperfoil `command`, with {url}")
 	flags.DurationVar(&f.experiment.timeout, "timeout", 0, "end everything after this long, and print what was measured")
 	flags.BoolVarP(&f.experiment.verbose, "verbose", "v", false, "show the output of builds")
-	f.threshold = comparisonThreshold(cmd)
-	choiceFlag(cmd, &f.failOn, "fail-on", "exit with status 1 on this verdict for any measure", string(bench.Regression))
+	f.rules = gateFlags(cmd, string(policy.OnRegression))
 	formatFlag(cmd, &f.format)
 	return cmd
 }
@@ -88,7 +86,7 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 	if err != nil {
 		return err
 	}
-	request := service.Request{InPlace: f.baseCommand != "", Dir: ".", Threshold: f.threshold()}
+	request := service.Request{InPlace: f.baseCommand != "", Dir: ".", Policy: f.rules.over(settings)}
 	if request.Plan, err = service.NewPlan(f.over(settings.Service, cmd), f.modes); err != nil {
 		return err
 	}
@@ -111,11 +109,9 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 	if study == nil {
 		return err
 	}
-	err = errors.Join(err, a.print(f.format, study, func() *document.Document { return report.Service(study) }))
-	if regressions := study.Count(bench.Regression); err == nil && f.failOn != "" && regressions > 0 {
-		return gateError{text.Counted(regressions, "regression")}
-	}
-	return err
+	refusal := f.rules.gate(request.Policy, &study.Result)
+	printErr := a.print(f.format, study, func() *document.Document { return report.Service(study) })
+	return cmp.Or(errors.Join(err, printErr), refusal)
 }
 
 func chooseServiceSides(ctx context.Context, request *service.Request, repo *git.Repo, settings *config.Config, revisions []string) (err error) {

@@ -20,7 +20,7 @@ func BenchmarkResults(b *testing.B) {
 		sides[i%2] = append(sides[i%2], result)
 	}
 	for b.Loop() {
-		if _, err := Results(sides[0], sides[1], Options{Threshold: bench.DefaultThreshold}); err != nil {
+		if _, err := Results(sides[0], sides[1], Options{}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 // untilDecided feeds one series until it is decided.
 func untilDecided(measure bench.Measure, pair func() (base, head float64)) *Result {
-	judge := NewSequential(bench.DefaultThreshold, false)
+	judge := NewSequential(policy.Policy{}, false)
 	for pairs := 0; pairs == 0 || pairs < 1000 && len(judge.Open()) > 0; pairs++ {
 		base, head := pair()
 		judge.Add([]bench.Result{{Measure: measure, Value: base}}, []bench.Result{{Measure: measure, Value: head}})

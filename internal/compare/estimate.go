@@ -105,17 +105,6 @@ func (e estimate) ratioAt(difference float64) float64 {
 	return 1 + difference/e.base
 }
 
-// size is the relative change that a difference stands for, positive where head is larger.
-func (e estimate) size(difference float64) float64 {
-	switch {
-	case difference == 0:
-		return 0
-	case e.logarithmic:
-		return math.Expm1(difference)
-	}
-	return difference / math.Abs(e.base)
-}
-
 // t is the distance from no change, in standard errors.
 func (e estimate) t() float64 {
 	if e.Centre == 0 {

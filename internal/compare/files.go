@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -16,8 +17,7 @@ const fixedAlpha = 0.02
 
 // Options are for results that are already measured.
 type Options struct {
-	// Threshold is the least relative change that counts, such as bench.DefaultThreshold.
-	Threshold float64
+	Policy policy.Policy
 	// Paired says that the n-th samples of the two sides were measured together.
 	Paired bool
 	// Noise gives a series' relative standard deviation from run to run, and the number of runs
@@ -27,7 +27,8 @@ type Options struct {
 
 // Results compares two finished sets of results. It fails only if they should be paired and are not.
 func Results(base, head []bench.Result, options Options) (*Result, error) {
-	result := &Result{Threshold: options.Threshold, Comparisons: make([]Comparison, 0, len(base))}
+	base, head = options.Policy.WithoutIgnored(base), options.Policy.WithoutIgnored(head)
+	result := &Result{Threshold: options.Policy.Default().Threshold, Comparisons: make([]Comparison, 0, len(base))}
 	unmatched := make(map[bench.Key]*bench.Result, len(head))
 	for i := range head {
 		unmatched[head[i].Key] = &head[i]
@@ -40,7 +41,8 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 			continue
 		}
 		delete(unmatched, before.Key)
-		c := Comparison{Measure: after.Measure, BaseSamples: evidence(before), HeadSamples: evidence(after), MeanPairChange: bench.None()}
+		c := ruleFor(options.Policy, after.Measure).comparison()
+		c.BaseSamples, c.HeadSamples, c.MeanPairChange = evidence(before), evidence(after), bench.None()
 		if options.Paired && len(c.BaseSamples) != len(c.HeadSamples) {
 			return nil, fmt.Errorf("%s cannot be paired: base has %d samples and head has %d", c.Benchmark, len(c.BaseSamples), len(c.HeadSamples))
 		}
@@ -51,7 +53,7 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 	}
 	for i := range head {
 		if unmatched[head[i].Key] != nil {
-			result.OnlyHead = append(result.OnlyHead, head[i].Key)
+			result.addNew(head[i].Measure, head[i].Value)
 		}
 	}
 	judgeFixed(result.Comparisons, options)
@@ -107,7 +109,7 @@ func judgeFixed(comparisons []Comparison, options Options) {
 	differ, tests := holm(estimates)
 	critical := criticalValues{}
 	for i, e := range estimates {
-		c, rule := &comparisons[i], rule{comparisons[i].Measure, options.Threshold}
+		c, rule := &comparisons[i], ruleFor(options.Policy, comparisons[i].Measure)
 		if e.Degrees == 0 {
 			e.describe(c, math.NaN())
 			c.Verdict = rule.judgeSingle(e, c)

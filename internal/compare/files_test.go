@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -22,7 +23,6 @@ func times(samples ...float64) bench.Result {
 
 func judged(t *testing.T, base, head bench.Result, options Options) *Result {
 	t.Helper()
-	options.Threshold = bench.DefaultThreshold
 	result, err := Results([]bench.Result{base}, []bench.Result{head}, options)
 	if err != nil {
 		t.Fatal(err)
@@ -118,7 +118,7 @@ func TestManyUnchangedCasesRarelyShowAChange(t *testing.T) {
 				result.Benchmark = fmt.Sprint(i / 2)
 				sides[i%2] = append(sides[i%2], result)
 			}
-			result, _ := Results(sides[0], sides[1], Options{Threshold: bench.DefaultThreshold})
+			result, _ := Results(sides[0], sides[1], Options{})
 			if result.Verdict == bench.Regression || result.Verdict == bench.Improvement {
 				wrong++
 			}
@@ -137,7 +137,7 @@ func TestManyUnchangedCasesRarelyShowAChange(t *testing.T) {
 func TestANoisySecondaryMetricNeitherDecidesNorDelays(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 1))
 	for _, growth := range []float64{1, 1.5} {
-		judge, pairs := NewSequential(bench.DefaultThreshold, false), 0
+		judge, pairs := NewSequential(policy.Policy{}, false), 0
 		side := func(scale float64) []bench.Result {
 			return []bench.Result{times(1e7 * (1 + 0.002*r.NormFloat64())), sampled(bench.MetricMaxRSS, bench.Bytes, 5e7*scale*(1+0.05*r.NormFloat64()))}
 		}
@@ -164,7 +164,7 @@ func TestOneReadingOfMemoryInUseIsNoEvidence(t *testing.T) {
 		"alloc_bytes": bench.Regression, "size": bench.Regression,
 	} {
 		measure := bench.Measure{Key: bench.Key{Benchmark: "case", Metric: metric, Unit: bench.Bytes}}
-		result, err := Results([]bench.Result{{Measure: measure, Value: 100e6}}, []bench.Result{{Measure: measure, Value: 103e6}}, Options{Threshold: bench.DefaultThreshold, Paired: true})
+		result, err := Results([]bench.Result{{Measure: measure, Value: 100e6}}, []bench.Result{{Measure: measure, Value: 103e6}}, Options{Paired: true})
 		if err != nil || result.Verdict != want {
 			t.Errorf("%s: %+v, %v; want %s", metric, result, err, want)
 		}

@@ -24,7 +24,7 @@ func (s *Sequential) preferMean(t *track, typical judgement, last bool) judgemen
 	if last {
 		leeway = lastMeanLeeway
 	}
-	if (rule{t.Measure, s.threshold}).matters(mean) && math.Abs(mean.Centre-typical.Centre) > leeway*mean.Error {
+	if t.rule.matters(mean) && math.Abs(mean.Centre-typical.Centre) > leeway*mean.Error {
 		typical.finding, typical.intermittent = s.judge(t, mean, meanShare, false), true
 	}
 	return typical

@@ -37,7 +37,7 @@ func (s *Sequential) judge(t *track, e estimate, share float64, last bool) findi
 	f := finding{e, share, s.margin(e, share), bench.Inconclusive}
 	if e.pairs >= 3 {
 		differ := s.differs(e, share) && (s.signsAgree(e, share) || last && s.unanimous(t, e))
-		f.verdict = rule{t.Measure, s.threshold}.judge(e, f.margin, differ)
+		f.verdict = t.rule.judge(e, f.margin, differ)
 	}
 	return f
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 // Comparison is one metric of one case on both sides.
@@ -20,6 +21,9 @@ type Comparison struct {
 	Low     bench.Optional `json:"low"`
 	High    bench.Optional `json:"high"`
 	Verdict bench.Verdict  `json:"verdict"`
+	// Threshold is the series' own, and ReportOnly says that it fails no gate.
+	Threshold  float64 `json:"threshold"`
+	ReportOnly bool    `json:"report_only,omitempty"`
 	// Secondary marks a metric that is measured along with its case's main
 	// one. A change in it counts, but its being inconclusive does not.
 	Secondary bool `json:"secondary,omitempty"`
@@ -67,6 +71,12 @@ type Result struct {
 	// OnlyBase and OnlyHead are what the other side lacks.
 	OnlyBase []bench.Key `json:"only_base,omitempty"`
 	OnlyHead []bench.Key `json:"only_head,omitempty"`
+	// NewResults are the values of OnlyHead, which a limit applies to.
+	NewResults []bench.Result `json:"new_results,omitempty"`
+	// Failures are the benchmarks that gave no usable result on a side.
+	Failures []bench.Failure `json:"failures,omitempty"`
+	// Gate is set where the comparison was put to one.
+	Gate *policy.Decision `json:"gate,omitempty"`
 	// MorePairs is the most that any inconclusive main metric still needs.
 	MorePairs int      `json:"more_pairs,omitempty"`
 	Cautions  []string `json:"cautions,omitempty"`

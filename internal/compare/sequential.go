@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -18,7 +19,7 @@ const (
 
 // Sequential gathers pairs, and may be asked for its verdicts after each without making them less valid.
 type Sequential struct {
-	threshold float64
+	policy policy.Policy
 	// allMain makes every metric keep the experiment going.
 	allMain  bool
 	tracks   []*track
@@ -36,6 +37,9 @@ type Sequential struct {
 type track struct {
 	// Comparison is the last decisive judgement, or else the latest.
 	Comparison
+	rule rule
+	// latest is the last value in head, for a series that base lacks.
+	latest                    float64
 	base, head                []float64
 	trimmedBase, trimmedHead  []float64
 	inBase, inHead, trimmable bool
@@ -45,18 +49,20 @@ type track struct {
 }
 
 // NewSequential starts an experiment. Unless allMain is set, a case ends once its time is decided.
-func NewSequential(threshold float64, allMain bool) *Sequential {
-	return &Sequential{threshold: threshold, allMain: allMain, byKey: map[bench.Key]*track{}, cases: map[string]bool{}}
+func NewSequential(rules policy.Policy, allMain bool) *Sequential {
+	return &Sequential{policy: rules, allMain: allMain, byKey: map[bench.Key]*track{}, cases: map[string]bool{}}
 }
 
 // Announce notes what each side has, without taking its values: those of a warm-up, say.
 func (s *Sequential) Announce(base, head []bench.Result) {
+	base, head = s.policy.WithoutIgnored(base), s.policy.WithoutIgnored(head)
 	known := len(s.tracks)
 	for i := range base {
 		s.track(base[i].Measure).inBase = true
 	}
 	for i := range head {
-		s.track(head[i].Measure).inHead = true
+		t := s.track(head[i].Measure)
+		t.inHead, t.latest = true, head[i].Value
 	}
 	if len(s.tracks) > known && !s.allMain {
 		s.markSecondary()
@@ -66,7 +72,8 @@ func (s *Sequential) Announce(base, head []bench.Result) {
 func (s *Sequential) track(measure bench.Measure) *track {
 	found := s.byKey[measure.Key]
 	if found == nil {
-		found = &track{Comparison: Comparison{Measure: measure, Verdict: bench.Inconclusive}}
+		rule := ruleFor(s.policy, measure)
+		found = &track{Comparison: rule.comparison(), rule: rule}
 		s.byKey[measure.Key], s.cases[measure.Benchmark] = found, true
 		s.tracks = append(s.tracks, found)
 	}
@@ -93,10 +100,10 @@ func (s *Sequential) Add(base, head []bench.Result) {
 	}
 	for i := range head {
 		partner, paired := before[head[i].Key]
-		if !paired {
+		t := s.byKey[head[i].Key]
+		if !paired || t == nil {
 			continue
 		}
-		t := s.byKey[head[i].Key]
 		s.addPair(t, partner, &head[i])
 		if pairs := len(t.base); pairs >= minPairs && pairs > t.looked+t.looked/lookSpacing {
 			s.look(t, false)
@@ -130,7 +137,7 @@ func (s *Sequential) Changes() (changed, worsePending bool) {
 // look judges a series anew. A verdict stands until another replaces it, so that cases can finish one by one.
 func (s *Sequential) look(t *track, last bool) {
 	j := s.preferTrimmed(t, s.judgePairs(t, t.base, t.head, last), last)
-	e, pairs, rule := j.estimate, len(t.base), rule{t.Measure, s.threshold}
+	e, pairs, rule := j.estimate, len(t.base), t.rule
 	t.looked = pairs
 	t.suspect = j.verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
 	if j.verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
@@ -152,7 +159,7 @@ func (s *Sequential) look(t *track, last bool) {
 
 // Finish gives the verdicts when no more pairs will come.
 func (s *Sequential) Finish() *Result {
-	result := &Result{Threshold: s.threshold, Comparisons: []Comparison{}}
+	result := &Result{Threshold: s.policy.Default().Threshold, Comparisons: []Comparison{}}
 	for _, t := range s.tracks {
 		switch {
 		case len(t.base) > 0:
@@ -161,7 +168,7 @@ func (s *Sequential) Finish() *Result {
 		case !t.inHead:
 			result.OnlyBase = append(result.OnlyBase, t.Key)
 		case !t.inBase:
-			result.OnlyHead = append(result.OnlyHead, t.Key)
+			result.addNew(t.Measure, t.latest)
 		}
 	}
 	result.Summarise()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -56,7 +57,7 @@ func timeOf(name string, value float64) bench.Result {
 
 // simulate does what the engine does, on cases that all changed by one ratio.
 func simulate(r *rand.Rand, m machine, cases int, ratio float64, maxPairs int, boundary *stats.Boundary) *Result {
-	judge, slowdown := NewSequential(bench.DefaultThreshold, false), m(r)
+	judge, slowdown := NewSequential(policy.Policy{}, false), m(r)
 	judge.boundary = *boundary // its table is slow to fill, so trials share one
 	defer func() { *boundary = judge.boundary }()
 	var open []bench.Measure

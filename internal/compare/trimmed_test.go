@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 // roundsOf is a process of 200 rounds, of which two take longer by a pause.
@@ -33,7 +34,7 @@ func TestTrimmedRoundsShowOnlyWhatTheMeansAllow(t *testing.T) {
 		"pauses spread over all rounds":  {120, 0, 0, bench.Unchanged, false},
 		"faster, but with longer pauses": {90, 9000, 3000, bench.Regression, false},
 	} {
-		r, judge := rand.New(rand.NewPCG(1, 1)), NewSequential(bench.DefaultThreshold, false)
+		r, judge := rand.New(rand.NewPCG(1, 1)), NewSequential(policy.Policy{}, false)
 		for pairs := 0; pairs == 0 || pairs < 30 && len(judge.Open()) > 0; pairs++ {
 			judge.Add(roundsOf(r, 100, 2000+c.interruptions*r.Float64()), roundsOf(r, c.usual, c.pause+c.interruptions*r.Float64()))
 		}
@@ -45,7 +46,7 @@ func TestTrimmedRoundsShowOnlyWhatTheMeansAllow(t *testing.T) {
 }
 
 func TestTrustedTrimmedRoundsCanShowNoChange(t *testing.T) {
-	r, judge := rand.New(rand.NewPCG(1, 1)), NewSequential(bench.DefaultThreshold, true)
+	r, judge := rand.New(rand.NewPCG(1, 1)), NewSequential(policy.Policy{}, true)
 	judge.TrustTrimmed()
 	for range 10 {
 		judge.Add(roundsOf(r, 100, 50_000*r.Float64()), roundsOf(r, 100, 50_000*r.Float64()))

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 const (
@@ -21,23 +22,32 @@ const MaxMorePairs = 100_000
 // rule turns an estimate into a verdict.
 type rule struct {
 	bench.Measure
-	threshold float64
+	policy.Rule
+}
+
+func ruleFor(rules policy.Policy, measure bench.Measure) rule {
+	return rule{measure, rules.For(measure.Key)}
+}
+
+// comparison starts that of the rule's series.
+func (r rule) comparison() Comparison {
+	return Comparison{Measure: r.Measure, Threshold: r.Threshold, ReportOnly: r.ReportOnly, Verdict: bench.Inconclusive}
 }
 
 // judge needs the interval's margin, and whether the sides differ after the
 // correction for the number of comparisons.
-//
-// A change must be estimated beyond the threshold, and be surely beyond half
-// of it, so that a small steady bias is never called one.
 func (r rule) judge(e estimate, margin float64, differ bool) bench.Verdict {
-	low, high := e.size(e.Centre-margin), e.size(e.Centre+margin)
-	switch {
-	case low >= -r.threshold && high <= r.threshold:
-		return bench.Unchanged
-	case differ && r.matters(e) && (low > r.threshold/2 || high < -r.threshold/2):
-		return r.Better.Judge(0, e.Centre)
+	from, to := r.cost(e, e.Centre-margin), r.cost(e, e.Centre+margin)
+	cost := policy.Estimate{Least: min(from, to), Cost: r.cost(e, e.Centre), Most: max(from, to)}
+	return r.Judge(cost, differ && r.matters(e))
+}
+
+// cost is the size of the change that a difference stands for, positive where head is worse.
+func (r rule) cost(e estimate, difference float64) float64 {
+	if e.logarithmic || math.IsNaN(difference) {
+		return r.Better.Cost(difference)
 	}
-	return bench.Inconclusive
+	return bench.NewChange(e.base, e.base+difference).Cost(r.Better)
 }
 
 // matters reports whether the estimate is large enough to be a change.
@@ -45,7 +55,7 @@ func (r rule) matters(e estimate) bool {
 	if r.Metric == bench.MetricMaxRSS && math.Abs(e.head-e.base) < rssGrain {
 		return false
 	}
-	return math.Abs(e.size(e.Centre)) > r.threshold
+	return r.Counts(r.cost(e, e.Centre))
 }
 
 // morePairs grows the sample until an estimate like this one would be decided.
@@ -54,8 +64,10 @@ func (r rule) morePairs(e estimate, pairs int, decided func(e estimate, pairs in
 		return 0
 	}
 	// A rough estimate that happens to lie at the threshold would ask for endless pairs, but is unlikely to stay there.
-	if size, doubt := math.Abs(e.Centre), min(e.Error, r.threshold/2); e.logarithmic && math.Abs(size-r.threshold) < doubt {
-		e.Centre = math.Copysign(r.threshold+math.Copysign(doubt, size-r.threshold), e.Centre)
+	least := r.LeastSize()
+	gap, doubt := math.Abs(e.Centre)-least, min(e.Error, least/2)
+	if e.logarithmic && math.Abs(gap) < doubt {
+		e.Centre = math.Copysign(least+math.Copysign(doubt, gap), e.Centre)
 	}
 	for total := pairs + 1; total < MaxMorePairs; total += 1 + total/10 {
 		grown := e

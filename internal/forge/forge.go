@@ -130,6 +130,8 @@ const (
 	Pending State = "pending"
 	Success State = "success"
 	Failure State = "failure"
+	// Error says that the check could not reach a verdict. GitLab shows it as a failure.
+	Error State = "error"
 )
 
 // Status is a check's mark on a commit. A later one with the same Name replaces it.

@@ -158,7 +158,7 @@ func (g *gitlabForge) LastPush(ctx context.Context, pull PullRequest) (since tim
 
 func (g *gitlabForge) SetStatus(ctx context.Context, commit string, status Status) error {
 	options := &gitlab.SetCommitStatusOptions{State: gitlab.BuildStateValue(status.State), Name: &status.Name, Description: new(oneLine(status.Description, 255))}
-	if status.State == Failure {
+	if status.State == Failure || status.State == Error {
 		options.State = gitlab.Failed
 	}
 	if status.URL != "" {

@@ -247,7 +247,7 @@ func testPullRequests(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	if pushed := testenv.Must(bot.LastPush(ctx, pull)); !pushed.IsZero() {
 		t.Errorf("the forge vouches for a head that has gone: %v", pushed)
 	}
-	for _, state := range []forge.State{forge.Pending, forge.Pending, forge.Failure, forge.Success} {
+	for _, state := range []forge.State{forge.Pending, forge.Pending, forge.Failure, forge.Error, forge.Success} {
 		check(t, bot.SetStatus(ctx, head, forge.Status{Name: "stepwatch", State: state, Description: strings.Repeat("long ", 99), URL: site.URL()}))
 		if got := site.Statuses(head)["stepwatch"]; got != state {
 			t.Errorf("status %q, want %q", got, state)

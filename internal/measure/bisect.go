@@ -13,6 +13,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
+	"stepwatch/internal/policy"
 )
 
 // BisectRequest asks which commit after Good, up to Bad, changed the workload's performance.
@@ -22,9 +23,9 @@ type BisectRequest struct {
 	Variants  []config.Variant
 	// FirstParent stops at a merge, and does not search the branch that it merged.
 	FirstParent bool
-	// Threshold and Budget are as in CompareRequest; the budget is for each comparison.
-	Threshold float64
-	Budget    time.Duration
+	Policy      policy.Policy
+	// Budget is as in CompareRequest, for each comparison.
+	Budget time.Duration
 }
 
 // Bisection is what a search found.
@@ -95,7 +96,7 @@ type bisector struct {
 // Bisect checks that the ends differ, and then searches between them. If ctx
 // ends, it returns what it has found along with the error.
 func (e *Engine) Bisect(ctx context.Context, request BisectRequest) (found *Bisection, err error) {
-	request.Threshold, request.Budget = cmp.Or(request.Threshold, bench.DefaultThreshold), request.budget(request.Budget)
+	request.Budget = request.budget(request.Budget)
 	b := &bisector{Engine: e, request: request, found: &Bisection{Steps: []Change{}, Probes: []Probe{}}, built: map[string]*Built{}}
 	defer func() {
 		for _, built := range b.built {
@@ -111,7 +112,7 @@ func (e *Engine) Bisect(ctx context.Context, request BisectRequest) (found *Bise
 	} else if err != nil || b.found.Followed == nil {
 		return b.found, err
 	}
-	s := &search{measurer: b, total: *b.found.Followed, threshold: request.Threshold}
+	s := &search{measurer: b, total: *b.found.Followed, policy: request.Policy}
 	err = s.explore(ctx, line, s.total)
 	b.found.Steps = append(b.found.Steps, s.steps...)
 	slices.SortFunc(b.found.Steps, func(x, y Change) int { return slices.Index(line, x.Commit.Hash) - slices.Index(line, y.Commit.Hash) })
@@ -172,7 +173,7 @@ func (b *bisector) compareEnds(ctx context.Context, good, bad string) error {
 	case err != nil:
 		b.found.Reason = "the search was interrupted while it compared the ends"
 	case ends.Verdict == bench.Unchanged:
-		b.found.Reason = fmt.Sprintf("the two ends do not differ by more than the threshold of %.3g%%", 100*x.threshold)
+		b.found.Reason = "the two ends do not differ by more than " + thresholdOf(ends)
 	case len(changed) == 0:
 		b.found.Reason = fmt.Sprintf("the two ends could not be shown to differ within the budget of %s: about %d more pairs would tell", x.budget, ends.MorePairs)
 	default:
@@ -183,6 +184,15 @@ func (b *bisector) compareEnds(ctx context.Context, good, bad string) error {
 		}
 	}
 	return err
+}
+
+// thresholdOf names the threshold that a result was judged by.
+func thresholdOf(result *compare.Result) string {
+	first := result.Comparisons[0].Threshold
+	if slices.ContainsFunc(result.Comparisons, func(c compare.Comparison) bool { return c.Threshold != first }) {
+		return "each series' threshold"
+	}
+	return fmt.Sprintf("the threshold of %.3g%%", 100*first)
 }
 
 // guidance ranks a series as a guide: a regression first, then a main metric, then the surest large change.
@@ -214,7 +224,7 @@ func (b *bisector) descend(ctx context.Context, step *Change) error {
 	if err != nil { // an unrelated history
 		return ctx.Err()
 	}
-	s := &search{measurer: b, total: step.Comparison, threshold: b.request.Threshold}
+	s := &search{measurer: b, total: step.Comparison, policy: b.request.Policy}
 	if err := s.exploreIfChanged(ctx, append([]string{fork}, branch...), "checking the merged branch"); err != nil {
 		return err
 	}
@@ -238,7 +248,9 @@ func (b *bisector) conclude(s *search, interrupted bool) {
 		found.Reason = "the ends differ, but no single commit could be confirmed: the change may be gradual, or too small for this machine's noise"
 		return
 	}
-	largest := slices.MaxFunc(found.Steps, func(a, b Change) int { return cmp.Compare(stepSize(a.Comparison), stepSize(b.Comparison)) })
+	largest := slices.MaxFunc(found.Steps, func(a, b Change) int {
+		return cmp.Compare(a.Comparison.Change().Size(), b.Comparison.Change().Size())
+	})
 	if len(largest.Candidates) == 0 {
 		found.Culprit = &largest.Commit.Hash
 		return

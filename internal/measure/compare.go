@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/git"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/text"
 )
 
@@ -20,8 +20,7 @@ import (
 type CompareRequest struct {
 	Workload
 	Base, Head Side
-	// Threshold is the least relative change that counts. The default is bench.DefaultThreshold.
-	Threshold float64
+	Policy     policy.Policy
 	// Budget bounds the measuring, but not the builds. The default is CommandBudget or SuiteBudget.
 	Budget time.Duration
 	// Inspect is called with the outcome while both sides are still built.
@@ -59,7 +58,7 @@ func (e *Engine) Compare(ctx context.Context, request CompareRequest) (outcome *
 			return nil, err
 		}
 	}
-	x := &experiment{sides: sides, threshold: cmp.Or(request.Threshold, bench.DefaultThreshold), budget: sides[1].workload.budget(request.Budget)}
+	x := &experiment{sides: sides, policy: request.Policy, budget: sides[1].workload.budget(request.Budget)}
 	result, stop, err := x.run(ctx)
 	if result == nil || len(result.Comparisons)+len(result.OnlyBase)+len(result.OnlyHead) == 0 {
 		return nil, cmp.Or(err, sides[1].nothingMeasured())
@@ -127,8 +126,8 @@ func (o *Outcome) addInstructions(ctx context.Context, x *experiment) error {
 	if err != nil {
 		return err
 	}
-	counted, err := compare.Results(counts[:1], counts[1:], compare.Options{Threshold: o.Threshold, Paired: true})
-	if err != nil {
+	counted, err := compare.Results(counts[:1], counts[1:], compare.Options{Policy: x.policy, Paired: true})
+	if err != nil || len(counted.Comparisons) == 0 {
 		return err
 	}
 	counted.Comparisons[0].Secondary = true

@@ -10,6 +10,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/policy"
 )
 
 // The default budgets.
@@ -54,9 +55,9 @@ func (w Workload) budget(given time.Duration) time.Duration {
 
 // experiment runs two built sides in pairs, each in random order, until the verdicts are known.
 type experiment struct {
-	sides     [2]*Built
-	threshold float64
-	budget    time.Duration
+	sides  [2]*Built
+	policy policy.Policy
+	budget time.Duration
 	// maxPairs ends it sooner than the budget; 0 means no limit.
 	maxPairs int
 	// anyChange ends it once a change is sure, and the other cases have had as long again.
@@ -89,7 +90,7 @@ type station struct {
 // run returns what was measured even with the error of a cancelled context.
 func (x *experiment) run(ctx context.Context) (*compare.Result, Stop, error) {
 	equalise(x.sides)
-	x.judge = compare.NewSequential(x.threshold, len(x.only) > 0 || len(x.sides[1].workload.Metrics) > 0)
+	x.judge = compare.NewSequential(x.policy, len(x.only) > 0 || len(x.sides[1].workload.Metrics) > 0)
 	if x.trimmed {
 		x.judge.TrustTrimmed()
 	}

@@ -11,7 +11,7 @@ import (
 
 // experiment builds two commits, unless they are built, for a comparison.
 func (b *bisector) experiment(ctx context.Context, base, head, purpose string) (*experiment, error) {
-	x := &experiment{threshold: b.request.Threshold, budget: b.request.Budget, title: purpose + ": "}
+	x := &experiment{policy: b.request.Policy, budget: b.request.Budget, title: purpose + ": "}
 	x.trimmed = b.found.Followed != nil && b.found.Followed.Trimmed
 	for i, commit := range []string{base, head} {
 		if b.built[commit] == nil {
@@ -56,7 +56,7 @@ func (b *bisector) measure(ctx context.Context, q question) (_ *compare.Comparis
 	if err != nil {
 		return nil, err
 	}
-	x.only, x.threshold, x.maxPairs = b.changed[:1], q.threshold, q.maxPairs
+	x.only, x.policy, x.maxPairs = b.changed[:1], q.policy, q.maxPairs
 	result, _, err := x.run(ctx)
 	if failure, ok := errors.AsType[*StepError](err); ok && failure.Side == x.sides[0].Label {
 		return nil, blame(q.base, err)

@@ -8,6 +8,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/policy"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // question is a comparison that the search wants made.
 type question struct {
 	base, head, purpose string
-	threshold           float64
+	policy              policy.Policy
 	// maxPairs is 0 where only the budget limits it.
 	maxPairs int
 }
@@ -42,8 +43,8 @@ type measurer interface {
 type search struct {
 	measurer
 	// total is the change between the ends.
-	total     compare.Comparison
-	threshold float64
+	total  compare.Comparison
+	policy policy.Policy
 
 	steps   []Change
 	skipped map[string]bool
@@ -52,12 +53,13 @@ type search struct {
 	bracket [2]string
 }
 
-// stepSize is the relative change, and 1 for one from zero.
-func stepSize(c compare.Comparison) float64 {
-	if !c.Ratio.Known() {
-		return 1
+// halfOf is the policy of a probe, in which only half of a change counts. One to or from zero stands as a doubling.
+func halfOf(c compare.Comparison) policy.Policy {
+	size := c.Change().Size()
+	if math.IsInf(size, 0) {
+		size = math.Ln2
 	}
-	return math.Abs(float64(c.Ratio) - 1)
+	return policy.Uniform(math.Expm1(size / 2))
 }
 
 // usable is the line without the commits that have been skipped.
@@ -118,7 +120,7 @@ func (s *search) exploreIfChanged(ctx context.Context, line []string, purpose st
 	if len(usable) < 2 || s.misses >= maxMisses {
 		return nil
 	}
-	q := question{base: usable[0], head: usable[len(usable)-1], purpose: purpose, threshold: s.threshold, maxPairs: s.patience()}
+	q := question{base: usable[0], head: usable[len(usable)-1], purpose: purpose, policy: s.policy, maxPairs: s.patience()}
 	ends, err := s.ask(ctx, q)
 	if ends == nil || ends.Verdict != s.total.Verdict {
 		return err
@@ -128,13 +130,13 @@ func (s *search) exploreIfChanged(ctx context.Context, line []string, purpose st
 
 // narrow halves a line until two neighbours are left. Each probe asks only whether half the change has happened.
 func (s *search) narrow(ctx context.Context, line []string, change compare.Comparison) (base, head string, err error) {
-	half := stepSize(change) / 2
+	half := halfOf(change)
 	line = s.usable(line)
 	first := line[0]
 	for len(line) > 2 && !s.skipped[first] {
 		s.bracket = [2]string{line[0], line[len(line)-1]}
 		at := s.middle(line)
-		probe, err := s.ask(ctx, question{base: first, head: line[at], purpose: "searching", threshold: half, maxPairs: s.patience()})
+		probe, err := s.ask(ctx, question{base: first, head: line[at], purpose: "searching", policy: half, maxPairs: s.patience()})
 		switch {
 		case err != nil:
 			return "", "", err
@@ -153,16 +155,10 @@ func (s *search) narrow(ctx context.Context, line []string, change compare.Compa
 	return line[0], line[1], nil
 }
 
-// leans reports whether a comparison's estimate goes the way of the total, by more than size.
-func (s *search) leans(c compare.Comparison, size float64) bool {
-	from, to := 1.0, float64(c.Ratio)
-	if !c.Ratio.Known() {
-		return c.Head != c.Base && c.Better.Judge(c.Base, c.Head) == s.total.Verdict
-	}
-	if c.Base < 0 {
-		from, to = -from, -to
-	}
-	return stepSize(c) > size && c.Better.Judge(from, to) == s.total.Verdict
+// leans reports whether a comparison's estimate goes the way of the total, and far enough to count.
+func (s *search) leans(c compare.Comparison, half policy.Policy) bool {
+	cost := c.Change().Cost(c.Better)
+	return half.Default().Counts(cost) && (cost > 0) == (s.total.Verdict == bench.Regression)
 }
 
 // middle prefers a commit that is already built, if one is near enough.
@@ -183,7 +179,7 @@ func (s *search) confirm(ctx context.Context, line []string, base, head string) 
 	if s.skipped[base] || s.skipped[head] {
 		return nil
 	}
-	confirmed, err := s.ask(ctx, question{base: base, head: head, purpose: "confirming", threshold: s.threshold})
+	confirmed, err := s.ask(ctx, question{base: base, head: head, purpose: "confirming", policy: s.policy})
 	if confirmed == nil {
 		return err
 	}
@@ -191,7 +187,7 @@ func (s *search) confirm(ctx context.Context, line []string, base, head string) 
 		s.misses++
 		return nil
 	}
-	odd, err := s.oddOneOut(ctx, s.usable(line), base, head, stepSize(*confirmed)/2)
+	odd, err := s.oddOneOut(ctx, s.usable(line), base, head, halfOf(*confirmed))
 	if odd != "" {
 		s.skip(odd)
 		s.misses++
@@ -207,13 +203,13 @@ func (s *search) confirm(ctx context.Context, line []string, base, head string) 
 
 // oddOneOut checks that a step lasts. If it is gone one commit further out, then
 // base or head is merely unlike its neighbours, and that commit is returned.
-func (s *search) oddOneOut(ctx context.Context, line []string, base, head string, half float64) (string, error) {
+func (s *search) oddOneOut(ctx context.Context, line []string, base, head string, half policy.Policy) (string, error) {
 	before, after := line[max(0, slices.Index(line, base)-1)], line[min(len(line)-1, slices.Index(line, head)+1)]
 	for _, wider := range []struct{ base, head, odd string }{{base, after, head}, {before, head, base}} {
 		if wider.base == base && wider.head == head {
 			continue
 		}
-		q := question{base: wider.base, head: wider.head, purpose: "checking that it lasts", threshold: half, maxPairs: s.patience()}
+		q := question{base: wider.base, head: wider.head, purpose: "checking that it lasts", policy: half, maxPairs: s.patience()}
 		if gone, err := s.unchangedTwice(ctx, q); err != nil {
 			return "", err
 		} else if gone {

@@ -36,7 +36,7 @@ func (h *simulatedHistory) measure(_ context.Context, q question) (*compare.Comp
 	if h.asked++; h.asked == h.misleadAt {
 		levels[1] = map[bool]float64{true: levels[0] * 1.05, false: levels[0]}[levels[0] == levels[1]]
 	}
-	judge := compare.NewSequential(q.threshold, true)
+	judge := compare.NewSequential(q.policy, true)
 	sample := func(level float64) []bench.Result {
 		return []bench.Result{commandResult("case", bench.MetricTime, bench.Nanoseconds, int64(1e7*level*(1+0.015*h.random.NormFloat64())))}
 	}
@@ -66,8 +66,8 @@ func (h *simulatedHistory) find(t *testing.T, seed int) (culprits []int, steps [
 	for number := range 65 {
 		line = append(line, strconv.Itoa(number))
 	}
-	total, _ := h.measure(t.Context(), question{base: "0", head: "64", threshold: bench.DefaultThreshold})
-	s := &search{measurer: h, total: *total, threshold: bench.DefaultThreshold}
+	total, _ := h.measure(t.Context(), question{base: "0", head: "64"})
+	s := &search{measurer: h, total: *total}
 	if err := s.explore(t.Context(), line, *total); err != nil {
 		t.Fatal(err)
 	}

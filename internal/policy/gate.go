@@ -146,7 +146,7 @@ func (p Policy) tally(evidence Evidence) *tally {
 		if failure.Benchmark == "" {
 			t.failed.add(failure.Reason)
 		} else if p.For(bench.Key{Benchmark: failure.Benchmark}).Gated() {
-			t.failed.add(failure.Benchmark + " " + failure.Reason)
+			t.failed.add(failure.String())
 		}
 	}
 	return t

@@ -4,6 +4,7 @@ package policy
 
 import (
 	"math"
+	"slices"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
@@ -27,6 +28,29 @@ func Of(settings *config.Config) Policy { return Policy(settings.Detect) }
 // Uniform has one threshold for all series, and no other rule.
 func Uniform(threshold float64) Policy {
 	return Policy{Threshold: config.Percent{Fraction: threshold, Given: true}}
+}
+
+// Heeding is the policy for a run on benchmarks or metrics that the user has named. What was
+// named is shown even if the settings ignore it, though it still fails no gate.
+func (p Policy) Heeding(benchmarks, metrics []string) Policy {
+	p.Overrides = slices.Clone(p.Overrides)
+	for i, override := range p.Overrides {
+		named := slices.Contains(metrics, override.Metric) || override.Metric == "" && len(benchmarks) > 0
+		if named && override.Ignore != nil && *override.Ignore {
+			p.Overrides[i].Ignore = new(false)
+			p.Overrides[i].ReportOnly = new(true)
+		}
+	}
+	return p
+}
+
+// WithoutIgnored returns the results that are to be judged, and leaves those given as they are.
+func (p Policy) WithoutIgnored(results []bench.Result) []bench.Result {
+	ignored := func(result bench.Result) bool { return p.For(result.Key).Ignore }
+	if len(p.Overrides) == 0 || !slices.ContainsFunc(results, ignored) {
+		return results
+	}
+	return slices.DeleteFunc(slices.Clone(results), ignored)
 }
 
 // Default is the rule of a series that no override matches.

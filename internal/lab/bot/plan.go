@@ -16,6 +16,7 @@ import (
 	"stepwatch/internal/lab/bot/snippet"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -108,8 +109,9 @@ func (p *planner) plan(ctx context.Context) (*plan, error) {
 	bot := p.settings.Bot
 	made := &plan{Variants: p.asked.Variants, Links: p.settings.Links, Spec: job.Spec{
 		Project: p.project.Name, Source: job.Source{URL: p.project.Options.URL() + ".git"}, Dir: p.settings.Forge.Dir,
-		Title: fmt.Sprintf("Asked by %s on %s", p.comment.Author.Login, p.comment.Thread),
-		Args:  p.asked.Args, Profiler: p.asked.Profiler, Events: p.asked.Events, Budget: bot.Budget.Duration, Timeout: bot.Timeout.Duration,
+		Title:  fmt.Sprintf("Asked by %s on %s", p.comment.Author.Login, p.comment.Thread),
+		Policy: policy.Of(p.settings),
+		Args:   p.asked.Args, Profiler: p.asked.Profiler, Events: p.asked.Events, Budget: bot.Budget.Duration, Timeout: bot.Timeout.Duration,
 	}}
 	if err := p.chooseBenchmarks(&made.Spec); err != nil {
 		return nil, refusal{err}

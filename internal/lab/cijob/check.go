@@ -10,11 +10,14 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
 	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
+	"stepwatch/internal/text"
 )
 
 // Check is a pull request's paired comparison with its merge base. A job without
@@ -49,8 +52,7 @@ func (j *Job) Compare(ctx context.Context, number int, head string) (*Check, err
 type Judgement struct {
 	Document *document.Document
 	Status   forge.Status
-	// Regressed says that there is a slowdown which no label accepts.
-	Regressed bool
+	Decision policy.Decision
 
 	check    *Check
 	outdated bool
@@ -62,32 +64,61 @@ func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
 	if err != nil {
 		return nil, err
 	}
+	label := j.Settings.Alerts.WithDefaults().AcceptLabel
 	judgement := &Judgement{Document: &document.Document{}, check: check, outdated: pull.Head != check.Head}
-	judgement.Status = forge.Status{Name: j.checkName(), URL: j.URL, State: forge.Success}
-	doc, label := judgement.Document, j.Settings.Alerts.WithDefaults().AcceptLabel
-	doc.Add(document.Heading{Level: 1, Text: document.Join("Performance of ", report.CommitLink(j.Settings, check.Head))})
+	title := document.Join("Performance of ", report.CommitLink(j.Settings, check.Head))
+	judgement.Document.Add(document.Heading{Level: 1, Text: title})
 	if check.Failure != nil || check.Comparison == nil {
-		failure := cmp.Or(check.Failure, &job.Failure{Message: "there is no result"})
-		judgement.Status.State, judgement.Status.Description = forge.Failure, "The benchmarks could not be measured"
-		doc.Add(document.Say("The benchmarks could not be measured: ", document.Code(failure.Message)), document.Listing{Content: failure.Output})
-		return judgement, nil
+		judgement.unmeasured(cmp.Or(check.Failure, &job.Failure{Message: "there is no result"}))
+	} else {
+		judgement.measured(policy.Of(j.Settings), label, pull.HasLabel(label))
 	}
-	result := &check.Comparison.Result
-	doc.Add(document.Paragraph{Text: report.ComparisonHeadline(check.Comparison)})
-	judgement.Status.Description = fmt.Sprintf("%d slower, %d faster, %d unchanged, %d inconclusive", result.Count(bench.Regression),
-		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
-	switch {
-	case result.Count(bench.Regression) == 0:
-	case pull.HasLabel(label):
-		judgement.Status.Description += "; accepted by label"
-		doc.Add(document.Say("The label ", document.Code(label), " accepts the slowdown."))
-	default:
-		judgement.Regressed, judgement.Status.State = true, forge.Failure
-		doc.Add(document.Say("If the slowdown is intended, add the label ", document.Code(label), "."))
-	}
-	doc.Add(report.ComparisonBlocks(result)...)
-	doc.Add(document.Say("Paired with its merge base on ", document.Code(check.Machine.String()), "."))
+	judgement.Status.Name, judgement.Status.URL = j.checkName(), j.URL
+	judgement.Status.State = states[judgement.Decision.Status]
 	return judgement, nil
+}
+
+var states = map[policy.Status]forge.State{
+	policy.Pass: forge.Success, policy.Fail: forge.Failure, policy.Unjudged: forge.Error,
+}
+
+func (j *Judgement) unmeasured(failure *job.Failure) {
+	j.Decision = policy.Decision{Status: policy.Unjudged, Reasons: []string{failure.Message}}
+	j.Status.Description = "could not judge: the benchmarks could not be measured"
+	j.Document.Add(document.Say("The benchmarks could not be measured: ", document.Code(failure.Message)))
+	j.Document.Add(document.Listing{Content: failure.Output})
+}
+
+func (j *Judgement) measured(rules policy.Policy, label string, accepted bool) {
+	outcome := j.check.Comparison
+	evidence := outcome.Evidence()
+	evidence.Accepted = accepted
+	j.Decision = rules.Gate(policy.OnRegression, evidence)
+	j.Document.Add(document.Paragraph{Text: report.ComparisonHeadline(outcome)})
+	j.Document.Add(report.Refusal(j.Decision)...)
+	j.Status.Description = describe(j.Decision, &outcome.Result)
+	switch {
+	case len(j.Decision.Regressed)+len(j.Decision.Undecided) == 0:
+	case accepted:
+		j.Status.Description += "; accepted by label"
+		j.Document.Add(document.Say("The label ", document.Code(label), " accepts the slowdown."))
+	case len(j.Decision.Regressed) > 0:
+		j.Document.Add(document.Say("If the slowdown is intended, add the label ", document.Code(label), "."))
+	default:
+		j.Document.Add(document.Say("A larger ", document.Code("budget"), " under ", document.Code("[alerts]"),
+			" may settle it. The label ", document.Code(label), " accepts it unjudged."))
+	}
+	j.Document.Add(report.ComparisonBlocks(&outcome.Result)...)
+	j.Document.Add(document.Say("Paired with its merge base on ", document.Code(j.check.Machine.String()), "."))
+}
+
+// describe is the one line of a commit's status.
+func describe(decision policy.Decision, result *compare.Result) string {
+	if err := decision.Err(); err != nil {
+		return text.Line(err.Error())
+	}
+	return fmt.Sprintf("%d slower, %d faster, %d unchanged, %d inconclusive", result.Count(bench.Regression),
+		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
 }
 
 // checkName keeps the checks of a matrix of jobs apart.

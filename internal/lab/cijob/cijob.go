@@ -21,6 +21,7 @@ import (
 	"stepwatch/internal/lab/databranch"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -47,7 +48,7 @@ func (j *Job) spec(kind job.Kind, base, head string) (job.Spec, error) {
 	variants, _ := filer.VariantsOf(j.Settings, j.Labels) // any other is a mere label
 	return job.Spec{
 		Project: j.Branch.Project, Kind: kind, Base: base, Head: head, Dir: j.Dir, SuiteName: name, Suite: suite, Variants: variants, Labels: j.Labels,
-		Threshold: j.Settings.Detect.Threshold.Or(0), Budget: j.Settings.Alerts.Budget.Duration, Trusted: true,
+		Policy: policy.Of(j.Settings), Budget: j.Settings.Alerts.Budget.Duration, Trusted: true,
 	}, err
 }
 

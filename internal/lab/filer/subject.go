@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -81,7 +82,7 @@ func (c *openCase) describe(ctx context.Context, s subject, spec *job.Spec) (obs
 	spec.Base, spec.Head, spec.Dir, spec.SuiteName, spec.Suite = s.base, s.head, c.Dir, name, suite
 	spec.Variants, _ = VariantsOf(c.Settings, labels)
 	spec.Budget = c.Settings.Alerts.Budget.Duration
-	spec.Threshold = c.threshold(s.keys)
+	spec.Policy = policy.Of(c.Settings)
 	for _, key := range s.keys {
 		if !slices.Contains(spec.Cases, key.Benchmark) && len(spec.Cases) <= mostCases {
 			spec.Cases = append(spec.Cases, key.Benchmark)

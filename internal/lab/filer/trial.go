@@ -9,7 +9,6 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
-	"stepwatch/internal/detect"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
@@ -105,15 +104,6 @@ func (c *openCase) markConfirmed(ctx context.Context, t *trial) error {
 		}
 		return alerts.Save(ctx, alert, nil)
 	})
-}
-
-// threshold is the least of the series' thresholds, so that "unchanged" holds for each.
-func (c *openCase) threshold(keys []bench.Key) float64 {
-	least := math.Inf(1)
-	for _, key := range keys {
-		least = min(least, detect.OptionsFrom(c.Settings.Detect).ThresholdFor(key))
-	}
-	return least
 }
 
 // summary is the trial in a line, for the alert's log.

@@ -54,7 +54,8 @@ func (s *Spec) Place(run *bench.Run, machine Machine) {
 
 func (x *execution) compare(ctx context.Context, workload measure.Workload) (err error) {
 	x.outcome.Comparison, err = x.engine.Compare(ctx, measure.CompareRequest{
-		Workload: workload, Base: x.side(x.outcome.Base), Head: x.side(x.outcome.Head), Threshold: x.spec.Threshold, Budget: x.spec.Budget,
+		Workload: workload, Base: x.side(x.outcome.Base), Head: x.side(x.outcome.Head),
+		Policy: x.spec.policy(), Budget: x.spec.Budget,
 		Inspect: func(ctx context.Context, base, head *measure.Built, compared *measure.Outcome) error {
 			x.attachBuild(ctx, BaseBuildName, base)
 			x.attachBuild(ctx, HeadBuildName, head)
@@ -75,7 +76,8 @@ func (x *execution) bisect(ctx context.Context, workload measure.Workload) (err 
 		}
 	}
 	x.outcome.Bisection, err = x.engine.Bisect(ctx, measure.BisectRequest{
-		Workload: workload, Good: x.outcome.Base.Hash, Bad: x.spec.Head, Variants: x.spec.Variants, Threshold: x.spec.Threshold, Budget: x.spec.Budget,
+		Workload: workload, Good: x.outcome.Base.Hash, Bad: x.spec.Head, Variants: x.spec.Variants,
+		Policy: x.spec.policy(), Budget: x.spec.Budget,
 	})
 	return err
 }

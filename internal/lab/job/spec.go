@@ -14,6 +14,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/policy"
 )
 
 // Kind is one of the command line's experiments.
@@ -77,10 +78,12 @@ type Spec struct {
 	Profiler bool     `json:"profiler,omitempty"`
 	Events   []string `json:"events,omitempty"`
 
-	// Threshold and Budget are those of compare; zero means its defaults.
-	Threshold float64       `json:"threshold,omitempty"`
-	Budget    time.Duration `json:"budget,omitempty"`
-	Timeout   time.Duration `json:"timeout,omitempty"`
+	Policy policy.Policy `json:"policy,omitzero"`
+	// Threshold is all the policy that a job stored by an earlier release has; zero meant the default.
+	Threshold float64 `json:"threshold,omitempty"`
+	// Budget is that of compare; zero means its default.
+	Budget  time.Duration `json:"budget,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
 
 	// Trusted says that all the code is from the project's own branches. Other
 	// code needs a sandbox, has caches of its own and never enters the history.
@@ -102,6 +105,13 @@ type Source struct {
 
 // Limit is the job's time-out.
 func (s *Spec) Limit() time.Duration { return cmp.Or(s.Timeout, DefaultTimeout) }
+
+func (s *Spec) policy() policy.Policy {
+	if s.Threshold > 0 {
+		return policy.Uniform(s.Threshold)
+	}
+	return s.Policy
+}
 
 // Check reports why a job could not be carried out, if that is plain from its description.
 func (s *Spec) Check() error {

@@ -20,6 +20,7 @@ import (
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -45,7 +46,7 @@ type Request struct {
 	InPlace    bool
 	Dir        string
 	Base, Head measure.Side
-	Threshold  float64
+	Policy     policy.Policy
 }
 
 // Study is what was measured. Each comparison has a sample from each iteration.
@@ -112,7 +113,7 @@ func Run(ctx context.Context, engine *measure.Engine, request Request) (study *S
 	if len(base) == 0 {
 		return nil, stopped
 	}
-	result, err := compare.Results(base, head, compare.Options{Threshold: cmp.Or(request.Threshold, bench.DefaultThreshold), Paired: true})
+	result, err := compare.Results(base, head, compare.Options{Policy: request.Policy, Paired: true})
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/view"
 )
@@ -36,7 +37,7 @@ func (s *Source) Compare(ctx context.Context, project *store.Project, base, head
 	if err != nil {
 		return nil, err
 	}
-	options := compare.Options{Threshold: s.DetectOptions(project.Name).ThresholdFor(bench.Key{})}
+	options := compare.Options{Policy: policy.Of(s.SettingsOf(project.Name))}
 	var releases []Release
 	var snapshot *view.Snapshot
 	if line, err := Line(lines, "", &base.Config); err == nil { // a configuration may have only pull requests' runs
@@ -98,7 +99,7 @@ func clearestFirst(comparisons []compare.Comparison) []compare.Comparison {
 	verdicts := []bench.Verdict{bench.Regression, bench.Improvement, bench.Inconclusive, bench.Unchanged}
 	order, rank, size := make([]int, len(comparisons)), make([]int, len(comparisons)), make([]float64, len(comparisons))
 	for i := range comparisons {
-		order[i], rank[i], size[i] = i, slices.Index(verdicts, comparisons[i].Verdict), view.Size(comparisons[i].Ratio)
+		order[i], rank[i], size[i] = i, slices.Index(verdicts, comparisons[i].Verdict), comparisons[i].Change().Size()
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(size[b], size[a]), a-b) })
 	sorted := make([]compare.Comparison, len(order))

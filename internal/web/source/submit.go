@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
 )
@@ -77,7 +77,7 @@ func describe(ctx context.Context, spec *job.Spec, asked Experiment, repo *git.R
 	if spec.Head, err = repo.Resolve(ctx, asked.Head); err != nil {
 		return err
 	}
-	spec.Threshold = settings.Detect.Threshold.Or(bench.DefaultThreshold)
+	spec.Policy = policy.Of(settings)
 	spec.Branch = repo.BranchOf(ctx, spec.Head, settings.Project.Branch, repo.MainBranch(ctx))
 	spec.Trusted = spec.Branch != ""
 	if asked.Base != "" {

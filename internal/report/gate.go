@@ -1,0 +1,22 @@
+package report
+
+import (
+	"stepwatch/internal/document"
+	"stepwatch/internal/policy"
+)
+
+// Refusal says why a gate did not pass, and is empty if it did.
+func Refusal(decision policy.Decision) []document.Block {
+	if decision.Status == policy.Pass {
+		return nil
+	}
+	lead := "The gate fails:"
+	if decision.Status == policy.Unjudged {
+		lead = "The gate could not judge:"
+	}
+	var reasons document.List
+	for _, reason := range decision.Reasons {
+		reasons.Items = append(reasons.Items, document.Plain(reason))
+	}
+	return []document.Block{document.Say(document.Plain(lead).With(document.StyleStrong | document.StyleBad)), reasons}
+}
