@@ -1,8 +1,7 @@
 package internal
 
 import (
-	"go/parser"
-	"go/token"
+	"go/build"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -10,49 +9,78 @@ import (
 	"testing"
 )
 
-// layers is the order in docs/architecture.md: a package imports only those before it.
-var layers = []string{
-	"wait", "text", "stats", "bench", "format/quantity", "config", "policy", "format", "harness", "detect",
-	"compare", "alert", "profile",
-	"git", "measure", "store", "forge", "document", "report", "lab", "web", "demo", "cli",
-}
+// layers lists every package, in the order of docs/architecture.md. Each imports only those before it.
+var layers = strings.Fields(`
+	wait
+	text
+	stats
+	bench bench/machine
+	format/quantity
+	config
+	policy
+	format
+	harness
+	detect
+	compare
+	alert
+	profile/disasm profile/jfr profile/unwind profile/object profile/jit profile/perfdata profile/sampler
+	profile profile/doctor
+	git
+	measure/proctree measure/process measure/sandbox measure measure/service
+	store
+	forge
+	document
+	report
+	lab lab/backfill lab/connect lab/job lab/queue lab/filer lab/databranch
+	lab/bot/snippet lab/bot/command lab/bot lab/cijob
+	web/guard web/auth web/client web/view web/source web/api web/pages web
+	server
+	demo/sample demo
+	cli
+`)
 
 func TestImportsPointUpward(t *testing.T) {
+	imports := importsByPackage(t)
+	for name, imported := range imports {
+		own := slices.Index(layers, name)
+		if own < 0 {
+			t.Errorf("%s is not among the layers", name)
+			continue
+		}
+		for _, path := range imported {
+			other, ours := strings.CutPrefix(path, "stepwatch/internal/")
+			if ours && !slices.Contains(layers[:own], other) {
+				t.Errorf("%s imports %s, which is not above it", name, other)
+			}
+		}
+	}
+	for _, name := range layers {
+		if _, exists := imports[name]; !exists {
+			t.Errorf("%s is among the layers, but is no package", name)
+		}
+	}
+}
+
+// importsByPackage covers the files of every platform, and leaves out tests and what only they use.
+func importsByPackage(t *testing.T) map[string][]string {
+	everyFile := build.Default
+	everyFile.UseAllFiles = true
+	imports := map[string][]string{}
 	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		if err != nil || !entry.IsDir() {
 			return err
 		}
 		if entry.Name() == "testdata" || entry.Name() == "testenv" {
 			return filepath.SkipDir
 		}
-		if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-			return nil
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
-		own := layerOf(filepath.ToSlash(path))
-		if own < 0 {
-			t.Errorf("%s is in no layer", path)
-		}
-		for _, spec := range file.Imports {
-			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), "stepwatch/internal/")
-			if layer := layerOf(imported); ours && (layer < 0 || layer > own) {
-				t.Errorf("%s imports %s, which is not above it", path, imported)
-			}
+		found, _ := everyFile.ImportDir(path, 0) // a folder of assets has no Go files
+		if len(found.GoFiles) > 0 {
+			imports[filepath.ToSlash(path)] = found.Imports
 		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func layerOf(path string) int {
-	if strings.HasPrefix(path, "format/quantity") {
-		return slices.Index(layers, "format/quantity")
-	}
-	top, _, _ := strings.Cut(path, "/")
-	return slices.Index(layers, top)
+	return imports
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/document"
 	"stepwatch/internal/git"
+	"stepwatch/internal/lab/backfill"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
 )
@@ -30,9 +30,6 @@ const runExamples = `  stepwatch run
   stepwatch run v1.4.0..main
   stepwatch run HEAD~200.. --limit 20 --variant pgo
   stepwatch run HEAD~30.. --build make --cmd './parse big.json'`
-
-// contextWorkload is the key under which a run's context says what was measured, so that resuming tells suites apart.
-const contextWorkload = "workload"
 
 // runOptions are the flags of run, and what follows from them.
 type runOptions struct {
@@ -101,7 +98,7 @@ func (o *runOptions) facts(a *app, engine *measure.Engine, measured *measure.Mea
 	for _, warning := range measured.Warnings {
 		a.warn("%s: %s", measured.Label, warning)
 	}
-	facts := bench.Context{contextWorkload: o.workload}
+	facts := bench.Context{backfill.ContextWorkload: o.workload}
 	if measured.Toolchain != "" {
 		facts[bench.ContextToolchain] = measured.Toolchain
 	}
@@ -132,50 +129,28 @@ func (o *runOptions) runRange(ctx context.Context, a *app, engine *measure.Engin
 	if o.recording.failOn != "" {
 		return errors.New("--fail-on judges one commit; after a range, use 'stepwatch detect'")
 	}
-	commits, err := measure.Commits(ctx, engine.Repo, span)
-	if err != nil || len(commits) == 0 {
-		return cmp.Or(err, fmt.Errorf("the range %s has no commits", span))
+	request := backfill.Request{
+		MeasureRequest: o.request, Range: span, Limit: o.limit,
+		Given: o.given, Config: o.recording.labels.here(), WorkloadName: o.workload,
 	}
-	o.given.Commit = commits[len(commits)-1]
-	newest, err := git.Identify(ctx, ".", git.CI{}, o.given)
-	if err != nil {
-		return err
-	}
-	request := measure.BackfillRequest{MeasureRequest: o.request, Commits: commits, Limit: o.limit}
-	if request.Done, err = o.recorded(ctx, a, newest); err != nil {
-		return err
-	}
-	request.Record = func(ctx context.Context, measured *measure.Measurement) (err error) {
-		identity := newest
-		if identity.RunInfo, err = engine.Repo.Describe(ctx, measured.Commit.Hash); err != nil {
+	if !o.again {
+		earlier, err := o.recording.runs(ctx, a, o.settings, request.Config)
+		if err != nil {
 			return err
 		}
-		identity.Branch, identity.Context = newest.Branch, o.facts(a, engine, measured)
+		request.Earlier = earlier
+	}
+	request.Record = func(ctx context.Context, identity git.Identity, measured *measure.Measurement) error {
+		identity.Context = o.facts(a, engine, measured)
 		// Each commit's own news is left out: neighbours that are measured later will change it.
 		quiet := *a
 		quiet.stdout = io.Discard
 		return o.recording.record(ctx, &quiet, o.settings, identity, measured.Results)
 	}
-	done, err := engine.Backfill(ctx, request)
-	if err == nil && len(done.Measured)+done.Earlier == 0 {
-		err = fmt.Errorf("no commit could be measured: %s\n%s", done.Skipped[0].Reason, done.Skipped[0].Output)
+	done, err := backfill.Run(ctx, engine, request)
+	if done == nil {
+		return err
 	}
 	clearProgress(engine)
 	return cmp.Or(a.print(o.recording.format, done, func() *document.Document { return report.Backfill(done) }), err)
-}
-
-// recorded finds the commits that have a run of this workload here, or one that came from elsewhere.
-func (o *runOptions) recorded(ctx context.Context, a *app, newest git.Identity) (map[string]bool, error) {
-	if o.again {
-		return nil, nil
-	}
-	configuration := o.recording.labels.here()
-	runs, err := o.recording.runs(ctx, a, o.settings, configuration)
-	done := map[string]bool{}
-	for _, run := range runs {
-		if run.Config == configuration && !run.Hidden && !run.Aside() && cmp.Or(run.Branch, newest.Branch) == newest.Branch && cmp.Or(run.Context[contextWorkload], o.workload) == o.workload {
-			done[run.Commit.Hash] = true
-		}
-	}
-	return done, err
 }

@@ -1,40 +1,26 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/url"
-	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/config"
-	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/server"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
 	"stepwatch/internal/web"
 	"stepwatch/internal/web/auth"
 	"stepwatch/internal/web/source"
 )
-
-// serving is a server that is about to start.
-type serving struct {
-	options *web.Options
-	// settings are those of the server's own file, and url is its public address without a final slash.
-	settings *config.Config
-	url      string
-	// workDir is --work-dir, which may be empty.
-	workDir string
-}
 
 type serveFlags struct {
 	listen, url, logFormat, logLevel string
@@ -82,15 +68,9 @@ every read once others can reach the server, unless --public-read is given.`,
 	return cmd
 }
 
-// serverGCPercent trades a little time for memory: the heap is mostly histories, which hold no pointers.
-const serverGCPercent = 12
-
 func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	if err := f.check(); err != nil {
 		return err
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(serverGCPercent)
 	}
 	settings, err := a.settings()
 	if err != nil {
@@ -106,49 +86,32 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	options := &f.web
-	options.Logger, options.Options, options.CommandFlags = f.logger(a), sourceOptions(ctx, db, f.database, settings), f.commandFlags(db)
-	if options.Queue, err = f.openQueue(ctx, db); err != nil {
-		return err
+	options := server.Options{
+		Web: f.web, Queue: f.queue, Settings: settings, Root: projectRoot(settings), Connect: f.connect,
 	}
-	s := &serving{options, settings, strings.TrimSuffix(cmp.Or(options.URL, web.ListenerURL(listener)).String(), "/"), f.worker.dir}
-	if err := s.assemble(ctx, f, a.stdout); err != nil {
-		return err
-	}
-	if err := options.Queue.Start(ctx); err != nil {
-		return err
-	}
-	server := web.New(listener, *options)
-	options.Logger.Info("serving", "url", s.url, "database", db.Name(), "reads_need_token", !server.ReadsAreOpen())
-	defer options.Logger.Info("stopped")
-	return errors.Join(server.Run(ctx), options.Queue.Close())
-}
-
-// assemble gives the server its sign-in, projects, filer and bots.
-func (s *serving) assemble(ctx context.Context, f *serveFlags, rehearsal io.Writer) error {
-	if err := s.useOIDC(f.oidc); err != nil {
-		return err
-	}
-	if err := s.connectProjects(f.connect); err != nil {
-		return err
-	}
+	options.Web.Options = sourceOptions(ctx, db, f.database, settings)
+	options.Web.Logger = f.logger(a)
+	options.Web.CommandFlags = f.commandFlags(db)
+	options.Queue.CacheDir, options.Queue.Targets = f.worker.dir, f.worker.targets
 	if *f.dryRun {
-		for _, project := range s.options.Connected {
-			project.Forge = forge.DryRun(project.Forge, rehearsal)
+		options.Rehearsal = a.stdout
+	}
+	if !f.noWorker {
+		options.Queue.Executor, err = f.worker.executor(db.Name())
+		if err != nil {
+			return err
 		}
 	}
-	if err := s.followAlerts(ctx, *f.dryRun); err != nil {
-		return err
-	}
-	return s.startBots(ctx, *f.dryRun)
+	return server.Run(ctx, listener, options)
 }
 
 func (f *serveFlags) check() (err error) {
 	if f.web.RateLimit < 1 || f.queue.Retention <= 0 || f.queue.Patience <= 0 {
 		return errors.New("--rate-limit, --artifact-retention and --worker-patience must be above 0")
 	}
-	if f.url == "" {
-		return nil
+	f.web.OIDC, err = chosenProvider(f.oidc)
+	if err != nil || f.url == "" {
+		return err
 	}
 	address, err := url.Parse(strings.TrimRight(f.url, "/"))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.String() != address.Scheme+"://"+address.Host {
@@ -165,19 +128,6 @@ func (f *serveFlags) logger(a *app) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(a.stderr, &slog.HandlerOptions{Level: level}))
 	}
 	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
-}
-
-func (f *serveFlags) openQueue(ctx context.Context, db *store.Store) (_ *queue.Queue, err error) {
-	options := f.queue
-	options.Logger, options.CacheDir, options.Targets = f.web.Logger, f.worker.dir, f.worker.targets
-	options.Settings = func(project string) *config.Config { return f.web.Settings(project) } // which connectProjects may yet replace
-	if !f.noWorker {
-		if options.Executor, err = f.worker.executor(db.Name()); err != nil {
-			return nil, err
-		}
-		f.web.Exposed = options.Executor.Exposed
-	}
-	return queue.Open(ctx, db, options)
 }
 
 // commandFlags repeats the flags that name the database, without its password.

@@ -19,11 +19,11 @@ func oidcFlags(cmd *cobra.Command) *auth.OIDC {
 	return provider
 }
 
-// useOIDC lets people sign in through the provider, if any of its flags was given.
-func (s *serving) useOIDC(provider *auth.OIDC) error {
+// chosenProvider is the one that people sign in through, and nil if none of its flags was given.
+func chosenProvider(provider *auth.OIDC) (*auth.OIDC, error) {
 	if provider.Issuer == "" && provider.ClientID == "" && len(provider.Readers)+len(provider.Admins) == 0 {
-		return nil
+		return nil, nil
 	}
-	provider.ClientSecret, s.options.OIDC = os.Getenv(oidcSecretVariable), provider
-	return provider.Check()
+	provider.ClientSecret = os.Getenv(oidcSecretVariable)
+	return provider, provider.Check()
 }

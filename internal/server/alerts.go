@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -9,9 +9,10 @@ import (
 	"stepwatch/internal/web"
 )
 
-// followAlerts has the server take alerts through their life. Without a forge, they are still confirmed in its own checkout.
-func (s *serving) followAlerts(ctx context.Context, dryRun bool) error {
-	options := s.options
+// followAlerts has the server take alerts through their life.
+// Without a forge, they are still confirmed in its own checkout.
+func (s *server) followAlerts(ctx context.Context, dryRun bool) error {
+	options := &s.Web
 	notifier, err := forge.NewNotifier(forge.Secrets{Project: options.Home})
 	if err != nil {
 		return err
@@ -23,7 +24,9 @@ func (s *serving) followAlerts(ctx context.Context, dryRun bool) error {
 			if f.Project.Name != options.Home {
 				return
 			}
-			f.Settings, f.Notifier = rootedSettings(s.settings), notifier
+			rooted := *s.Settings
+			rooted.Dir = s.Root
+			f.Settings, f.Notifier = &rooted, notifier
 			if options.Repo != nil {
 				f.Dir, _ = measure.DirWithin(ctx, options.Repo, f.Settings.Dir) // the checkout was found from that folder
 				f.Runner = filer.Workers{Queue: options.Queue, Source: filer.SourceAt(options.Repo.Dir)}

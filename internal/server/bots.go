@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -14,10 +14,11 @@ import (
 )
 
 // startBots gives each connected project a bot, and an address for its forge's webhooks.
-func (s *serving) startBots(ctx context.Context, dryRun bool) (err error) {
-	server := s.options
+func (s *server) startBots(ctx context.Context, dryRun bool) (err error) {
+	site := &s.Web
 	options := bot.Options{
-		Store: server.Store, Queue: server.Queue, Logger: server.Logger, Triager: &filer.Service{Store: server.Store, DryRun: dryRun, Logger: server.Logger},
+		Store: site.Store, Queue: site.Queue, Logger: site.Logger,
+		Triager:     &filer.Service{Store: site.Store, DryRun: dryRun, Logger: site.Logger},
 		JobURL:      func(id int64) string { return web.JobURL(s.url, id) },
 		ArtifactURL: func(id int64, name string) string { return web.ArtifactURL(s.url, id, name) },
 	}
@@ -27,24 +28,25 @@ func (s *serving) startBots(ctx context.Context, dryRun bool) (err error) {
 		}
 	}
 	bots := bot.Webhooks{}
-	for name, project := range server.Connected {
+	for name, project := range site.Connected {
 		started, err := bot.New(ctx, project, options)
 		if err != nil {
 			return err
 		}
-		bots[name], server.Background = started, append(server.Background, started.Run)
+		bots[name] = started
+		site.Background = append(site.Background, started.Run)
 		webhook := s.url + "/hooks/" + url.PathEscape(name)
 		if project.Options.WebhookSecret == "" {
 			webhook = "off, for want of a secret"
 		}
-		server.Logger.Info("connected", "project", name, "repository", project.Options.URL(), "webhook", webhook)
+		site.Logger.Info("connected", "project", name, "repository", project.Options.URL(), "webhook", webhook)
 	}
-	server.Webhooks = bots
+	site.Webhooks = bots
 	return nil
 }
 
 // scratchStore is a database that lasts as long as the server.
-func (s *serving) scratchStore(ctx context.Context) (*store.Store, error) {
+func (s *server) scratchStore(ctx context.Context) (*store.Store, error) {
 	dir, err := os.MkdirTemp("", "stepwatch-dry-run-")
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func (s *serving) scratchStore(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	s.options.Background = append(s.options.Background, func(ctx context.Context) {
+	s.Web.Background = append(s.Web.Background, func(ctx context.Context) {
 		<-ctx.Done()
 		_ = errors.Join(db.Close(), os.RemoveAll(dir)) // nothing in it matters
 	})

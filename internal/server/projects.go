@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -10,9 +10,9 @@ import (
 	"stepwatch/internal/measure"
 )
 
-func (s *serving) connectProjects(files []string) error {
-	own := *s.settings
-	own.Project.Name = s.options.Home
+func (s *server) connectProjects(files []string) error {
+	own := *s.Settings
+	own.Project.Name = s.Web.Home
 	var further []*config.Config
 	for _, file := range files {
 		settings, err := config.Load(file)
@@ -24,27 +24,28 @@ func (s *serving) connectProjects(files []string) error {
 		}
 		further = append(further, settings)
 	}
-	cacheDir := s.workDir
+	cacheDir := s.Queue.CacheDir
 	if cacheDir == "" {
 		var err error
-		if cacheDir, err = measure.DefaultCacheDir(); err != nil && (own.Project.URL != "" || len(further) > 0) {
+		cacheDir, err = measure.DefaultCacheDir()
+		if err != nil && (own.Project.URL != "" || len(further) > 0) {
 			return errors.New("there is no folder for clones; name one with --work-dir")
 		}
 	}
-	connected, err := connect.OpenAll(&own, further, cacheDir, s.options.Logger)
+	connected, err := connect.OpenAll(&own, further, cacheDir, s.Web.Logger)
 	if err != nil {
 		return err
 	}
-	s.options.Connected = connected
-	local := s.options.Settings
-	s.options.Settings = func(name string) *config.Config {
+	s.Web.Connected = connected
+	local := s.Web.Settings
+	s.Web.Settings = func(name string) *config.Config {
 		if project := connected[name]; project != nil {
 			return project.Latest()
 		}
 		return local(name)
 	}
 	for _, project := range connected {
-		s.options.Background = append(s.options.Background, func(ctx context.Context) { project.KeepFresh(ctx, s.options.Logger) })
+		s.Web.Background = append(s.Web.Background, func(ctx context.Context) { project.KeepFresh(ctx, s.Web.Logger) })
 	}
 	return nil
 }
