@@ -50,7 +50,7 @@ func TestJobsOutliveTheirWorkerTheServerAndTheDatabase(t *testing.T) {
 	testenv.Program(t, "bwrap")
 	ctx, postgres, gate := t.Context(), database.NewServer(t), t.TempDir()
 	location := postgres.Database(t)
-	expect(t, 0, gate, "worker", "grant", "--db", location)
+	expect(t, 0, gate, "worker", "grant", "--db", location, "--project", "demo")
 	restricted, _ := url.Parse(location)
 	restricted.User = url.User("stepwatch_worker")
 	serve := []string{"serve", "--db", location, "--listen", "127.0.0.1:0", "--worker-patience", "4s"}

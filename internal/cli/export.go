@@ -15,37 +15,49 @@ import (
 func newExportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [FILE]",
-		Short: "Write the whole lab as text that import restores exactly",
-		Long: `Export writes every project's runs, renames, alerts and jobs, and the hashes of the
-server's tokens, as lines of JSON: to FILE, or else to standard output. It is how
-a lab moves between SQLite and PostgreSQL. With --project it writes only that one.`,
+		Short: "Write the lab as text that import restores",
+		Long: `Export writes every project's runs, renames, alerts and the results of its jobs as
+lines of JSON: to FILE, or else to standard output. With --project it writes only
+that one. Tokens and source stay behind, unless --with-secrets asks for the whole
+lab, as when it moves between SQLite and PostgreSQL.`,
 		Example: `  stepwatch export lab.jsonl
+  stepwatch export --with-secrets | stepwatch import - --with-secrets --db postgres://lab@localhost/lab
   stepwatch export --history-only | gzip > history.jsonl.gz`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	source, force := databaseFlags(cmd), forceFlag(cmd)
-	historyOnly := cmd.Flags().Bool("history-only", false, "write only runs and renames: no alerts, jobs or tokens")
+	scope := scopeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd)
 		defer stop()
 		return a.withStore(ctx, source, store.Read, func(db *store.Store, _ *config.Config) error {
-			scope := store.Scope{Project: source.project, HistoryOnly: *historyOnly}
+			scope.Project = source.project
 			if scope.Project != "" {
 				if _, err := db.FindProject(ctx, scope.Project, false); err != nil {
 					return err
 				}
 			}
 			if len(args) == 0 || args[0] == "-" {
-				return db.Export(ctx, a.stdout, scope)
+				return db.Export(ctx, a.stdout, *scope)
 			}
 			if err := mayWrite(args[0], *force); err != nil {
 				return err
 			}
 			defer a.busy("writing " + args[0])()
-			return db.ExportFile(ctx, args[0], scope)
+			return db.ExportFile(ctx, args[0], *scope)
 		})
 	}
 	return cmd
+}
+
+// scopeFlags say how much of a lab travels, at both ends.
+func scopeFlags(cmd *cobra.Command) *store.Scope {
+	scope, flags := &store.Scope{}, cmd.Flags()
+	flags.BoolVar(&scope.HistoryOnly, "history-only", false, "of the lab, only runs and renames: no alerts or jobs")
+	flags.BoolVar(&scope.Secrets, "with-secrets", false,
+		"of the lab, also tokens, unfinished jobs, and the commands, source, logs and artifacts of jobs")
+	cmd.MarkFlagsMutuallyExclusive("history-only", "with-secrets")
+	return scope
 }
 
 func newBackupCommand(a *app) *cobra.Command {
@@ -56,7 +68,7 @@ func newBackupCommand(a *app) *cobra.Command {
 PostgreSQL. The file is a working database: name it with --db, or put it in the
 place of a lost one.`,
 		Example: `  stepwatch backup lab-monday.db
-  stepwatch export --db lab-monday.db | stepwatch import - --db postgres://lab@localhost/lab`,
+  stepwatch serve --db lab-monday.db`,
 		Args: cobra.ExactArgs(1),
 	}
 	source, force := databaseFlags(cmd), forceFlag(cmd)

@@ -29,7 +29,7 @@ type importer struct {
 	labels         namedValues
 	input          format.Options
 	format, branch string
-	historyOnly    bool
+	scope          *store.Scope
 	settings       *config.Config
 	status         *progress
 }
@@ -54,7 +54,7 @@ give it the labels that recorded runs will have.`,
 	formatFlag(cmd, &i.format)
 	inputFormatFlag(cmd, &i.input.Format)
 	cmd.Flags().StringVar(&i.branch, "branch", "", "`name` of the branch, where the file names none (default: the main one)")
-	cmd.Flags().BoolVar(&i.historyOnly, "history-only", false, "from an export, take only runs and renames: no alerts, jobs or tokens")
+	i.scope = scopeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if i.settings, err = a.settings(); err != nil {
 			return err
@@ -165,11 +165,16 @@ func (i *importer) restore(ctx context.Context, name string, stream io.Reader, f
 		return err
 	}
 	defer db.Close()
-	restored, err := db.Restore(ctx, name, stream, store.Scope{Project: i.database.project, HistoryOnly: i.historyOnly}, i.showProgress)
+	i.scope.Project = i.database.project
+	restored, err := db.Restore(ctx, name, stream, *i.scope, i.showProgress)
 	if err != nil {
 		return err
 	}
 	i.status.clear()
+	if len(restored.Withheld) > 0 {
+		i.warn("the export has tokens, source or jobs still to run, which were left out; " +
+			"if it is your own lab's, import it into an empty database with --with-secrets")
+	}
 	if len(restored.LeftOut) > 0 {
 		i.warn("the database already had history, and keeps its own %s; to restore those too, import into an empty one",
 			firstFew(slices.Sorted(maps.Keys(restored.LeftOut))))

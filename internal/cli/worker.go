@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -69,7 +68,7 @@ func newWorkerCommand(a *app) *cobra.Command {
 measures them in a sandbox. It needs no token and no forge credentials.
 Stopping it returns the job in progress to the queue.`,
 		Example: `  # once, as the database's owner; this prints the worker's password
-  stepwatch worker grant --db postgres://lab@db.internal/lab
+  stepwatch worker grant --db postgres://lab@db.internal/lab --project engine
 
   # on each machine
   PGPASSWORD=... stepwatch worker --db postgres://stepwatch_worker@db.internal/lab --target arm64`,
@@ -121,40 +120,4 @@ func (a *app) work(ctx context.Context, db *store.Store, name string, options *w
 	logger.Info("waiting for jobs", "database", db.Name(), "targets", options.targets)
 	<-ctx.Done()
 	return worker.Close()
-}
-
-func newGrantCommand(a *app, open func(context.Context, store.Mode) (*store.Store, error)) *cobra.Command {
-	var role string
-	cmd := &cobra.Command{
-		Use:   "grant",
-		Short: "Set up the PostgreSQL role that workers connect with",
-		Long: `The role can take jobs and hand in results, and cannot read tokens or change
-the history. If it is new, its password is printed, this once. A role that
-exists keeps its password and gains these rights.`,
-		Example: "  stepwatch worker grant --db postgres://lab@db.internal/lab --role arm_pool",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			db, err := open(cmd.Context(), store.Create)
-			if err != nil {
-				return err
-			}
-			defer func() { err = errors.Join(err, db.Close()) }()
-			if _, err := queue.Open(cmd.Context(), db, queue.Options{}); err != nil {
-				return err
-			}
-			password := rand.Text()
-			created, err := db.Jobs().GrantWorker(cmd.Context(), role, password)
-			switch {
-			case err != nil:
-			case created:
-				a.note("Made the role %s. Its password, which is not shown again:", role)
-				_, err = fmt.Fprintln(a.stdout, password)
-			default:
-				a.note("The role %s now has a worker's rights.", role)
-			}
-			return err
-		},
-	}
-	cmd.Flags().StringVar(&role, "role", "stepwatch_worker", "the role's `name`")
-	return cmd
 }

@@ -24,10 +24,11 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 }
 
 func (s *Store) copyTo(ctx context.Context, target *Store) error {
+	whole := Scope{Secrets: true}
 	in, out := io.Pipe()
 	defer in.Close()
-	go func() { out.CloseWithError(s.Export(ctx, out, Scope{})) }()
-	_, err := target.Restore(ctx, s.name, in, Scope{}, nil)
+	go func() { out.CloseWithError(s.Export(ctx, out, whole)) }()
+	_, err := target.Restore(ctx, s.name, in, whole, nil)
 	return err
 }
 

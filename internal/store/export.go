@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 
@@ -46,11 +47,13 @@ type exportEnd struct {
 	Rows int `json:"rows"`
 }
 
-// Scope limits an export or its import; the zero value is the whole lab.
+// Scope limits an export or its import; the zero value is the whole lab without its secrets.
 type Scope struct {
 	Project string
 	// HistoryOnly leaves out alerts, jobs, tokens and all else but runs and renames.
 	HistoryOnly bool
+	// Secrets adds tokens, unfinished jobs, and the commands, source, logs and artifacts of jobs.
+	Secrets bool
 }
 
 // Export writes the lab as of one moment, as JSON lines that Restore reads.
@@ -119,6 +122,9 @@ func (e *exporter) project(ctx context.Context, tx *Tx, p *Project) error {
 	}
 	for _, run := range runs {
 		points, err := v.pointsOf(ctx, run, len(c.recorded))
+		if _, damaged := errors.AsType[*damagedRun](err); damaged && run.Hidden {
+			continue
+		}
 		if err != nil {
 			return err
 		}

@@ -92,11 +92,14 @@ func (e *exporter) tables(ctx context.Context, tx *Tx) error {
 		return err
 	}
 	for _, t := range tables {
+		if !e.scope.Secrets && slices.Contains(secretTables, t.name) {
+			continue
+		}
 		query, args := t.selection(e.scope.Project)
 		var failed error // of the output, which is not the database's to explain
 		err := each(ctx, tx, func(row Scanner) error {
 			line, err := t.scan(row)
-			if err == nil {
+			if err == nil && (e.scope.Secrets || line.removeSecrets()) {
 				failed = e.Encode(exportLine{Row: line})
 				e.written.Rows, err = e.written.Rows+1, failed
 			}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,8 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/testenv/database"
 )
+
+var everything = Scope{Secrets: true}
 
 // fillLab puts one of everything into a database.
 func fillLab(t *testing.T, s *Store) {
@@ -54,13 +57,13 @@ func restore(t *testing.T, s *Store, export string, scope Scope) (*Restored, err
 func TestExportMovesALabWholeBetweenDatabases(t *testing.T) {
 	first := openAt(t, database.SQLite(t))
 	fillLab(t, first)
-	original, from := exported(t, first, Scope{}), first
+	original, from := exported(t, first, everything), first
 	for _, location := range []string{database.Postgres(t), database.SQLite(t)} {
 		to := openAt(t, location)
-		must(restore(t, to, exported(t, from, Scope{}), Scope{}))(t)
-		again := must(restore(t, to, original, Scope{}))(t)
+		must(restore(t, to, exported(t, from, everything), everything))(t)
+		again := must(restore(t, to, original, everything))(t)
 		same(t, []any{again.Imported, len(again.Rows), len(again.LeftOut)}, []any{Imported{Known: 5}, 0, 0})
-		same(t, exported(t, to, Scope{}), original)
+		same(t, exported(t, to, everything), original)
 		same(t, shown(t, to.Project("shop"), "", Selection{}), shown(t, first.Project("shop"), "", Selection{}))
 		same(t, must(to.Project("shop").Alert(t.Context(), 1))(t).State, alert.Accepted)
 		same(t, fmt.Sprint(must(to.Project("shop").Filing(t.Context(), 1))(t).Issue), "77")
@@ -71,13 +74,36 @@ func TestExportMovesALabWholeBetweenDatabases(t *testing.T) {
 	}
 }
 
+func TestSecretsTravelOnlyWhenBothEndsAsk(t *testing.T) {
+	ctx, source := t.Context(), openAt(t, database.SQLite(t))
+	fillLab(t, source)
+	noError(t, source.AddToken(ctx, &Token{Scope: ScopeAdmin}, "hash of the author's token"))
+	spec := []byte(`{"kind":"run","suite":{"env":{"LICENCE":"private"}},"files":{"a.go":"private"}}`)
+	must(source.Exec(ctx, "UPDATE jobs SET spec = ?", spec))(t)
+	must(source.Exec(ctx, "UPDATE jobs SET state = 'done' WHERE id = 1"))(t)
+	must(source.Exec(ctx, "INSERT INTO job_sources VALUES (1, ?), (2, ?)", spec, spec))(t)
+	plain, whole := exported(t, source, Scope{}), exported(t, source, everything)
+	for _, secret := range []string{"author's token", "job_sources", "job_artifacts", base64.StdEncoding.EncodeToString(spec)} {
+		same(t, []bool{strings.Contains(plain, secret), strings.Contains(whole, secret)}, []bool{false, true})
+	}
+
+	onBoth(t, func(t *testing.T, p *Project) {
+		target := p.Store()
+		restored := must(restore(t, target, whole, Scope{}))(t)
+		same(t, restored.Withheld, map[string]int{"tokens": 1, "jobs": 1, "job_sources": 1, "job_artifacts": 1})
+		same(t, exported(t, target, everything), plain)
+		jobs := must(target.Jobs().List(ctx, JobFilter{}))(t)
+		same(t, []any{len(jobs), jobs[0].State, string(jobs[0].Spec)}, []any{1, JobDone, `{"kind":"run"}`})
+	})
+}
+
 func TestExportOfOneProjectHasNothingOfAnother(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *Project) {
 		fillLab(t, p.Store())
-		part, target := exported(t, p.Store(), Scope{Project: "second"}), openAt(t, database.SQLite(t))
+		part, target := exported(t, p.Store(), Scope{Project: "second", Secrets: true}), openAt(t, database.SQLite(t))
 		same(t, []bool{strings.Contains(part, "shop"), strings.Contains(part, `"empty"`), strings.Contains(part, `"log"`)}, []bool{false, false, true})
-		must(restore(t, target, exported(t, p.Store(), Scope{}), Scope{Project: "second"}))(t)
-		same(t, exported(t, target, Scope{}), part)
+		must(restore(t, target, exported(t, p.Store(), everything), Scope{Project: "second", Secrets: true}))(t)
+		same(t, exported(t, target, everything), part)
 	})
 }
 
@@ -85,7 +111,7 @@ func TestRestoreIntoAnExistingProjectKeepsItsAlerts(t *testing.T) {
 	source, target := openAt(t, database.SQLite(t)), openAt(t, database.SQLite(t))
 	fillLab(t, source)
 	addAll(t, target.Project("shop"), runOf("a", "other", -4, "old", 1))
-	restored := must(restore(t, target, exported(t, source, Scope{}), Scope{Project: "shop"}))(t)
+	restored := must(restore(t, target, exported(t, source, everything), Scope{Project: "shop"}))(t)
 	same(t, []int{restored.Runs, restored.Known, restored.LeftOut["alerts"], len(restored.Rows)}, []int{3, 1, 1, 0})
 	same(t, must(target.Project("shop").Timeline(t.Context(), linux, ""))(t).Imported, []bool{false, true})
 }
@@ -93,7 +119,7 @@ func TestRestoreIntoAnExistingProjectKeepsItsAlerts(t *testing.T) {
 func TestDamagedExportRestoresNothing(t *testing.T) {
 	source := openAt(t, database.SQLite(t))
 	fillLab(t, source)
-	whole := exported(t, source, Scope{})
+	whole := exported(t, source, everything)
 	lines := strings.SplitAfter(whole, "\n")
 	firstRun := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, `{"run"`) })
 	onBoth(t, func(t *testing.T, p *Project) {
@@ -108,7 +134,7 @@ func TestDamagedExportRestoresNothing(t *testing.T) {
 			`table "runs" is unkno`: strings.Replace(whole, `"table":"alerts"`, `"table":"runs"`, 1),
 			"columns of alerts":     strings.Replace(whole, `"state":`, `"state) --":`, 1),
 		} {
-			if _, err := restore(t, p.Store(), export, Scope{}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := restore(t, p.Store(), export, everything); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
@@ -116,8 +142,8 @@ func TestDamagedExportRestoresNothing(t *testing.T) {
 		// As PowerShell's > saves it.
 		saved := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(whole, "\n", "\r\n")))(t)
 		same(t, IsExport([]byte(saved[:101])), true)
-		must(restore(t, p.Store(), saved, Scope{}))(t)
-		same(t, exported(t, p.Store(), Scope{}), whole)
+		must(restore(t, p.Store(), saved, everything))(t)
+		same(t, exported(t, p.Store(), everything), whole)
 	})
 }
 
@@ -128,8 +154,8 @@ func TestBackupIsAWorkingDatabase(t *testing.T) {
 		noError(t, p.Store().Backup(t.Context(), path))
 		same(t, len(must(os.ReadDir(filepath.Dir(path)))(t)), 1)
 		backup := openAt(t, path)
-		same(t, exported(t, backup, Scope{}), exported(t, p.Store(), Scope{}))
-		if err := backup.ExportFile(t.Context(), path, Scope{}); err == nil || !strings.Contains(err.Error(), "the database itself") {
+		same(t, exported(t, backup, everything), exported(t, p.Store(), everything))
+		if err := backup.ExportFile(t.Context(), path, everything); err == nil || !strings.Contains(err.Error(), "the database itself") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -167,7 +193,7 @@ func TestTheManualsExportIsExact(t *testing.T) {
 	_, rest, _ := strings.Cut(string(must(os.ReadFile("../../docs/storage.md"))(t)), "```json")
 	example, _, _ := strings.Cut(strings.ReplaceAll(rest, "\r", ""), "```")
 	s := openAt(t, database.SQLite(t))
-	must(restore(t, s, example, Scope{}))(t)
+	must(restore(t, s, example, everything))(t)
 	same(t, shown(t, s.Project("shop"), "", Selection{}), "Parse: 3f9a1c2=101; SortStable: 3f9a1c2=5200")
-	same(t, "\n"+exported(t, s, Scope{}), example)
+	same(t, "\n"+exported(t, s, everything), example)
 }

@@ -15,6 +15,9 @@ import (
 	"stepwatch/internal/testenv/database"
 )
 
+const uncheckedBlocks = `SELECT count(*) FROM value_blocks WHERE checksum IS NULL
+	UNION ALL SELECT count(*) FROM sample_blocks WHERE checksum IS NULL`
+
 // Each folder in testdata holds a database and its export as one released format
 // wrote them. They never change. testdata/make.sh writes those of a new format.
 func TestEveryReleasedFormatOpens(t *testing.T) {
@@ -25,10 +28,19 @@ func TestEveryReleasedFormatOpens(t *testing.T) {
 		packed := must(os.Open(filepath.Join(folder, "lab.db.gz")))(t)
 		defer packed.Close()
 		noError(t, os.WriteFile(path, must(io.ReadAll(must(gzip.NewReader(packed))(t)))(t), 0o644))
-		checkFixture(t, openAt(t, path), export)
+		readOnly := &Store{name: path}
+		readOnly.connectFile(path, "&immutable=1")
+		same(t, isReadOnly(readOnly.migrate(t.Context(), migrations(), Read)), true)
+		noError(t, readOnly.migrateCopy(t.Context()))
+		checkFixture(t, readOnly, export)
+		noError(t, readOnly.Close())
+
+		migrated := openAt(t, path)
+		checkFixture(t, migrated, export)
+		same(t, must(All(t.Context(), migrated, Column[int], uncheckedBlocks))(t), []int{0, 0})
 		database.Each(t, func(t *testing.T, location string) {
 			s := openAt(t, location)
-			must(restore(t, s, export, Scope{}))(t)
+			must(restore(t, s, export, everything))(t)
 			checkFixture(t, s, export)
 		})
 	}
@@ -50,7 +62,7 @@ func checkFixture(t *testing.T, s *Store, export string) {
 	same(t, must(s.Project("other").Add(t.Context(), &bench.Run{RunInfo: header.RunInfo, Results: results}, AddOptions{}))(t).Duplicate, true)
 
 	// A later export may say more, but not less.
-	now := strings.Split(exported(t, s, Scope{}), "\n")
+	now := strings.Split(exported(t, s, everything), "\n")
 	for i, line := range strings.Split(strings.TrimSpace(export), "\n")[1:] {
 		var old, current any
 		noError(t, json.Unmarshal([]byte(line), &old))

@@ -88,7 +88,8 @@ func (j *Jobs) Source(ctx context.Context, id int64) (data []byte, err error) {
 
 // SaveWorker stores a worker's description, as JSON, and notes that it is alive.
 func (j *Jobs) SaveWorker(ctx context.Context, id string, description []byte) error {
-	_, err := j.store.Exec(ctx, `INSERT INTO workers (id, description, seen) VALUES ($1, $2, `+j.now()+`)
+	_, err := j.store.Exec(ctx, `INSERT INTO workers (id, description, seen, role)
+		VALUES ($1, $2, `+j.now()+`, `+j.role()+`)
 		ON CONFLICT (id) DO UPDATE SET description = excluded.description, seen = excluded.seen`, id, description)
 	return err
 }
@@ -103,13 +104,21 @@ func (j *Jobs) RemoveWorker(ctx context.Context, id string) error {
 type Worker struct {
 	Description []byte
 	Silence     time.Duration
+	// grants is nil for a worker that has the server's own rights.
+	grants []Grant
 }
 
 // Workers lists the workers.
 func (j *Jobs) Workers(ctx context.Context) ([]Worker, error) {
+	grants, err := j.grants(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return All(ctx, j.store, func(row Scanner, worker *Worker) error {
-		err := row.Scan(&worker.Description, &worker.Silence)
+		var role string
+		err := row.Scan(&worker.Description, &worker.Silence, &role)
+		worker.grants = grants[role]
 		worker.Silence *= time.Microsecond
 		return err
-	}, `SELECT description, `+j.now()+` - seen FROM workers ORDER BY id`)
+	}, `SELECT description, `+j.now()+` - seen, role FROM workers ORDER BY id`)
 }

@@ -33,6 +33,7 @@ const (
 type Job struct {
 	ID, Ticket                 int64
 	Project, Key, Target       string
+	Trust                      Trust
 	State                      JobState
 	Note, Worker               string
 	Attempts                   int
@@ -58,8 +59,9 @@ func (j *Jobs) now() string {
 func (j *Jobs) Add(ctx context.Context, job Job, source []byte, issue IssueTicket) (id int64, err error) {
 	key := sql.NullString{String: Text(job.Key), Valid: job.Key != ""}
 	err = j.store.Write(ctx, func(tx *Tx) error {
-		err := tx.QueryRow(ctx, `INSERT INTO jobs (project, key, target, spec, created) VALUES ($1, $2, $3, $4, `+j.now()+`)
-			ON CONFLICT (project, key) DO NOTHING RETURNING id`, job.Project, key, job.Target, job.Spec).Scan(&id)
+		err := tx.QueryRow(ctx, `INSERT INTO jobs (project, key, target, spec, trust, created)
+			VALUES ($1, $2, $3, $4, $5, `+j.now()+`) ON CONFLICT (project, key) DO NOTHING RETURNING id`,
+			job.Project, key, job.Target, job.Spec, string(job.Trust)).Scan(&id)
 		if errors.Is(err, ErrNotFound) {
 			return tx.QueryRow(ctx, `SELECT id FROM jobs WHERE project = $1 AND key = $2`, job.Project, key).Scan(&id)
 		} else if err != nil {
@@ -88,13 +90,13 @@ func setTicket(ctx context.Context, tx *Tx, id int64, issue IssueTicket) error {
 }
 
 const (
-	jobColumns     = `id, ticket, project, COALESCE(key, ''), target, state, note, worker, attempts, created, started, finished, spec`
+	jobColumns     = `id, ticket, project, COALESCE(key, ''), target, state, note, worker, attempts, created, started, finished, trust, spec`
 	jobWithOutcome = `SELECT ` + jobColumns + `, (SELECT outcome FROM job_results WHERE job_id = id) FROM jobs `
 )
 
 func scanJob(row Scanner, job *Job) error {
 	return row.Scan(&job.ID, &job.Ticket, &job.Project, &job.Key, &job.Target, &job.State, &job.Note, &job.Worker,
-		&job.Attempts, (*Time)(&job.Created), (*Time)(&job.Started), (*Time)(&job.Finished), &job.Spec, &job.Outcome)
+		&job.Attempts, (*Time)(&job.Created), (*Time)(&job.Started), (*Time)(&job.Finished), &job.Trust, &job.Spec, &job.Outcome)
 }
 
 // ByID returns a job with its outcome.

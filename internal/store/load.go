@@ -3,7 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -199,25 +199,37 @@ func (l *loader) finish(withSamples bool) []bench.Series {
 	return series
 }
 
-// eachBlock visits the blocks of some runs, all of them if blocks is nil. The bytes are valid during the visit only.
-func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples bool, visit func(run int64, block int, values, samples []byte) error) error {
+// blockVisitor is given bytes that are valid during the visit only.
+type blockVisitor func(run int64, block int, values, samples []byte) error
+
+// eachBlock checks and visits the blocks of some runs, all of them if blocks is nil.
+func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples bool, visit blockVisitor) error {
 	const runsAtOnce = 500
-	query := "SELECT run, block, data, NULL FROM value_blocks WHERE "
+	var run, block int64
+	var values, samples storedBlock
+	columns := []any{&run, &block, &values.data, &values.checksum}
+	query := "SELECT run, block, data, checksum FROM value_blocks WHERE "
 	if withSamples {
-		query = "SELECT run, block, v.data, s.data FROM value_blocks v LEFT JOIN sample_blocks s USING (run, block) WHERE "
+		columns = append(columns, &samples.data, &samples.checksum)
+		query = `SELECT run, block, v.data, v.checksum, s.data, s.checksum
+			FROM value_blocks v LEFT JOIN sample_blocks s USING (run, block) WHERE `
 	}
 	if blocks != nil {
 		query += "block IN (" + numberList(blocks) + ") AND "
 	}
-	var run, block int64
-	var values, samples sql.RawBytes
 	for some := range slices.Chunk(runs, runsAtOnce) {
 		err := each(ctx, v.q, func(row Scanner) error {
-			if err := row.Scan(&run, &block, &values, &samples); err != nil {
+			if err := row.Scan(columns...); err != nil {
 				return err
 			}
-			return visit(run, int(block), values, samples)
+			if !values.intact(run, block) || !samples.intact(run, block) {
+				return errDamaged
+			}
+			return visit(run, int(block), values.data, samples.data)
 		}, query+"run IN ("+numberList(some)+") ORDER BY run, block")
+		if errors.Is(err, errDamaged) {
+			return v.damaged(ctx, run)
+		}
 		if err != nil {
 			return err
 		}
@@ -232,7 +244,7 @@ func (v *view) pointsOf(ctx context.Context, run RunHeader, measures int) ([]poi
 		return unpackBlock(block, values, samples, nil, func(p *point) { points = append(points, *p) })
 	})
 	if err == nil && (len(points) != run.ResultCount || len(points) == 0 || points[len(points)-1].measure >= measures) {
-		return nil, v.q.explain(errDamaged)
+		return nil, v.damaged(ctx, run.id)
 	}
 	return points, err
 }

@@ -22,6 +22,11 @@ const migrationLock = 0x73746570
 
 type migration struct{ name, sql string }
 
+// completions do for a migration, by its name, what SQL cannot.
+var completions = map[string]func(context.Context, *Tx) error{
+	"0004_checksums": fillChecksums,
+}
+
 func migrations() []migration {
 	entries, _ := migrationFiles.ReadDir("migrations") // embedded, so it is there
 	all := make([]migration, len(entries))
@@ -59,6 +64,11 @@ func (s *Store) migrate(ctx context.Context, all []migration, mode Mode) error {
 		for _, next := range todo {
 			if _, err := tx.SQL.ExecContext(ctx, strings.ReplaceAll(next.sql, "{{id}}", id)); err != nil {
 				return fmt.Errorf("migration %s: %w", next.name, err)
+			}
+			if complete, ok := completions[next.name]; ok {
+				if err := complete(ctx, tx); err != nil {
+					return fmt.Errorf("migration %s: %w", next.name, err)
+				}
 			}
 			if _, err := tx.Exec(ctx, "INSERT INTO stepwatch_migrations VALUES (?)", next.name); err != nil {
 				return err

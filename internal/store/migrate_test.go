@@ -124,6 +124,30 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	same(t, shown(t, p, "", Selection{}), "x: a=1 b=2")
 }
 
+func TestAFlippedBitNamesItsRunAndHidingThatMendsTheHistory(t *testing.T) {
+	for _, table := range []string{"value_blocks", "sample_blocks"} {
+		onBoth(t, func(t *testing.T, p *Project) {
+			ctx, s := t.Context(), p.Store()
+			second := runOf("b<a", "x", 2)
+			second.Results[0].Samples = []float64{1, 3}
+			addAll(t, p, runOf("a", "x", 1), second)
+			data := must(All(ctx, s, Column[[]byte], "SELECT data FROM "+table+" WHERE run = 2"))(t)[0]
+			for at := range data {
+				data[at] ^= 1 << (at % 8)
+				must(s.Exec(ctx, "UPDATE "+table+" SET data = ? WHERE run = 2", data))(t)
+				data[at] ^= 1 << (at % 8)
+				_, err := p.History(ctx, linux, "", Selection{Samples: true})
+				if err == nil || !strings.Contains(err.Error(), "stepwatch hide 2") {
+					t.Fatalf("byte %d of %s: got %v", at, table, err)
+				}
+			}
+			noError(t, p.SetHidden(ctx, true, 2))
+			same(t, shown(t, p, "", Selection{Samples: true}), "x: a=1")
+			same(t, strings.Count(exported(t, s, Scope{}), `{"run"`), 1)
+		})
+	}
+}
+
 func TestDamagedBlocksAreErrors(t *testing.T) {
 	values, samples := packBlock([]point{{3, 1.5, 0.1, []float64{1, 2}, []int{1, 1}}, {measure: 100, value: 7}})
 	random := rand.New(rand.NewPCG(5, 6))

@@ -31,6 +31,8 @@ type Restored struct {
 	// Rows counts, by table, the rows that were added; LeftOut those that differ from what an existing project has.
 	Rows    map[string]int `json:"rows"`
 	LeftOut map[string]int `json:"left_out"`
+	// Withheld counts the rows that only Scope.Secrets would have taken.
+	Withheld map[string]int `json:"withheld"`
 }
 
 // Restore reads an export, all or nothing; name is for messages. A project
@@ -38,7 +40,9 @@ type Restored struct {
 // gains the runs and renames that it lacks, as imported history, and keeps its own alerts.
 func (s *Store) Restore(ctx context.Context, name string, in io.Reader, scope Scope, progress func(Imported)) (*Restored, error) {
 	r := &restorer{scope: scope, existing: map[string]bool{}, inserted: map[string]bool{},
-		Restored: &Restored{Projects: []string{}, Rows: map[string]int{}, LeftOut: map[string]int{}}}
+		Restored: &Restored{
+			Projects: []string{}, Rows: map[string]int{}, LeftOut: map[string]int{}, Withheld: map[string]int{},
+		}}
 	err := s.Write(ctx, func(tx *Tx) error {
 		if err := r.begin(ctx, tx); err != nil {
 			return err
@@ -213,10 +217,6 @@ func (r *restorer) addRow(ctx context.Context, row *exportRow) error {
 		return fmt.Errorf("the table %q is unknown: %w", row.Table, ErrNewer)
 	}
 	t := r.tables[at]
-	columns, cells, err := t.cells(row)
-	if err != nil {
-		return err
-	}
 	var project string
 	_ = json.Unmarshal(row.Values["project"], &project) // a table without the column belongs to no project
 	wanted, fresh := r.scope.Project == "" || project == r.scope.Project, !r.existing[project]
@@ -225,6 +225,14 @@ func (r *restorer) addRow(ctx context.Context, row *exportRow) error {
 	}
 	if r.scope.HistoryOnly || !wanted {
 		return nil
+	}
+	if !r.scope.Secrets && !row.removeSecrets() {
+		r.Withheld[t.name]++
+		return nil
+	}
+	columns, cells, err := t.cells(row)
+	if err != nil {
+		return err
 	}
 	r.inserted[t.name+" "+string(row.Values["id"])] = fresh
 	if fresh {

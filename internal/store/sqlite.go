@@ -47,13 +47,35 @@ func (s *Store) connectSQLite(ctx context.Context, path string, mode Mode) error
 	}
 	// A reader of a write-ahead log needs to create files. Where it cannot and there is no log, the file is complete.
 	_, err = s.reader.ExecContext(ctx, "SELECT 1 FROM sqlite_schema LIMIT 1")
-	if code := sqliteCode(err); code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN {
+	if isReadOnly(err) {
 		if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
 			_ = s.Close() // nothing was opened
 			s.connectFile(path, "&immutable=1")
 		}
 	}
 	return nil
+}
+
+func isReadOnly(err error) bool {
+	code := sqliteCode(err)
+	return code == sqlite3.SQLITE_READONLY || code == sqlite3.SQLITE_CANTOPEN
+}
+
+// migrateCopy lets an older database be read where it cannot be changed.
+func (s *Store) migrateCopy(ctx context.Context) error {
+	dir, err := os.MkdirTemp("", "stepwatch-")
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, "migrated.db")
+	_, err = s.reader.ExecContext(ctx, "VACUUM INTO ?", path)
+	err = errors.Join(err, s.Close())
+	s.copyDir = dir
+	if err != nil {
+		return err
+	}
+	s.connectFile(path, "")
+	return s.migrate(ctx, migrations(), Existing)
 }
 
 func (s *Store) connectFile(path, options string) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
 
@@ -45,6 +46,8 @@ type Store struct {
 	postgres       bool
 	name           string
 	projects       sync.Map // name to *projectCache
+	// copyDir holds the migrated copy of an older database on read-only media.
+	copyDir string
 }
 
 // IsPostgres reports whether a location is a PostgreSQL URL rather than a file's path.
@@ -74,6 +77,9 @@ func Open(ctx context.Context, location string, mode Mode) (*Store, error) {
 	} else {
 		err = s.migrate(ctx, migrations(), mode)
 	}
+	if mode == Read && isReadOnly(err) {
+		err = s.migrateCopy(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
@@ -95,7 +101,9 @@ func (s *Store) connectPostgres(location string) error {
 }
 
 // Close waits for the queries that have started.
-func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	return errors.Join(s.reader.Close(), s.writer.Close(), os.RemoveAll(s.copyDir))
+}
 
 // DB is the pool that writes. On SQLite it has a single connection, so nothing
 // inside Write may use it.

@@ -143,13 +143,14 @@ func (w *writer) insert(ctx context.Context, run *RunHeader, points []point) err
 		block := points[0].measure / blockWidth
 		end, _ := slices.BinarySearchFunc(points, (block+1)*blockWidth, func(p point, measure int) int { return p.measure - measure })
 		values, samples := packBlock(points[:end])
-		if valueRows = append(valueRows, run.id, block, values); samples != nil {
-			sampleRows = append(sampleRows, run.id, block, samples)
+		valueRows = append(valueRows, run.id, block, values, checksum(run.id, int64(block), values))
+		if samples != nil {
+			sampleRows = append(sampleRows, run.id, block, samples, checksum(run.id, int64(block), samples))
 		}
 		points = points[end:]
 	}
-	if err := w.tx.insertRows(ctx, "value_blocks (run, block, data)", 3, valueRows); err != nil {
+	if err := w.tx.insertBlocks(ctx, "value_blocks", valueRows); err != nil {
 		return err
 	}
-	return w.tx.insertRows(ctx, "sample_blocks (run, block, data)", 3, sampleRows)
+	return w.tx.insertBlocks(ctx, "sample_blocks", sampleRows)
 }

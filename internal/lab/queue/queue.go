@@ -172,6 +172,7 @@ func (q *Queue) Submit(ctx context.Context, key string, spec job.Spec) (*Job, er
 		return nil, err
 	}
 	row := store.Job{Project: spec.Project, Key: key, Target: spec.Target, Spec: encoded}
+	row.Trust = store.TrustOf(spec.Trusted)
 	source, err := q.packSource(ctx, &spec)
 	if errors.Is(err, job.ErrUnobtainable) {
 		row.State, row.Note = Failed, err.Error()

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -240,32 +239,5 @@ func TestTheJobAndNotItsResultDecidesTheBranch(t *testing.T) {
 	}
 	if runs := testenv.Must(db.Project("demo").Runs(ctx, store.RunFilter{})); len(runs) != 1 || runs[0].Branch != "feature" {
 		t.Errorf("%+v", runs)
-	}
-}
-
-func TestTheWorkersRoleCanWorkAndNoMore(t *testing.T) {
-	t.Parallel()
-	ctx, location := t.Context(), database.Postgres(t)
-	db := connect(t, location, store.Create)
-	server := start(t, testenv.Must(Open(ctx, db, Options{Patience: quick})))
-	testenv.Must(db.Jobs().GrantWorker(ctx, "arm pool", "secret"))
-	address := testenv.Must(url.Parse(location))
-	address.User = url.User("arm pool")
-	restricted := connect(t, address.String(), store.Restricted)
-	start(t, testenv.Must(OpenWorker(restricted, measuring(t))))
-	await(t, server, testenv.Must(server.Submit(ctx, "", runSpec(t, ""))).ID, is(Done))
-	if recordedRuns(t, db) != 1 || testenv.Must(restricted.Jobs().Privileged(ctx)) || !testenv.Must(db.Jobs().Privileged(ctx)) {
-		t.Error("the run is missing, or the roles are mistaken for each other")
-	}
-
-	refused := []string{"UPDATE jobs SET spec = ''", "DELETE FROM jobs", "UPDATE job_results SET outcome = ''", "DELETE FROM job_artifacts", "DELETE FROM river_job"}
-	for _, table := range testenv.Must(store.All(ctx, db, store.Column[string],
-		`SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename !~ '^(job|river_job|river_queue|workers)'`)) {
-		refused = append(refused, "SELECT FROM "+table, "DELETE FROM "+table, "INSERT INTO "+table+" DEFAULT VALUES")
-	}
-	for _, statement := range refused {
-		if _, err := restricted.Exec(ctx, statement); err == nil || !strings.Contains(err.Error(), "permission denied") {
-			t.Errorf("%s: %v", statement, err)
-		}
 	}
 }

@@ -113,19 +113,26 @@ func (q *Queue) describe(ctx context.Context, rows []store.Job) ([]*Job, error) 
 				described.State, described.Note, described.Outcome = Failed, "the worker's result cannot be read: "+err.Error(), nil
 			}
 		}
-		if row.State == Queued && !slices.ContainsFunc(workers, func(w Worker) bool { return w.Serves(row.Target) }) {
-			described.NoWorker, described.Note = true, noWorkerNote(row.Target)
+		if note := noWorkerNote(row, workers); row.State == Queued && note != "" {
+			described.NoWorker, described.Note = true, note
 		}
 		jobs[i] = described
 	}
 	return jobs, nil
 }
 
-func noWorkerNote(target string) string {
-	if target == "" {
+// noWorkerNote is empty if some worker can take the job.
+func noWorkerNote(row store.Job, workers []Worker) string {
+	serving := slices.DeleteFunc(slices.Clone(workers), func(w Worker) bool { return !w.Serves(row.Target) })
+	switch {
+	case slices.ContainsFunc(serving, func(w Worker) bool { return w.stored.MayTake(row) }):
+		return ""
+	case len(serving) > 0:
+		return fmt.Sprintf("no worker's role may take %s jobs of %q; see 'stepwatch worker grant'", row.Trust, row.Project)
+	case row.Target == "":
 		return "no worker is running"
 	}
-	return fmt.Sprintf("no worker serves the target %q; start one with 'stepwatch worker --target %s'", target, target)
+	return fmt.Sprintf("no worker serves the target %q; start one with 'stepwatch worker --target %[1]s'", row.Target)
 }
 
 // Log returns a job's log from a byte offset on. The next offset is this one plus the length.
@@ -185,6 +192,8 @@ type Worker struct {
 	Alive   bool      `json:"alive"`
 	// Job is the job in progress, or 0.
 	Job int64 `json:"job,omitempty"`
+
+	stored store.Worker
 }
 
 // Serves reports whether the worker is alive and takes a target's jobs.
@@ -200,7 +209,7 @@ func (q *Queue) Workers(ctx context.Context) ([]Worker, error) {
 	}
 	var workers []Worker
 	for _, row := range rows {
-		var worker Worker
+		worker := Worker{stored: row}
 		if json.Unmarshal(row.Description, &worker) == nil {
 			worker.Seen, worker.Alive = time.Now().Add(-row.Silence), row.Silence < silentAfter
 			workers = append(workers, worker)
