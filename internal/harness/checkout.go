@@ -15,6 +15,8 @@ type Checkout struct {
 	Suite              config.Suite
 	// Chosen are the cases that the user named, by their full names or the harness's own. None means all.
 	Chosen []string
+	// Confined says that only a fetch has a network.
+	Confined bool
 	Runner
 }
 

@@ -10,8 +10,8 @@ import (
 )
 
 // SliceTime is about how long the timed part of one run should be. Short runs keep the two of a pair close in
-// time, and the evidence is in their number.
-const SliceTime = 8 * time.Millisecond
+// time, and the evidence is in their number. Much shorter ones scatter by how many timer ticks they happen to meet.
+const SliceTime = 12 * time.Millisecond
 
 // Driver runs the benchmarks of one checkout.
 type Driver interface {
@@ -36,6 +36,11 @@ type Layout interface {
 	// that core and nothing else, and the Case says so where it cannot.
 	Run(ctx context.Context, c Case, iterations int, core Core) ([]bench.Result, error)
 	Close() error
+}
+
+// Preparer is a Layout with work to do before a case's first run, which would disturb other cases' runs.
+type Preparer interface {
+	Prepare(ctx context.Context, c Case) error
 }
 
 // Case is one benchmark, as a survey found it.

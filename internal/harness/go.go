@@ -10,7 +10,7 @@ import (
 )
 
 var goHarness = harness{
-	name: bench.HarnessGo, kind: "go", find: findGo,
+	name: bench.HarnessGo, kind: "go", find: findGo, driver: newGo,
 	command: "go test -run=^$ -benchmem", all: "-bench=.", filter: goFilter, targets: goPackages,
 }
 
