@@ -2,6 +2,7 @@
 package alert
 
 import (
+	"slices"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -85,12 +86,8 @@ type Change struct {
 	Config bench.Config `json:"config"`
 	bench.Measure
 	Span
-	Verdict bench.Verdict  `json:"verdict"`
-	Before  float64        `json:"before"`
-	After   float64        `json:"after"`
-	Ratio   bench.Optional `json:"ratio"`
-	Low     bench.Optional `json:"low"`
-	High    bench.Optional `json:"high"`
+	Verdict bench.Verdict `json:"verdict"`
+	bench.Change
 	// Noise is the series' relative spread from run to run.
 	Noise      bench.Optional `json:"noise"`
 	Convincing bool           `json:"convincing"`
@@ -102,6 +99,20 @@ type Change struct {
 	LastSeen string `json:"last_seen,omitempty"`
 	// FixedBy is the commit that undid this change, if one has.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
+}
+
+// Reading is where a change is, and how large.
+type Reading struct {
+	Span
+	bench.Change
+}
+
+// Estimate is the change as the history shows it.
+func (c *Change) Estimate() Reading { return Reading{c.Span, c.Change} }
+
+// ChangesIn lists the changes in one configuration, the best to measure first.
+func (a *Alert) ChangesIn(config bench.Config) []Change {
+	return slices.DeleteFunc(slices.Clone(a.Changes), func(c Change) bool { return c.Config != config })
 }
 
 // The kinds of event that the history causes. A change of state by hand has the state as its kind.

@@ -35,7 +35,7 @@ func Convincing(found *detect.Result, c *detect.Change, age int) bool {
 }
 
 func isClear(found *detect.Result, c *detect.Change) bool {
-	return Change{Before: c.Before, After: c.After, Noise: found.Series[c.Series].Noise}.IsClear(c.RunsAfter)
+	return Change{Change: bench.NewChange(c.Before, c.After), Noise: found.Series[c.Series].Noise}.IsClear(c.RunsAfter)
 }
 
 // IsClear reports whether a change stands far above the noise of its first few runs.
@@ -50,9 +50,5 @@ func (c Change) Clarity() float64 {
 	if !c.Noise.Known() {
 		c.Noise = unknownNoise
 	}
-	step := float64(largestStep)
-	if c.Before*c.After > 0 {
-		step = min(step, math.Abs(math.Log(c.After/c.Before)))
-	}
-	return step / max(float64(c.Noise), leastNoise)
+	return min(c.Size(), largestStep) / max(float64(c.Noise), leastNoise)
 }

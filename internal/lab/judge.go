@@ -121,7 +121,7 @@ func (w *window) outlier(series *bench.Series, commit bench.Commit, before int, 
 	change := alert.Change{
 		Config: w.timeline.Config, Measure: series.Measure, Verdict: series.Better.Judge(y.level, value),
 		Span:   alert.Span{Commit: commit, Good: w.history.Runs[series.At[series.Search(before)-1]].Commit.Hash, Bad: commit.Hash},
-		Before: y.level, After: value, Ratio: bench.None(), Low: bench.None(), High: bench.None(), Noise: bench.None(),
+		Change: bench.Change{Before: y.level, After: value, Ratio: bench.None(), Low: bench.None(), High: bench.None()}, Noise: bench.None(),
 	}
 	if y.level > 0 {
 		margin := stats.StudentCritical(0.05, float64(y.degrees)) * y.spread

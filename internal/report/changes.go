@@ -147,7 +147,7 @@ func Changes(detections []*Detection, options ChangeOptions) *document.Document 
 	}
 	for _, finding := range newest {
 		doc.Add(document.Heading{Level: 1, Text: document.Plain(finding.Title())})
-		doc.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+		doc.Add(finding.Account(options.Settings).Blocks(options)...)
 	}
 	if len(older) > 0 {
 		doc.Add(document.Heading{Level: 1, Text: document.Plain(text.Counted(len(older), "older finding"))},
@@ -155,7 +155,8 @@ func Changes(detections []*Detection, options ChangeOptions) *document.Document 
 	}
 	for _, finding := range older {
 		if !options.Brief {
-			doc.Add(document.Details{Summary: document.Plain(finding.Title()), Blocks: finding.Summary(options)})
+			summary := finding.Account(options.Settings).Summary(options)
+			doc.Add(document.Details{Summary: document.Plain(finding.Title()), Blocks: summary})
 		}
 	}
 	for _, d := range detections {

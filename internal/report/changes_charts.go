@@ -6,25 +6,27 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
 )
 
 // chartRuns is how many runs on each side of a change its chart shows.
 const chartRuns = 60
 
-// chartWindow gives positions in the series: some runs before the change, the change, and some after.
-func chartWindow(series *bench.Series, change *detect.Change, runs int) (from, split, to int) {
-	split = series.Search(change.Run)
-	return max(0, split-runs), split, min(len(series.At), split+runs)
+// Around gives positions in the row's series: some runs before the change, the change, and some after.
+func (r Row) Around(runs int) (from, split, to int) {
+	split = r.Series.Search(r.Run)
+	return max(0, split-runs), split, min(len(r.Series.At), split+runs)
 }
 
-// Charts shows the history and the two distributions of the finding's largest changes.
-func (f Finding) Charts(options ChangeOptions) []document.Block {
-	changes := slices.Clone(f.Changes)
-	slices.SortStableFunc(changes, func(a, b *detect.Change) int {
+// Charts shows the history and the two distributions of the largest changes.
+func (a Account) Charts(options ChangeOptions) []document.Block {
+	changes := slices.DeleteFunc(slices.Clone(a.Rows), func(row Row) bool { return row.Series == nil })
+	if len(changes) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(changes, func(x, y Row) int {
 		// Regressions sort after improvements by name, and come first here.
-		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), bySize(b, a))
+		return cmp.Or(cmp.Compare(y.Verdict, x.Verdict), largerFirst(x, y))
 	})
 	title := "Graphs"
 	if len(changes) > mostCharts {
@@ -32,10 +34,11 @@ func (f Finding) Charts(options ChangeOptions) []document.Block {
 	}
 	blocks := []document.Block{document.Heading{Level: 2, Text: document.Plain(title)}}
 	for i, change := range changes {
-		series := f.series(change)
-		from, split, to := chartWindow(series, change, chartRuns)
+		series := change.Series
+		from, split, to := change.Around(chartRuns)
 		name := seriesName(series.Measure).String()
-		history := document.Figure{Caption: name, SVG: f.HistoryChart(change.Series, from, to).SVG(), Sketch: historySketch(series, from, split, to)}
+		chart := change.Chart(a.History.Runs, series, from, to)
+		history := document.Figure{Caption: name, SVG: chart.SVG(), Sketch: historySketch(series, from, split, to)}
 		histogram := document.Histogram{Title: "Runs before and after", Unit: series.Unit, Sets: []document.ValueSet{
 			{Name: "before", Values: series.Values[max(from, series.Search(change.From)):split]},
 			{Name: "after", Values: series.Values[split:min(to, series.Search(change.To+1))]},
@@ -60,11 +63,30 @@ func historySketch(series *bench.Series, from, split, to int) string {
 
 // HistoryChart plots the points of a series from one position up to another, with its levels and changes.
 func (d *Detection) HistoryChart(index, from, to int) document.LineChart {
-	series, summary, runs := &d.History.Series[index], &d.Result.Series[index], d.History.Runs
+	return d.overlay(index).Chart(d.History.Runs, &d.History.Series[index], from, to)
+}
+
+func (d *Detection) overlay(series int) Overlay {
+	var o Overlay
+	summary := &d.Result.Series[series]
+	for _, level := range summary.Levels {
+		o.Levels = append(o.Levels, document.Level{From: level.From, To: level.To, Value: level.Value})
+	}
+	for _, index := range summary.Changes {
+		c := &d.Result.Changes[index]
+		o.Marks = append(o.Marks, document.Mark{
+			Position: c.Run, Earliest: c.Base + 1, Latest: c.Head, Verdict: c.Verdict, Label: MoveWords(c.Ratio, c.Before),
+		})
+	}
+	return o
+}
+
+// Chart plots the points of a series from one position up to another, under the part of the overlay that lies there.
+func (o Overlay) Chart(runs []bench.RunInfo, series *bench.Series, from, to int) document.LineChart {
 	chart := document.LineChart{Title: "History of " + seriesName(series.Measure).String(), Unit: series.Unit, Lines: make([]document.Line, 1)}
 	chart.Tick = func(run int) string {
 		if RunDate(runs[series.At[from]]) == RunDate(runs[series.At[to-1]]) {
-			return bench.ShortHash(d.hash(run))
+			return bench.ShortHash(runs[run].Commit.Hash)
 		}
 		return RunDate(runs[run])
 	}
@@ -74,14 +96,14 @@ func (d *Detection) HistoryChart(index, from, to int) document.LineChart {
 		chart.Lines[0].Points = append(chart.Lines[0].Points, document.Point{Position: int(series.At[position]), Value: series.Values[position], Commit: run.Commit.Hash, Label: label.String()})
 	}
 	first, last := int(series.At[from]), int(series.At[to-1])
-	for _, level := range summary.Levels {
+	for _, level := range o.Levels {
 		if level.To >= first && level.From <= last {
-			chart.Levels = append(chart.Levels, document.Level{From: level.From, To: level.To, Value: level.Value})
+			chart.Levels = append(chart.Levels, level)
 		}
 	}
-	for _, index := range summary.Changes {
-		if change := &d.Result.Changes[index]; change.Run > first && change.Run <= last {
-			chart.Marks = append(chart.Marks, document.Mark{Position: change.Run, Earliest: change.Base + 1, Latest: change.Head, Verdict: change.Verdict, Label: MoveWords(change.Ratio, change.Before)})
+	for _, mark := range o.Marks {
+		if mark.Position > first && mark.Position <= last {
+			chart.Marks = append(chart.Marks, mark)
 		}
 	}
 	return chart

@@ -9,22 +9,23 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
 	"stepwatch/internal/text"
 )
 
-// Summary is where the finding happened, and a table of its changes for each class.
-func (f Finding) Summary(options ChangeOptions) []document.Block {
-	blocks := f.cautions()
-	blocks = append(blocks, document.Heading{Level: 2, Text: document.Plain("Run Information")}, f.runInformation(options))
-	instructions := f.instructionSeries()
+// Summary is where the changes happened, and a table of them for each class.
+func (a Account) Summary(options ChangeOptions) []document.Block {
+	blocks := a.cautions()
+	blocks = append(blocks, document.Heading{Level: 2, Text: document.Plain("Run Information")}, a.runInformation(options))
+	instructions := a.instructionSeries()
 	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
-		classes := map[string][]*detect.Change{}
-		for _, change := range f.Changes {
-			if change.Verdict == verdict {
-				class := classOf(f.series(change).Measure)
-				classes[class] = append(classes[class], change)
+		classes := map[string][]Row{}
+		for _, row := range a.Rows {
+			if row.Verdict == verdict {
+				class := classOf(row.Measure)
+				classes[class] = append(classes[class], row)
 			}
 		}
 		poolSingles(classes)
@@ -33,14 +34,14 @@ func (f Finding) Summary(options ChangeOptions) []document.Block {
 			if class != "" {
 				title = document.Join(title, " in ", document.Code(class))
 			}
-			blocks = append(blocks, document.Heading{Level: 2, Text: title}, f.classTable(class, classes[class], instructions, options))
+			blocks = append(blocks, document.Heading{Level: 2, Text: title}, a.classTable(class, classes[class], instructions, options))
 		}
 	}
 	return blocks
 }
 
 // poolSingles lists classes of one change together, where there are so many that headings would drown the rows.
-func poolSingles(classes map[string][]*detect.Change) {
+func poolSingles(classes map[string][]Row) {
 	const tolerated = 3
 	var singles []string
 	for class, changes := range classes {
@@ -58,9 +59,9 @@ func poolSingles(classes map[string][]*detect.Change) {
 	}
 }
 
-func (f Finding) cautions() []document.Block {
+func (a Account) cautions() []document.Block {
 	var differences []document.Text
-	for _, difference := range f.Group.Context {
+	for _, difference := range a.Differences {
 		differences = append(differences, document.Join(document.Code(difference.Key), " went from ",
 			document.Code(cmp.Or(difference.Before, "unknown")), " to ", document.Code(cmp.Or(difference.After, "unknown"))))
 	}
@@ -69,7 +70,7 @@ func (f Finding) cautions() []document.Block {
 		context = document.Join("At the same time, ", document.Separated("; ", differences...), ".")
 	}
 	switch {
-	case f.Group.SuiteWide:
+	case a.SuiteWide:
 		return []document.Block{document.Caution{Text: document.Separated(" ",
 			document.Plain("Nearly the whole suite moved at once, so this is possibly the machine or the toolchain rather than the code."), context)}}
 	case context != nil:
@@ -78,10 +79,9 @@ func (f Finding) cautions() []document.Block {
 	return nil
 }
 
-func (f Finding) runInformation(options ChangeOptions) document.Facts {
-	labels := f.History.Config.Labels()
-	base, head := f.History.Runs[f.Group.Base], f.History.Runs[f.Group.Head]
-	context := f.first().Context
+func (a Account) runInformation(options ChangeOptions) document.Facts {
+	labels := a.History.Config.Labels()
+	context := a.Context
 	queue := cmp.Or(labels["queue"], labels["pool"], labels["target"], labels["machine"], context[bench.ContextHost])
 	facts := document.Facts{
 		{Name: "Architecture", Value: codeIfAny(labels[bench.LabelArch])},
@@ -89,15 +89,15 @@ func (f Finding) runInformation(options ChangeOptions) document.Facts {
 		{Name: "Queue", Value: codeIfAny(queue)},
 		{Name: "CPU", Value: codeIfAny(context[bench.ContextCPU])},
 		{Name: "Toolchain", Value: codeIfAny(context[bench.ContextToolchain])},
-		{Name: "Baseline", Value: CommitWithSubject(options.Settings, base.Commit)},
-		{Name: "Compare", Value: CommitWithSubject(options.Settings, head.Commit)},
+		{Name: "Baseline", Value: CommitWithSubject(options.Settings, a.Base)},
+		{Name: "Compare", Value: CommitWithSubject(options.Settings, a.Head)},
 	}
-	if candidates := f.Group.Head - f.Group.Base; candidates > 1 {
-		facts = append(facts, document.Fact{Name: "Likeliest", Value: document.Join(CommitWithSubject(options.Settings, f.first().Commit),
-			fmt.Sprintf(" (of %d measured commits that could be the cause)", candidates))})
+	if a.Candidates > 1 {
+		facts = append(facts, document.Fact{Name: "Likeliest", Value: document.Join(CommitWithSubject(options.Settings, a.Likeliest),
+			fmt.Sprintf(" (of %d measured commits that could be the cause)", a.Candidates))})
 	}
-	facts = append(facts, document.Fact{Name: "Diff", Value: DiffLink(options.Settings, base.Commit.Hash, head.Commit.Hash)},
-		document.Fact{Name: "Configs", Value: codeIfAny(strings.Join(f.History.Config.Extras(), ", "))})
+	facts = append(facts, document.Fact{Name: "Diff", Value: DiffLink(options.Settings, a.Base.Hash, a.Head.Hash)},
+		document.Fact{Name: "Configs", Value: codeIfAny(strings.Join(a.History.Config.Extras(), ", "))})
 	return slices.DeleteFunc(facts, func(fact document.Fact) bool { return fact.Value == nil })
 }
 
@@ -109,35 +109,30 @@ func codeIfAny(words string) document.Text {
 }
 
 // instructionSeries finds the instruction counts of each case that has them.
-func (f Finding) instructionSeries() map[string]*bench.Series {
+func (a Account) instructionSeries() map[string]*bench.Series {
 	found := map[string]*bench.Series{}
-	for i := range f.History.Series {
-		if series := &f.History.Series[i]; series.Metric == bench.MetricInstructions {
+	for i := range a.History.Series {
+		if series := &a.History.Series[i]; series.Metric == bench.MetricInstructions {
 			found[series.Benchmark] = series
 		}
 	}
 	return found
 }
 
-func (f Finding) classTable(class string, changes []*detect.Change, instructions map[string]*bench.Series, options ChangeOptions) document.Table {
+func (a Account) classTable(class string, rows []Row, instructions map[string]*bench.Series, options ChangeOptions) document.Table {
 	table := document.NewTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
 		">Baseline IR", ">Compare IR", ">IR Ratio", "History", "Note")
-	slices.SortStableFunc(changes, func(a, b *detect.Change) int { return bySize(b, a) })
-	for _, change := range changes {
-		series, summary := f.series(change), &f.Result.Series[change.Series]
-		scale := series.Unit.ScaleFor(change.Before, change.After)
-		ratio := RatioWithInterval(change.Ratio, change.Low, change.High)
-		ratio[0].Style = VerdictStyle(change.Verdict)
-		var edge document.Text
-		if options.Settings.Detect.Rules.Autofiler {
-			edge = document.Plain(fmt.Sprint(change.Edge))
+	slices.SortStableFunc(rows, largerFirst)
+	for _, row := range rows {
+		scale := row.Unit.ScaleFor(row.Before, row.After)
+		ratio := RatioWithInterval(row.Ratio, row.Low, row.High)
+		ratio[0].Style = VerdictStyle(row.Verdict)
+		cells := []document.Text{
+			linkedName(a.History, class, row.Measure, options),
+			document.Plain(scale.Format(row.Before)), document.Plain(scale.Format(row.After)), ratio, row.Noise, row.Edge,
 		}
-		row := []document.Text{f.linkedName(class, series.Measure, options), document.Plain(scale.Format(change.Before)), document.Plain(scale.Format(change.After)),
-			ratio, noiseWords(summary), edge}
-		row = append(row, instructionCells(instructions[series.Benchmark], series, change)...)
-		from, split, to := chartWindow(series, change, sparklineRuns)
-		trend := document.Sparkline(series.Values[from:to], 2*sparklineRuns)
-		table.Add(append(row, document.Code(markSparkline(trend, split-from)), f.note(change, options))...)
+		cells = append(cells, instructionCells(instructions[row.Benchmark], row)...)
+		table.Add(append(cells, row.trend(), row.Note)...)
 	}
 	return table.Pruned()
 }
@@ -145,17 +140,25 @@ func (f Finding) classTable(class string, changes []*detect.Change, instructions
 // sparklineRuns is how many runs on each side of a change its sparkline shows.
 const sparklineRuns = 8
 
+func (r Row) trend() document.Text {
+	if r.Series == nil {
+		return nil
+	}
+	from, split, to := r.Around(sparklineRuns)
+	return document.Code(markSparkline(document.Sparkline(r.Series.Values[from:to], 2*sparklineRuns), split-from))
+}
+
 func markSparkline(line string, at int) string {
 	runes := []rune(line)
 	return string(runes[:at]) + "|" + string(runes[at:])
 }
 
-func instructionCells(counts, changed *bench.Series, change *detect.Change) []document.Text {
-	if counts == nil || counts == changed {
+func instructionCells(counts *bench.Series, row Row) []document.Text {
+	if counts == nil || row.Series == nil || counts == row.Series {
 		return make([]document.Text, 3)
 	}
-	before, hadBefore := counts.ValueAt(change.Base)
-	after, hadAfter := counts.ValueAt(change.Head)
+	before, hadBefore := counts.ValueAt(row.Base)
+	after, hadAfter := counts.ValueAt(row.Head)
 	if !hadBefore || !hadAfter {
 		return make([]document.Text, 3)
 	}
@@ -170,17 +173,17 @@ func noiseWords(summary *detect.Summary) document.Text {
 	return document.Plain(Percent(float64(summary.Noise)))
 }
 
-func (f Finding) note(change *detect.Change, options ChangeOptions) document.Text {
+func (f Finding) note(change *detect.Change, settings *config.Config) document.Text {
 	var notes []document.Text
 	link := func(words string, other int) {
 		if other != detect.NoChange {
-			notes = append(notes, document.Join(words, CommitLink(options.Settings, f.hash(f.Result.Changes[other].Run))))
+			notes = append(notes, document.Join(words, CommitLink(settings, f.hash(f.Result.Changes[other].Run))))
 		}
 	}
 	link("undone at ", change.UndoneBy)
 	link("undoes ", change.Undoes)
 	if change.Run != f.Group.Run {
-		notes = append(notes, document.Join("first seen at ", CommitLink(options.Settings, f.hash(change.Run))))
+		notes = append(notes, document.Join("first seen at ", CommitLink(settings, f.hash(change.Run))))
 	}
 	if summary := &f.Result.Series[change.Series]; change.RunsAfter < fewRuns && !summary.Exact && change.To == len(f.History.Runs)-1 {
 		notes = append(notes, document.Plain(text.Counted(change.RunsAfter, "run")+" so far"))

@@ -44,12 +44,11 @@ func quoteRevision(label string) string { return text.QuotePOSIX(revision(label)
 // reproCases is how many cases a command names; for more, it runs them all.
 const reproCases = 40
 
-// Repro gives the commands that measure the finding's benchmarks at both commits.
-func (f Finding) Repro(options ChangeOptions) []document.Block {
+// Repro gives the commands that measure the account's benchmarks at both commits.
+func (a Account) Repro(options ChangeOptions) []document.Block {
 	byHarness := map[string][]bench.Measure{}
-	for _, change := range f.Changes {
-		measure := f.series(change).Measure
-		byHarness[measure.Harness] = append(byHarness[measure.Harness], measure)
+	for _, row := range a.Rows {
+		byHarness[row.Harness] = append(byHarness[row.Harness], row.Measure)
 	}
 	blocks := []document.Block{document.Heading{Level: 2, Text: document.Plain("Repro")}}
 	if prerequisites := options.Settings.Repro.Prerequisites; len(prerequisites) > 0 {
@@ -59,7 +58,7 @@ func (f Finding) Repro(options ChangeOptions) []document.Block {
 		}
 		blocks = append(blocks, document.Say("Prerequisites:"), list)
 	}
-	base, head := revision(f.hash(f.Group.Base)), revision(f.hash(f.Group.Head))
+	base, head := revision(a.Base.Hash), revision(a.Head.Hash)
 	for _, shell := range reproShells {
 		var measuring []string
 		for _, harness := range slices.Sorted(maps.Keys(byHarness)) {

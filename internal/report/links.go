@@ -77,13 +77,20 @@ func fillForSeries(template string, configuration bench.Config, measure bench.Me
 
 // linkedName is a series' name under its class, with links to its history and its source.
 func (d *Detection) linkedName(class string, measure bench.Measure, options ChangeOptions) document.Text {
-	newest := d.hash(len(d.History.Runs) - 1)
-	history := fillForSeries(options.Settings.Links.History, d.History.Config, measure, newest)
+	return linkedName(d.History, class, measure, options)
+}
+
+func linkedName(within *bench.History, class string, measure bench.Measure, options ChangeOptions) document.Text {
+	var newest string
+	if len(within.Runs) > 0 {
+		newest = within.Runs[len(within.Runs)-1].Commit.Hash
+	}
+	history := fillForSeries(options.Settings.Links.History, within.Config, measure, newest)
 	if options.HistoryLink != nil {
-		history = options.HistoryLink(d.History.Config, measure)
+		history = options.HistoryLink(within.Config, measure)
 	}
 	name := withMetric(document.Code(withinClass(class, measure.Benchmark)).Link(history), measure)
-	if source := SourceLink(options.Settings, d.History.Config, measure, newest); source != "" {
+	if source := SourceLink(options.Settings, within.Config, measure, newest); source != "" {
 		name = document.Join(name, " ", document.Plain("(source)").Link(source))
 	}
 	return name

@@ -32,7 +32,7 @@ func fillLab(t *testing.T, s *Store) {
 	noError(t, p.SetHidden(ctx, true, 4))
 	noError(t, p.Rename(ctx, Rename{"old", repeated.Results[0].Benchmark}))
 	noError(t, p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
-		change := alert.Change{Measure: timeOf("other"), Ratio: bench.None(), RevealedBy: "b"}
+		change := alert.Change{Measure: timeOf("other"), Change: bench.Change{Ratio: bench.None()}, RevealedBy: "b"}
 		return alerts.Save(ctx, &alert.Alert{State: alert.Open, Changes: []alert.Change{change}}, &alert.Event{Kind: alert.EventOpened})
 	}))
 	must(p.SetAlertState(ctx, 1, alert.Accepted, "maintainer", "worth it"))(t)

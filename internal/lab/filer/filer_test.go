@@ -172,7 +172,7 @@ func TestAnAlertIsFiledClosedAndReopened(t *testing.T) {
 	w := newWorld(t, runner)
 	w.slowDown()
 	issue := w.issues(1)[0]
-	w.says(issue.Title, "[Perf] linux/amd64: 1 regression on 2023-11-")
+	w.says(issue.Title, "[Perf] linux/amd64: regression in pkg.Parse<@all> at "+hashOf(32)[:10])
 	w.says(issue.Body, "**Confirmed**", "**Culprit:** `"+hashOf(32)[:10], "`decode`", "Run Information", "Test/Base", "`pkg.Parse<@all>`", "go test")
 	if len(runner.ran) != 3 || runner.ran[0].Base != hashOf(30) || issue.Labels[0] != "performance-regression" {
 		t.Errorf("labels %v after %+v", issue.Labels, runner.ran)
@@ -339,6 +339,6 @@ func TestTheWebhookHearsOfEachStandingOnce(t *testing.T) {
 	if w.issues(1); len(heard) != 2 {
 		t.Fatalf("%d messages, want 2", len(heard))
 	}
-	w.says(<-heard, "1 regression", address)
+	w.says(<-heard, "regression in", address)
 	w.says(<-heard, "Recovered")
 }

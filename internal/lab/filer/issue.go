@@ -10,10 +10,9 @@ import (
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
-	"stepwatch/internal/lab"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/report"
-	"stepwatch/internal/text"
+	"stepwatch/internal/store"
 )
 
 // Report is an alert with its evidence, as its issue shows it.
@@ -71,17 +70,13 @@ func (c *openCase) render(ctx context.Context, upload func(name, svg string) str
 }
 
 func (c *openCase) document(ctx context.Context, upload func(name, svg string) string) (title string, doc *document.Document, err error) {
-	findings, err := lab.AlertFindings(ctx, c.Project, c.alert)
+	accounts, err := report.AlertAccounts(c.alert, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
+		return c.Project.History(ctx, config, "", store.Selection{Keys: keys})
+	})
 	if err != nil {
 		return "", nil, err
 	}
-	title = fmt.Sprintf("[Perf] %s at %s", text.Counted(c.alert.ChangeCount, string(c.alert.Verdict)), bench.ShortHash(c.alert.Commit.Hash))
-	if len(findings) > 0 {
-		title = findings[0].Title()
-	}
-	if len(findings) > 1 {
-		title += ", and in " + text.Counted(len(findings)-1, "other configuration")
-	}
+	title = report.AlertTitle(c.alert)
 	doc = &document.Document{}
 	if c.standing() != (standing{State: alert.Open}) {
 		doc.Add(document.Paragraph{Text: c.news()})
@@ -89,14 +84,14 @@ func (c *openCase) document(ctx context.Context, upload func(name, svg string) s
 	doc.Add(c.verdict()...)
 	doc.Add(c.cause()...)
 	options := report.ChangeOptions{Settings: c.Settings, HistoryLink: c.Links.History}
-	for i, finding := range findings {
+	for i, account := range accounts {
 		if upload != nil {
 			options.Upload = func(name, svg string) string { return upload(fmt.Sprintf("%d-%s", i+1, name), svg) }
 		}
-		if len(findings) > 1 {
-			doc.Add(document.Heading{Level: 1, Text: document.Plain(finding.Title())})
+		if len(accounts) > 1 {
+			doc.Add(document.Heading{Level: 1, Text: report.ConfigName(account.History.Config)})
 		}
-		doc.Add(slices.Concat(finding.Summary(options), finding.Charts(options), finding.Repro(options))...)
+		doc.Add(account.Blocks(options)...)
 	}
 	doc.Add(c.payloads()...)
 	doc.Add(report.DocsLinks(c.Settings)...)

@@ -134,12 +134,12 @@ func (v *visit) addAlertReports(body *findingPage, stored *alert.Alert) error {
 	if len(evidence) > 0 {
 		body.Evidence = fragment(evidence...)
 	}
-	findings, err := v.Source.AlertFindings(v.ctx, v.project, stored)
+	accounts, err := v.Source.AlertAccounts(v.ctx, v.project, stored)
 	if err != nil {
 		return err
 	}
-	for _, finding := range findings {
-		v.addFinding(body, finding, stored.ChangeCount-len(stored.Changes))
+	for _, account := range accounts {
+		v.addAccount(body, account, stored.ChangeCount-len(stored.Changes))
 	}
 	body.Reports = append(body.Reports, fragment(document.Heading{Level: 1, Text: document.Plain("Log")}, v.eventTable(events)))
 	return nil

@@ -118,7 +118,7 @@ func (v *visit) commit() error {
 			}
 			omitted := max(0, len(finding.Changes)-mostReportRows)
 			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]
-			v.addFinding(body, finding, omitted)
+			v.addAccount(body, finding.Account(v.settings), omitted)
 		}
 	}
 	var links menu
@@ -130,24 +130,24 @@ func (v *visit) commit() error {
 	return v.show("finding", title, body)
 }
 
-func (v *visit) addFinding(body *findingPage, finding report.Finding, omitted int) {
-	line, err := source.Line(v.lines, v.line.Branch, &finding.History.Config)
+func (v *visit) addAccount(body *findingPage, account report.Account, omitted int) {
+	line, err := source.Line(v.lines, v.line.Branch, &account.History.Config)
 	if err != nil {
 		line = v.line
 	}
 	options := report.ChangeOptions{Settings: v.settings, HistoryLink: func(_ bench.Config, measure bench.Measure) string {
 		return v.linkOn(line, "/benchmark", KeyPairs(measure.Key)...)
 	}}
-	if lead := finding.Changes[0]; len(body.Reports) == 0 {
-		series := &finding.History.Series[lead.Series]
-		at := series.Search(lead.Run)
-		body.Lead = newName(series.Measure, options.HistoryLink(line.Config, series.Measure))
-		body.History = v.interactive(plot(finding.Detection, lead.Series, max(0, at-runsAround), min(len(series.At), at+runsAround)), line)
+	if lead := account.Rows[0]; len(body.Reports) == 0 && lead.Series != nil {
+		from, _, to := lead.Around(runsAround)
+		runs := account.History.Runs
+		body.Lead = newName(lead.Measure, options.HistoryLink(line.Config, lead.Measure))
+		body.History = v.interactive(forPage(lead.Chart(runs, lead.Series, from, to), runs), line)
 	}
-	blocks := finding.Summary(options)
+	blocks := account.Summary(options)
 	if omitted > 0 {
 		blocks = append(blocks, document.Say(text.Counted(omitted, "more change"), " did not fit on this page. ", document.Code("stepwatch detect"), " lists them all."))
 	}
-	blocks = slices.Concat(blocks, finding.Charts(options), finding.Repro(options), report.DocsLinks(v.settings))
+	blocks = slices.Concat(blocks, account.Charts(options), account.Repro(options), report.DocsLinks(v.settings))
 	body.Reports = append(body.Reports, fragment(blocks...))
 }

@@ -24,11 +24,15 @@ type historyChart struct {
 
 // plot charts a series from one of its points up to another.
 func plot(detection *report.Detection, series, from, to int) document.LineChart {
-	chart := detection.HistoryChart(series, from, to)
+	return forPage(detection.HistoryChart(series, from, to), detection.History.Runs)
+}
+
+// forPage gives a history's chart the size and the labels that pages use.
+func forPage(chart document.LineChart, runs []bench.RunInfo) document.LineChart {
 	chart.Width, chart.Height = chartWidth, chartHeight
 	for i := range chart.Lines[0].Points {
 		point := &chart.Lines[0].Points[i]
-		point.Label = pointLabel(detection.History.Runs[point.Position], "")
+		point.Label = pointLabel(runs[point.Position], "")
 	}
 	return chart
 }

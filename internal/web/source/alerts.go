@@ -5,7 +5,6 @@ import (
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
-	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/report"
@@ -29,13 +28,13 @@ func (s *Source) AlertJobs(ctx context.Context, project *store.Project, number i
 	return (&filer.Service{Store: s.Store, Queue: s.Queue}).Jobs(ctx, project.Name, number)
 }
 
-// AlertFindings places an alert in the histories that are in memory, or in the store's where those lag behind.
-func (s *Source) AlertFindings(ctx context.Context, project *store.Project, stored *alert.Alert) ([]report.Finding, error) {
+// AlertAccounts places an alert in the histories that are in memory, or in the store's where those lag behind.
+func (s *Source) AlertAccounts(ctx context.Context, project *store.Project, stored *alert.Alert) ([]report.Account, error) {
 	// More than the charts show on both sides of any recent change.
 	const recentRuns = 200
-	return lab.AlertFindingsIn(stored, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
+	return report.AlertAccounts(stored, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
 		if snapshot, current, err := s.Snapshot(ctx, project, store.Line{Config: config}); err == nil {
-			if _, placed := snapshot.RunOf(stored.Bad); current || placed {
+			if _, placed := snapshot.RunOf(stored.Lead.Estimate().Bad); current || placed {
 				return snapshot.History, nil
 			}
 		}
