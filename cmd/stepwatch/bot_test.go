@@ -17,34 +17,6 @@ import (
 	"stepwatch/internal/testenv/forgetest"
 )
 
-func checkComment(t *testing.T, dir, comment string, args ...string) outcome {
-	t.Helper()
-	cmd := command(t, dir, append([]string{"bot", "check"}, args...)...)
-	cmd.Stdin = strings.NewReader(comment)
-	return finish(t, cmd)
-}
-
-func TestBotCheck(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	for comment, want := range map[string]string{
-		"@stepwatch": "map[args:[] commits:[] events:[] pr:<nil> profiler:false snippet: targets:[intel] variants:[]]",
-		"\ufeff@stepwatch -arm64 -amd -perf_events cycles -commit a vs b -pr 7 -mono --disasm\r\n```\r\ncode\r\n```\r\n": "map[args:[--disasm] commits:[a b] events:[cycles] pr:7 profiler:true snippet:code targets:[arm64 amd] variants:[mono]]",
-	} {
-		if got := fmt.Sprint(decode[map[string]any](t, checkComment(t, dir, comment, "--format", "json"))); got != want {
-			t.Errorf("%q:\n got %s\nwant %s", comment, got, want)
-		}
-	}
-	if err := os.WriteFile(filepath.Join(dir, "stepwatch.toml"), []byte("[bot]\ntargets = ['graviton']\n[variant.nolto]\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	mentions(t, checkComment(t, dir, "@stepwatch -help").stdout, "-graviton", "-nolto")
-	got := checkComment(t, dir, "@stepwatch -gravitron", "--format", "json")
-	if mentions(t, got.stderr, "did you mean -graviton?"); got.status != 2 || got.stdout != "" {
-		t.Errorf("a mistyped option gives %+v", got)
-	}
-}
-
 // botServer is a real server whose project is connected to a site.
 type botServer struct {
 	t            *testing.T

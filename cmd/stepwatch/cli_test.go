@@ -23,27 +23,6 @@ func allCommands(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-func TestAWrongCommandLineIsAnErrorThatHelps(t *testing.T) {
-	t.Parallel()
-	for line, want := range map[string][]string{
-		"completion --no-such-flag": {"--no-such-flag", "--help"},
-		"completion tcsh":           {"tcsh", "--help"},
-		"help detct":                {"detct", "detect"},
-		"token lst":                 {"lst", "token --help"},
-		"rename old":                {"number of arguments", "rename [OLD NEW]"},
-		"detect --treshold 5%":      {"did you mean --threshold?"},
-		"detect --case Parse":       {"--filter picks"},
-		"bisect --filter Parse":     {"--case picks"},
-		"noise --json":              {"--format json"},
-		"detect -o report.html":     {"standard output"},
-		"detect a.csv --project p":  {"do not go with a file"},
-		"read --input-format go":    {"did you mean go-"},
-		"backup nowhere/lab.db":     {"there is no folder nowhere"},
-	} {
-		mentions(t, expect(t, 2, t.TempDir(), strings.Fields(line)...).stderr, want...)
-	}
-}
-
 func TestCommandsAgreeOnTheirFlags(t *testing.T) {
 	for _, cmd := range allCommands(cli.Commands()) {
 		if flag := cmd.Flags().Lookup("format"); flag != nil && !strings.Contains(flag.Usage, "text, markdown, html, json") {

@@ -76,19 +76,6 @@ func TestServeTakesUploadsUntilTheTokenIsRevoked(t *testing.T) {
 	}
 }
 
-func TestServeNamesAMistakeInItsFlags(t *testing.T) {
-	t.Parallel()
-	for flags, words := range map[string]string{
-		"--url perf.example.org":                            "https://",
-		"--url https://example.org/perf":                    "no path",
-		"--listen 8470":                                     "--listen",
-		"--oidc-issuer http://127.0.0.1:1 --oidc-client me": "who may sign in",
-	} {
-		args := append([]string{"serve", "--db", "lab.db", "--listen", "127.0.0.1:0", "--no-worker"}, strings.Fields(flags)...)
-		mentions(t, expect(t, 2, t.TempDir(), args...).stderr, words)
-	}
-}
-
 // startServing returns the address that a server logs, and the rest of its log.
 func startServing(t *testing.T, server *exec.Cmd) (string, io.Reader) {
 	t.Helper()

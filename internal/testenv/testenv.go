@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -36,9 +37,15 @@ func Root() string {
 }
 
 // Shared returns the path of an outside test file in the folder "shared" beside the project.
+// Those files are not part of a clone, so the test skips where their folder is absent, in CI too.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(), "..", "shared", filepath.FromSlash(name))
+	shared := filepath.Join(Root(), "..", "shared")
+	top, _, _ := strings.Cut(name, "/")
+	if _, err := os.Stat(filepath.Join(shared, top)); err != nil {
+		t.Skip("there is no ../shared/" + top)
+	}
+	path := filepath.Join(shared, filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
 		Lacks(t, "../shared/"+name+" is missing")
 	}
