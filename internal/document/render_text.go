@@ -2,9 +2,8 @@ package document
 
 import (
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/charmbracelet/x/ansi"
 
 	"stepwatch/internal/text"
 )
@@ -146,21 +145,25 @@ func (p *textPage) table(columns []Column, rows [][]Text) {
 }
 
 var terminalStyles = []struct {
-	style Style
-	code  string
-}{{StyleStrong, "1"}, {StyleMuted, "2"}, {StyleGood, "36"}, {StyleBad, "31"}}
+	style     Style
+	attribute ansi.Attr
+}{
+	{StyleStrong, ansi.AttrBold},
+	{StyleMuted, ansi.AttrFaint},
+	{StyleGood, ansi.AttrCyanForegroundColor},
+	{StyleBad, ansi.AttrRedForegroundColor},
+}
 
 func (p *textPage) styled(t Text) string {
 	var out strings.Builder
 	for _, span := range t {
-		reset := ""
+		var attributes []ansi.Attr
 		for _, known := range terminalStyles {
 			if p.colour && span.Style&known.style != 0 {
-				out.WriteString("\x1b[" + known.code + "m")
-				reset = "\x1b[0m"
+				attributes = append(attributes, known.attribute)
 			}
 		}
-		out.WriteString(text.Line(span.Words) + reset)
+		out.WriteString(ansi.NewStyle(attributes...).Styled(text.Line(span.Words)))
 	}
 	return out.String()
 }
@@ -173,17 +176,5 @@ func cellWidth(t Text) int {
 	return total
 }
 
-// displayWidth counts terminal columns: two for East Asian characters, none for combining marks.
-func displayWidth(s string) int {
-	columns := 0
-	for _, r := range s {
-		if r <= unicode.MaxASCII {
-			columns++
-		} else if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			columns += 2
-		} else if !unicode.Is(unicode.Mn, r) {
-			columns++
-		}
-	}
-	return columns
-}
+// displayWidth counts the terminal columns of words as they are printed.
+func displayWidth(words string) int { return ansi.StringWidth(text.Line(words)) }

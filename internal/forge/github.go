@@ -36,11 +36,12 @@ func openGitHub(base *connection, server *url.URL) (Forge, error) {
 	g := &githubForge{connection: base}
 	var err error
 	if base.AppID != 0 {
-		if g.app, err = newGitHubApp(base); err != nil {
+		g.app, err = newGitHubApp(base)
+		if err != nil {
 			return nil, err
 		}
 	}
-	g.api, err = githubClient(base, g.token)
+	g.api, err = githubClient(base, bearer{g.token, base.http.Transport})
 	return g, err
 }
 

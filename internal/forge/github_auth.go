@@ -2,16 +2,15 @@ package forge
 
 import (
 	"context"
-	"crypto/rsa"
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/golang-jwt/jwt/v4"
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	installationapi "github.com/google/go-github/v88/github"
 	"github.com/google/go-github/v93/github"
 )
 
@@ -31,56 +30,58 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return b.next.RoundTrip(request)
 }
 
-func githubClient(base *connection, token func(context.Context) (string, error)) (*github.Client, error) {
-	client := &http.Client{Transport: bearer{token, base.http.Transport}, CheckRedirect: checkRedirect}
+func githubClient(base *connection, signer http.RoundTripper) (*github.Client, error) {
+	client := &http.Client{Transport: signer, CheckRedirect: checkRedirect}
 	return github.NewClient(github.WithHTTPClient(client), github.WithURLs(&base.API, &base.API),
 		github.WithUserAgent("stepwatch"), github.WithDisableRateLimitCheck())
 }
 
+// leastTokenLife is how long a token must still last. Git gets it too, and cannot ask for another.
+const leastTokenLife = 15 * time.Minute
+
 // githubApp trades an App's key for tokens that reach one repository.
 type githubApp struct {
 	*connection
-	key *rsa.PrivateKey
-	api *github.Client
+	signer *ghinstallation.AppsTransport
+	api    *github.Client
 
-	mutex   sync.Mutex
-	current *github.InstallationToken
+	mutex        sync.Mutex
+	installation *ghinstallation.Transport
 }
 
 func newGitHubApp(base *connection) (*githubApp, error) {
-	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(base.AppKey))
+	signer, err := ghinstallation.NewAppsTransport(base.http.Transport, base.AppID, []byte(base.AppKey))
 	if err != nil {
 		return nil, fmt.Errorf("forge.app_id needs the App's private key in %s: %w", secretName("", appKeySecret), err)
 	}
-	app := &githubApp{connection: base, key: key}
-	app.api, err = githubClient(base, app.sign)
-	return app, err
-}
-
-// sign dates its claim back, for a clock that runs ahead of GitHub's.
-func (a *githubApp) sign(context.Context) (string, error) {
-	now := a.Clock.Now()
-	return jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
-		Issuer:    strconv.FormatInt(a.AppID, 10),
-		IssuedAt:  jwt.NewNumericDate(now.Add(-time.Minute)),
-		ExpiresAt: jwt.NewNumericDate(now.Add(8 * time.Minute)),
-	}).SignedString(a.key)
+	signer.BaseURL = base.API
+	api, err := githubClient(base, signer)
+	return &githubApp{connection: base, signer: signer, api: api}, err
 }
 
 func (a *githubApp) installationToken(ctx context.Context) (string, error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.current.GetExpiresAt().After(a.Clock.Now().Add(15 * time.Minute)) {
-		return a.current.GetToken(), nil
+	if a.hasLastingToken() {
+		return a.installation.Token(ctx)
 	}
-	installation, _, err := a.api.Apps.GetRepositoryInstallation(ctx, a.owner, a.name)
+	found, _, err := a.api.Apps.GetRepositoryInstallation(ctx, a.owner, a.name)
 	if answered(err, http.StatusNotFound) {
 		return "", fmt.Errorf("%w: App %d is not installed on %s", ErrForbidden, a.AppID, a.Repository)
 	} else if err != nil {
 		return "", err
 	}
-	a.current, _, err = a.api.Apps.CreateInstallationToken(ctx, installation.GetID(), &github.InstallationTokenOptions{Repositories: []string{a.name}})
-	return a.current.GetToken(), err
+	a.installation = ghinstallation.NewFromAppsTransport(a.signer, found.GetID())
+	a.installation.InstallationTokenOptions = &installationapi.InstallationTokenOptions{Repositories: []string{a.name}}
+	return a.installation.Token(ctx)
+}
+
+func (a *githubApp) hasLastingToken() bool {
+	if a.installation == nil {
+		return false
+	}
+	expiry, _, err := a.installation.Expiry()
+	return err == nil && expiry.After(a.Clock.Now().Add(leastTokenLife))
 }
 
 func (g *githubForge) Self(ctx context.Context) (User, error) {

@@ -249,6 +249,9 @@ func testPullRequests(t *testing.T, site *forgetest.Site, bot forge.Forge) {
 	}
 	for _, state := range []forge.State{forge.Pending, forge.Pending, forge.Failure, forge.Error, forge.Success} {
 		check(t, bot.SetStatus(ctx, head, forge.Status{Name: "stepwatch", State: state, Description: strings.Repeat("long ", 99), URL: site.URL()}))
+		if state == forge.Error && site.Kind == forge.GitLab {
+			state = forge.Failure
+		}
 		if got := site.Statuses(head)["stepwatch"]; got != state {
 			t.Errorf("status %q, want %q", got, state)
 		}

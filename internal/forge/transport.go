@@ -12,11 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"stepwatch/internal/wait"
 )
 
 const (
-	attempts = 4
+	attempts   = 4
+	firstPause = 250 * time.Millisecond
 	// longestWait is the most that a call waits out of a rate limit before it fails with ErrUnavailable.
 	longestWait    = 90 * time.Second
 	requestTimeout = time.Minute
@@ -70,7 +73,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		defer request.Body.Close()
 		var err error
-		if body, err = io.ReadAll(request.Body); err != nil {
+		body, err = io.ReadAll(request.Body)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -81,6 +85,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	// The pauses go by the transport's clock, as the rate limits do, so the loop is its own.
+	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, MaxInterval: longestWait, Multiplier: 2}
 	for attempt := 0; ; attempt++ {
 		if err := t.wait(request); err != nil {
 			return nil, err
@@ -92,7 +98,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		if attempt == attempts-1 || !repeatable(request, err) {
 			return response, err
 		}
-		if err := t.clock.Sleep(ctx, 250*time.Millisecond<<attempt); err != nil {
+		if err := t.clock.Sleep(ctx, pauses.NextBackOff()); err != nil {
 			return nil, err
 		}
 	}

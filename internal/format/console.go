@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // pattern compiles on first use, which keeps start-up quick.
@@ -39,43 +41,17 @@ func plainConsole(content string) string {
 	return withoutPrefixes(withoutEscapes(content))
 }
 
-// withoutEscapes drops colour codes and other terminal sequences.
+// withoutEscapes drops colour codes and other terminal sequences. One that is cut short ends with its line.
 func withoutEscapes(content string) string {
 	if !strings.Contains(content, "\x1b") {
 		return content
 	}
-	var plain strings.Builder
-	plain.Grow(len(content))
-	for content != "" {
-		before, after, _ := strings.Cut(content, "\x1b")
-		plain.WriteString(before)
-		content = after[escapeLength(after):]
+	// Buildkite ends its timestamps with a bell, which the standard allows only for an operating system command.
+	lines := strings.Split(strings.ReplaceAll(validText(content), "\x1b_bk;", "\x1b]bk;"), "\n")
+	for i, line := range lines {
+		lines[i] = ansi.Strip(line)
 	}
-	return plain.String()
-}
-
-// escapeLength is the length of the sequence that follows an escape character.
-func escapeLength(s string) int {
-	if s == "" || s[0] == '\n' {
-		return 0
-	}
-	end := 1
-	switch s[0] {
-	case '[', '(':
-		for end < len(s) && s[end] >= ' ' && s[end] < '@' {
-			end++
-		}
-	case ']', '_': // titles, links and Buildkite's timestamps run to a bell or the next escape
-		for end < len(s) && s[end] != '\a' && s[end] != '\x1b' && s[end] != '\n' {
-			end++
-		}
-	default:
-		return 1
-	}
-	if end < len(s) && s[end] != '\n' && s[end] != '\x1b' {
-		end++
-	}
-	return end
+	return strings.Join(lines, "\n")
 }
 
 const (

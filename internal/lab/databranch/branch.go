@@ -12,11 +12,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
@@ -77,14 +78,23 @@ func (b *Branch) Update(ctx context.Context, message string, work func(*Copy) er
 	if _, err := repo.Run(ctx, "init", "--quiet", "--bare"); err != nil {
 		return err
 	}
-	for try := 1; ; try++ {
+	try := 0
+	attempt := func() (struct{}, error) {
+		try++
 		c := &Copy{branch: b, repo: repo, Database: filepath.Join(scratch, fmt.Sprintf("history-%d.db", try))}
 		err := c.use(ctx, message, work)
-		if !errors.Is(err, filer.ErrStale) || try == mostTries {
-			return err
+		if !errors.Is(err, filer.ErrStale) {
+			err = backoff.Permanent(err)
 		}
-		time.Sleep(rand.N(time.Duration(try) * 100 * time.Millisecond)) // so that rivals fall out of step
+		return struct{}{}, err
 	}
+	// The pauses are random, so that rivals fall out of step.
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: 50 * time.Millisecond, MaxInterval: time.Second, Multiplier: 1.5, RandomizationFactor: 1,
+	}
+	_, err = backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(pauses), backoff.WithMaxTries(mostTries), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 func (b *Branch) ref() string { return "refs/heads/" + b.Name }

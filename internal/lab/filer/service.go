@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/connect"
@@ -72,11 +74,13 @@ func (s *Service) watch(ctx context.Context, name string) {
 		filer.Runner = Workers{s.Queue, SourceOf(connected.Forge), connected.Mirror}
 	}
 	w := &watcher{Filer: filer, queue: s.Queue, connected: connected}
-	for pause := stepEvery; ; {
+	afterFailure := &backoff.ExponentialBackOff{InitialInterval: 2 * stepEvery, MaxInterval: longestBackoff, Multiplier: 2}
+	for {
+		pause := stepEvery
 		if err := w.step(ctx); err == nil {
-			pause = stepEvery
+			afterFailure.Reset()
 		} else if ctx.Err() == nil {
-			pause = min(2*pause, longestBackoff)
+			pause = afterFailure.NextBackOff()
 			cmp.Or(s.Logger, slog.Default()).Warn("working on alerts failed, and will be tried again", "project", name, "in", pause, "error", err)
 		}
 		if !wait.Sleep(ctx, pause) {

@@ -12,12 +12,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/riverqueue/river"
 
 	"stepwatch/internal/bench/machine"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
-	"stepwatch/internal/wait"
 )
 
 const (
@@ -174,17 +174,19 @@ func (w *worker) handIn(ctx context.Context, lease store.Lease, spec job.Spec, o
 	} else if entersHistory(spec) {
 		result.State = Recording
 	}
-	for deadline := time.Now().Add(handInTime); ; wait.Sleep(ctx, w.pace()) {
-		if err = log.flush(ctx); err == nil {
+	attempt := func() (struct{}, error) {
+		err := log.flush(ctx)
+		if err == nil {
 			err = w.jobs.HandIn(ctx, lease, result)
 		}
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-			return errLost
-		case err == nil || ctx.Err() != nil || time.Now().After(deadline):
-			return err
+		if errors.Is(err, store.ErrNotFound) {
+			err = backoff.Permanent(errLost)
 		}
+		return struct{}{}, err
 	}
+	pauses := backoff.NewConstantBackOff(w.pace())
+	_, err = backoff.Retry(ctx, attempt, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(handInTime))
+	return err
 }
 
 const handInTime = 15 * time.Minute

@@ -66,7 +66,7 @@ func (g *githubServer) asApp(handle handler) handler {
 		var claims jwt.RegisteredClaims
 		parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithoutClaimsValidation())
 		_, err := parser.ParseWithClaims(tokenOf(x.Request), &claims, func(*jwt.Token) (any, error) { return &appKey().PublicKey, nil })
-		now := g.now()
+		now := time.Now() // claims are dated by the wall clock, which does not skip
 		timely := claims.VerifyIssuedAt(now, true) && claims.VerifyExpiresAt(now, true) && !claims.VerifyExpiresAt(now.Add(10*time.Minute), true)
 		if err != nil || !timely || claims.Issuer != strconv.Itoa(AppID) {
 			return refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")

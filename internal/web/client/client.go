@@ -3,7 +3,6 @@ package client
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/tls"
@@ -11,19 +10,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"stepwatch/internal/bench"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
-	"stepwatch/internal/wait"
 )
 
 // TokenVariable names the environment variable that holds the token.
@@ -43,13 +42,13 @@ type Upload struct {
 }
 
 const (
-	// DefaultPatience outlasts the restart of a server.
-	DefaultPatience = 2 * time.Minute
-	firstPause      = 250 * time.Millisecond
-	longestPause    = 15 * time.Second
-	attemptTimeout  = 5 * time.Minute
-	maxReplyBytes   = 256 << 20
-	runsPerPage     = 1000
+	// patience is how long a request is tried again. It outlasts the restart of a server.
+	patience       = 2 * time.Minute
+	firstPause     = 250 * time.Millisecond
+	longestPause   = 15 * time.Second
+	attemptTimeout = 5 * time.Minute
+	maxReplyBytes  = 256 << 20
+	runsPerPage    = 1000
 )
 
 var (
@@ -59,8 +58,6 @@ var (
 
 // Client talks to one server.
 type Client struct {
-	// Patience is how long after the first failure it goes on trying.
-	Patience time.Duration
 	// Retrying, if set, is told of each failure that will be tried again.
 	Retrying func(err error, pause time.Duration)
 
@@ -83,7 +80,7 @@ func New(server, token string) (*Client, error) {
 	}
 	// A redirect would turn the upload into a GET, or take the token elsewhere.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{Patience: DefaultPatience, server: address, token: token, http: &http.Client{Timeout: attemptTimeout, CheckRedirect: stay}}, nil
+	return &Client{server: address, token: token, http: &http.Client{Timeout: attemptTimeout, CheckRedirect: stay}}, nil
 }
 
 // Record uploads a run; the empty project is the token's own. A retry cannot double the run,
@@ -130,27 +127,34 @@ func (c *Client) Runs(ctx context.Context, project string, config bench.Config) 
 func (c *Client) call(ctx context.Context, method string, query url.Values, body []byte, answer any) error {
 	address := c.server.JoinPath("api/v1/runs")
 	address.RawQuery = query.Encode()
-	var deadline time.Time
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		err := c.send(ctx, method, address.String(), body, answer)
-		deadline = cmp.Or(deadline, time.Now().Add(c.Patience))
-		passing, mayPass := errors.AsType[passingError](err)
-		// Jitter keeps the jobs of one CI run from coming back all at once.
-		delay := max(passing.after, pause/2) + rand.N(pause/2)
-		if !mayPass || ctx.Err() != nil || time.Now().Add(delay).After(deadline) {
-			return err
-		}
-		if c.Retrying != nil {
-			c.Retrying(err, delay)
-		}
-		wait.Sleep(ctx, delay)
+	// Jitter keeps the jobs of one CI run from coming back all at once.
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval: firstPause, MaxInterval: longestPause, Multiplier: 2, RandomizationFactor: 0.5,
 	}
+	attempt := func() (struct{}, error) {
+		err := c.send(ctx, method, address.String(), body, answer)
+		if _, mayPass := errors.AsType[passingError](err); !mayPass {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}
+	_, err := backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience), backoff.WithNotify(c.Retrying))
+	return err
 }
 
 // passingError is a failure that another try may cure.
 type passingError struct {
 	error
+	// after is the pause that the server asked for, if it did.
 	after time.Duration
+}
+
+func (e passingError) Unwrap() error {
+	if e.after == 0 {
+		return nil
+	}
+	return &backoff.RetryAfterError{Duration: e.after}
 }
 
 func (c *Client) send(ctx context.Context, method, address string, body []byte, answer any) error {
