@@ -26,7 +26,8 @@ var layers = strings.Fields(`
 	profile/disasm profile/jfr profile/unwind profile/object profile/jit profile/perfdata profile/sampler
 	profile profile/doctor
 	git
-	measure/proctree measure/process measure/sandbox measure measure/service
+	measure/proctree measure/process measure/folder measure/egress measure/quiet measure/sandbox
+	measure measure/service
 	store
 	forge
 	document

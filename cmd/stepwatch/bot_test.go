@@ -41,7 +41,7 @@ func (s *botServer) start(poll string, flags ...string) {
 		defer log.Close()
 		err = os.WriteFile(filepath.Join(s.dir, "demo.toml"), []byte(strings.Replace(s.site.Settings("demo"), "300ms", poll, 1)), 0o644)
 	}
-	cmd := command(s.t, s.dir, "serve", "--db", "lab.db", "--listen", s.address, "--work-dir", "work", "--connect", "demo.toml", "--target", "arm64")
+	cmd := command(s.t, s.dir, "serve", "--public-read", "--db", "lab.db", "--listen", s.address, "--work-dir", "work", "--connect", "demo.toml", "--target", "arm64")
 	cmd.Args, cmd.Env = append(cmd.Args, flags...), append(cmd.Env, s.site.Env()...)
 	cmd.Stdout, cmd.Stderr, s.process = log, log, cmd
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,10 +21,12 @@ func TestServeTakesUploadsUntilTheTokenIsRevoked(t *testing.T) {
 	t.Parallel()
 	lab, repo := t.TempDir(), testenv.NewRepo(t)
 	server := command(t, lab, "serve", "--db", "lab.db", "--listen", "127.0.0.1:0", "--log-format", "json", "--work-dir", "work")
+	printed := bufio.NewReader(testenv.Must(server.StdoutPipe()))
 	address, log := startServing(t, server)
 	defer killLabProcess(server)
+	browser := &http.Client{Jar: testenv.Must(cookiejar.New(nil))}
 	read := func(path string) string {
-		response, err := http.Get(address + path)
+		response, err := browser.Get(address + path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,7 +34,9 @@ func TestServeTakesUploadsUntilTheTokenIsRevoked(t *testing.T) {
 		body, _ := io.ReadAll(response.Body)
 		return response.Status + string(body)
 	}
-	mentions(t, read("/"), "200 OK", "stepwatch record --db lab.db")
+	mentions(t, read("/"), "401 Unauthorized", "Open the link")
+	_, link, _ := strings.Cut(strings.TrimSpace(testenv.Must(printed.ReadString('\n'))), address)
+	mentions(t, read(link), "200 OK", "stepwatch record --db lab.db")
 	for _, path := range []string{"/healthz", "/metrics", "/api/openapi.json"} {
 		mentions(t, read(path), "200 OK")
 	}

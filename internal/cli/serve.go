@@ -40,8 +40,8 @@ func newServeCommand(a *app) *cobra.Command {
 		Use:   "serve",
 		Short: "Run the dashboard, the API, the job queue and a worker",
 		Long: `Serve is the whole lab in one process. On its default address only this machine
-can reach it, and reading needs no token. Every write needs one, and so does
-every read once others can reach the server, unless --public-read is given.`,
+can reach it, and it prints a link that signs you in. Everyone else needs a token,
+but for reading if --public-read is given.`,
 		Example: `  stepwatch serve
   stepwatch serve --url https://perf.example.org --public-read
   stepwatch serve --db postgres://lab@db.internal/lab --listen :8470 --no-worker`,
@@ -87,7 +87,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	options := server.Options{
-		Web: f.web, Queue: f.queue, Settings: settings, Root: projectRoot(settings), Connect: f.connect,
+		Web: f.web, Queue: f.queue, Settings: settings, Root: projectRoot(settings), Connect: f.connect, Out: a.stdout,
 	}
 	options.Web.Options = sourceOptions(ctx, db, f.database, settings)
 	options.Web.Logger = f.logger(a)

@@ -12,17 +12,18 @@ import (
 
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/measure/egress"
 	"stepwatch/internal/measure/sandbox"
 	"stepwatch/internal/store"
 )
 
 // workerOptions are the flags of a worker, be it a process of its own or the server's.
 type workerOptions struct {
-	targets, expose, passEnv []string
-	dir                      string
-	memoryMiB                int64
-	processes                int
-	unconfined               bool
+	targets, expose, passEnv, mirrors []string
+	dir                               string
+	memoryMiB, diskMiB                int64
+	processes                         int
+	unconfined                        bool
 }
 
 func workerFlags(cmd *cobra.Command) *workerOptions {
@@ -31,7 +32,9 @@ func workerFlags(cmd *cobra.Command) *workerOptions {
 	flags.StringVar(&o.dir, "work-dir", "", "`folder` for clones, builds and caches (default: in $STEPWATCH_CACHE, or the user's cache folder)")
 	flags.StringArrayVar(&o.expose, "expose", nil, "let jobs read this `path`, such as a toolchain that is not on PATH")
 	flags.StringSliceVar(&o.passEnv, "pass-env", nil, "pass the variables of these `names` on to jobs")
+	flags.StringSliceVar(&o.mirrors, "mirror", nil, "let untrusted jobs fetch from these private `addresses` too")
 	flags.Int64Var(&o.memoryMiB, "max-memory", 0, "the most memory for a job, in `MiB` (default: 80% of the machine's)")
+	flags.Int64Var(&o.diskMiB, "max-disk", 0, "the most disk for a job, in `MiB` (default: half of what is free)")
 	flags.IntVar(&o.processes, "max-processes", sandbox.DefaultProcesses, "the most processes and threads for a job")
 	flags.BoolVar(&o.unconfined, "unconfined-trusted", false, "run jobs on the project's own branches outside the sandbox")
 	return o
@@ -39,12 +42,19 @@ func workerFlags(cmd *cobra.Command) *workerOptions {
 
 // executor hides the given paths from jobs, even where they lie in a folder that jobs see.
 func (o *workerOptions) executor(hidden ...string) (*job.Executor, error) {
-	if o.memoryMiB < 0 || o.processes < 1 {
-		return nil, errors.New("--max-memory and --max-processes must be above 0")
+	if o.memoryMiB < 0 || o.diskMiB < 0 || o.processes < 1 {
+		return nil, errors.New("--max-memory, --max-disk and --max-processes must be above 0")
 	}
 	executor := &job.Executor{
 		Dir: o.dir, Unconfined: o.unconfined, Hidden: hidden, PassEnv: o.passEnv,
-		Limits: sandbox.Limits{Memory: o.memoryMiB << 20, Processes: o.processes},
+		Limits: sandbox.Limits{Memory: o.memoryMiB << 20, Disk: o.diskMiB << 20, Processes: o.processes},
+	}
+	for _, address := range o.mirrors {
+		mirror, err := egress.ParseMirror(address)
+		if err != nil {
+			return nil, fmt.Errorf("--mirror: %w", err)
+		}
+		executor.Mirrors = append(executor.Mirrors, mirror)
 	}
 	for _, path := range o.expose {
 		absolute, err := filepath.Abs(path)

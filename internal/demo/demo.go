@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -230,8 +231,11 @@ func (d *Demo) serve(ctx context.Context, serving time.Duration) error {
 		defer stop()
 		until = fmt.Sprintf("The demo ends in %s, and removes its files.", serving)
 	}
-	d.chapter("5. The dashboard", document.Say("Open ", document.Code(d.address()+"/"), " for the history, the flame graph and the assembly. ", until))
-	return web.New(d.Listener, web.Options{Options: source.Options{
+	// The sample holds no secret, so the links in the printed issue work without signing in.
+	server := web.New(d.Listener, web.Options{PublicRead: true, Options: source.Options{
 		Store: d.project.Store(), Queue: d.queue, Home: d.project.Name, Repo: d.repo, Settings: func(string) *config.Config { return d.settings },
-	}}).Run(ctx)
+	}})
+	d.chapter("5. The dashboard", document.Say("Open ", document.Code(cmp.Or(server.SignInLink(), d.address()+"/")),
+		" for the history, the flame graph and the assembly. ", until))
+	return server.Run(ctx)
 }

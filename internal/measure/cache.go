@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"stepwatch/internal/measure/folder"
 )
 
 // The cache keeps the builds that were used last, within all three limits.
@@ -147,16 +148,7 @@ func (e *entry) clear() error {
 func (e *entry) remove() error {
 	e.record = nil
 	_ = os.Remove(filepath.Join(e.dir, recordFile))
-	if os.RemoveAll(e.dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(e.dir, func(path string, file fs.DirEntry, _ error) error { // some tools leave read-only folders
-		if file != nil && file.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(e.dir)
+	return folder.Remove(e.dir)
 }
 
 // keep marks the build as finished.
@@ -164,14 +156,7 @@ func (e *entry) keep(record buildRecord) error {
 	if e.disposable {
 		return nil
 	}
-	_ = filepath.WalkDir(e.tree(), func(_ string, file fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := file.Info(); err == nil {
-				record.Bytes += info.Size()
-			}
-		}
-		return nil
-	})
+	record.Bytes = folder.Size(e.tree())
 	data, err := json.Marshal(record)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(e.dir, recordFile), data, 0o600)

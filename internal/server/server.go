@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -33,6 +34,8 @@ type Options struct {
 	Connect []string
 	// Rehearsal, if set, is shown what would be posted to a forge, and nothing is posted.
 	Rehearsal io.Writer
+	// Out is given the sign-in link, which is kept out of the log.
+	Out io.Writer
 }
 
 // server is one that is being put together.
@@ -56,7 +59,10 @@ func Run(ctx context.Context, listener net.Listener, options Options) error {
 		return err
 	}
 	site := web.New(listener, s.Web)
-	s.Web.Logger.Info("serving", "url", s.url, "database", s.Web.Store.Name(), "reads_need_token", !site.ReadsAreOpen())
+	s.Web.Logger.Info("serving", "url", s.url, "database", s.Web.Store.Name(), "reads_need_token", !s.Web.PublicRead)
+	if link := site.SignInLink(); link != "" {
+		fmt.Fprintln(s.Out, "Open", link)
+	}
 	defer s.Web.Logger.Info("stopped")
 	return errors.Join(site.Run(ctx), s.Web.Queue.Close())
 }
@@ -84,9 +90,6 @@ func (s *server) assemble(ctx context.Context) error {
 func (s *server) openQueue(ctx context.Context) (err error) {
 	s.Queue.Logger = s.Web.Logger
 	s.Queue.Settings = s.Web.Settings
-	if s.Queue.Executor != nil {
-		s.Web.Exposed = s.Queue.Executor.Exposed
-	}
 	s.Web.Queue, err = queue.Open(ctx, s.Web.Store, s.Queue)
 	return err
 }

@@ -3,9 +3,18 @@ package store
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 
 	"stepwatch/internal/bench"
+)
+
+// Limits on recording, far above the largest suites. They bound the work and the memory that one run can cause.
+const (
+	// MaxResults is for one run.
+	MaxResults = 500_000
+	// MaxMeasures is for the names that a project has ever had.
+	MaxMeasures = 2_000_000
 )
 
 // AddOptions says more about a run than the run does.
@@ -27,6 +36,10 @@ type Added struct {
 func (p *Project) Add(ctx context.Context, run *bench.Run, options AddOptions) (*Added, error) {
 	if err := checkInfo(run.RunInfo); err != nil {
 		return nil, err
+	}
+	if len(run.Results) > MaxResults {
+		return nil, fmt.Errorf("%w: a run can have at most %d results; give each suite a label of its own",
+			ErrInvalid, MaxResults)
 	}
 	added := &Added{RunHeader: RunHeader{RunInfo: run.RunInfo, Imported: options.Imported}}
 	err := p.write(ctx, func(w *writer) error {
@@ -73,6 +86,10 @@ func (w *writer) pointsFrom(ctx context.Context, run *bench.Run) ([]point, error
 			return nil, err
 		}
 		points[i] = point{number, result.Value, bench.RepeatError(result.Samples), result.Samples, result.ProcessSizes}
+	}
+	if len(w.added) > 0 && len(w.known.recorded) > MaxMeasures {
+		return nil, fmt.Errorf("%w: a project can have at most %d names of benchmarks and metrics; "+
+			"do the names differ from run to run?", ErrInvalid, MaxMeasures)
 	}
 	return points, w.checkPoints(points)
 }

@@ -41,6 +41,16 @@ func (v *view) readCatalog(ctx context.Context) (*catalog, error) {
 	})
 }
 
+// catalogIn is readCatalog for a transaction's view. It takes what readers have cached, if that is current.
+func (p *Project) catalogIn(ctx context.Context, v *view) (*catalog, error) {
+	if shared, ok := p.store.projects.Load(v.name); ok {
+		if c, current := shared.(*projectCache).catalog.peek(struct{}{}, v.measuresRevision); current {
+			return c, nil
+		}
+	}
+	return v.readCatalog(ctx)
+}
+
 func newCatalog(measures []bench.Measure, renames []Rename) *catalog {
 	c := &catalog{
 		recorded: measures, renames: renames, numbers: make(map[bench.Key]int, len(measures)),

@@ -86,6 +86,9 @@ func (w *writer) digest(points []point) []byte {
 }
 
 func (w *writer) hashPoint(p *point) uint64 {
+	if w.keyHashes[p.measure] == 0 {
+		w.keyHashes[p.measure] = hashKey(w.known.recorded[p.measure].Key)
+	}
 	hash := mix(w.keyHashes[p.measure] ^ mix(math.Float64bits(p.value)))
 	for _, sample := range p.samples {
 		hash = mix(hash + 1 + mix(math.Float64bits(sample)))

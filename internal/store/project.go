@@ -176,12 +176,16 @@ type cached[V any] struct {
 // maxCached keeps a server that is asked about many branches from growing for ever.
 const maxCached = 256
 
-func (c *cache[K, V]) get(key K, revision int64, read func() (V, error)) (V, error) {
+func (c *cache[K, V]) peek(key K, revision int64) (value V, current bool) {
 	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	entry, ok := c.entries[key]
-	c.mutex.Unlock()
-	if ok && entry.revision == revision {
-		return entry.value, nil
+	return entry.value, ok && entry.revision == revision
+}
+
+func (c *cache[K, V]) get(key K, revision int64, read func() (V, error)) (V, error) {
+	if value, current := c.peek(key, revision); current {
+		return value, nil
 	}
 	value, err := read()
 	if err != nil {

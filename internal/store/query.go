@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -93,14 +94,26 @@ func (tx *Tx) explain(err error) error { return tx.store.explain(err) }
 
 // insertRows inserts values, a row for each width of them, in few statements.
 func (tx *Tx) insertRows(ctx context.Context, tableAndColumns string, width int, values []any) error {
-	const rowsAtOnce = 40
-	for len(values) > 0 {
-		count := min(len(values)/width, rowsAtOnce)
-		rows := strings.Repeat(",("+placeholders(width)+")", count)[1:]
-		if _, err := tx.Exec(ctx, "INSERT INTO "+tableAndColumns+" VALUES "+rows, values[:count*width]...); err != nil {
-			return err
+	// SQLite's driver binds a statement's arguments in quadratic time, while PostgreSQL's cost is the round trip.
+	rowsAtOnce := 8
+	if tx.store.postgres {
+		rowsAtOnce = 250
+	}
+	prepared := map[int]*sql.Stmt{} // by the count of values
+	for some := range slices.Chunk(values, rowsAtOnce*width) {
+		if prepared[len(some)] == nil {
+			rows := strings.Repeat(",("+placeholders(width)+")", len(some)/width)[1:]
+			statement, err := tx.SQL.PrepareContext(ctx, tx.store.bind("INSERT INTO "+tableAndColumns+" VALUES "+rows))
+			if err != nil {
+				return tx.explain(err)
+			}
+			defer statement.Close()
+			prepared[len(some)] = statement
 		}
-		values = values[count*width:]
+		// The transaction still ends with ctx, and watching it for each statement would cost a goroutine.
+		if _, err := prepared[len(some)].Exec(some...); err != nil {
+			return tx.explain(err)
+		}
 	}
 	return nil
 }

@@ -16,10 +16,11 @@ import (
 type writer struct {
 	*view
 	tx *Tx
-	// known starts as the stored catalog; its recorded and numbers grow with new measures.
-	known                    *catalog
+	// known starts as the stored catalog; its recorded grows with new measures, which added finds.
+	known *catalog
+	added map[bench.Key]int
+	// keyHashes has 0 where it is yet to be worked out.
 	keyHashes                []uint64
-	newMeasures              []any
 	lastRun                  int64
 	changed, measuresChanged bool
 }
@@ -28,6 +29,9 @@ type writer struct {
 var errUnchanged = errors.New("nothing changed")
 
 func (p *Project) write(ctx context.Context, work func(*writer) error) error {
+	if _, _, err := p.open(ctx); err != nil { // so that nobody waits while the catalog is read
+		return err
+	}
 	err := p.store.Write(ctx, func(tx *Tx) error {
 		w, err := p.lock(ctx, tx)
 		if err != nil {
@@ -64,13 +68,13 @@ func (p *Project) lock(ctx context.Context, tx *Tx) (*writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{view: v, tx: tx}
-	if w.known, err = v.readCatalog(ctx); err != nil {
+	stored, err := p.catalogIn(ctx, v)
+	if err != nil {
 		return nil, err
 	}
-	for _, measure := range w.known.recorded {
-		w.keyHashes = append(w.keyHashes, hashKey(measure.Key))
-	}
+	known := *stored // which readers share
+	known.recorded, known.renames = slices.Clip(known.recorded), slices.Clone(known.renames)
+	w := &writer{view: v, tx: tx, known: &known, added: map[bench.Key]int{}, keyHashes: make([]uint64, len(known.recorded))}
 	return w, tx.QueryRow(ctx, "SELECT coalesce(max(number), 0) FROM runs WHERE project = ?", w.name).Scan(&w.lastRun)
 }
 
@@ -78,7 +82,7 @@ func (w *writer) finish(ctx context.Context) error {
 	if !w.changed {
 		return nil
 	}
-	err := w.tx.insertRows(ctx, "measures (project, number, benchmark, metric, unit, higher, class, harness)", 8, w.newMeasures)
+	err := w.insertMeasures(ctx)
 	if err != nil {
 		return err
 	}
@@ -90,22 +94,48 @@ func (w *writer) finish(ctx context.Context) error {
 	return err
 }
 
+func (w *writer) insertMeasures(ctx context.Context) error {
+	const columns = "measures (project, number, benchmark, metric, unit, higher, class, harness)"
+	const measuresAtOnce = 10_000
+	number := len(w.known.recorded) - len(w.added)
+	var rows []any
+	for some := range slices.Chunk(w.known.recorded[number:], measuresAtOnce) {
+		rows = rows[:0]
+		for _, m := range some {
+			higher := m.Better == bench.Higher
+			rows = append(rows, w.name, number, m.Benchmark, m.Metric, string(m.Unit), higher, m.Class, m.Harness)
+			number++
+		}
+		if err := w.tx.insertRows(ctx, columns, 8, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) find(key bench.Key) (int, bool) {
+	if number, ok := w.known.numbers[key]; ok {
+		return number, true
+	}
+	number, ok := w.added[key]
+	return number, ok
+}
+
 // number finds a measure's number, giving it one if it is new.
 func (w *writer) number(m bench.Measure) (int, error) {
-	if number, ok := w.known.numbers[m.Key]; ok {
+	if number, ok := w.find(m.Key); ok {
 		return number, nil
 	}
 	m.Key, m.Class, m.Harness = cleanKey(m.Key), Text(m.Class), Text(m.Harness)
-	if number, ok := w.known.numbers[m.Key]; ok {
+	if number, ok := w.find(m.Key); ok {
 		return number, nil
 	}
 	if m.Benchmark == "" {
 		return 0, fmt.Errorf("%w: a result has no benchmark name", ErrInvalid)
 	}
 	number := len(w.known.recorded)
-	w.known.recorded, w.known.numbers[m.Key] = append(w.known.recorded, m), number
-	w.keyHashes = append(w.keyHashes, hashKey(m.Key))
-	w.newMeasures = append(w.newMeasures, w.name, number, m.Benchmark, m.Metric, string(m.Unit), m.Better == bench.Higher, m.Class, m.Harness)
+	w.known.recorded, w.keyHashes = append(w.known.recorded, m), append(w.keyHashes, 0)
+	w.added[m.Key] = number
 	w.measuresChanged = true
 	return number, nil
 }

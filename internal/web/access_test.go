@@ -16,7 +16,11 @@ import (
 
 const oneResult = "BenchmarkSum 1000 100 ns/op\n"
 
-func exposed(options *Options) { options.URL = &url.URL{Scheme: "http", Host: "perf.example"} }
+func byDefault(options *Options) { options.PublicRead = false }
+
+func exposed(options *Options) {
+	options.PublicRead, options.URL = false, &url.URL{Scheme: "http", Host: "perf.example"}
+}
 
 // readsOf are all the ways to read the project "secret", which has alert 1 and job 1.
 var readsOf = []string{
@@ -59,15 +63,36 @@ func TestAnExposedServerShowsAProjectOnlyToItsTokens(t *testing.T) {
 
 func TestWhoMayReadWithoutAToken(t *testing.T) {
 	t.Parallel()
-	private := start(t)
-	private.expect(200, "GET /", "")
-	private.expect(401, "GET /", "", "X-Forwarded-For", "192.0.2.7")
+	private := start(t, byDefault)
+	for _, path := range append([]string{"/metrics", "/api/v1/projects"}, readsOf...) {
+		private.expect(401, "GET "+path, "") // as from a proxy that adds no header
+	}
 	private.expect(403, "GET /", "", "Host", "rebound.example")
 	private.expect(401, "GET /", "", bearer("swt_mistyped")...)
-	start(t, func(options *Options) { options.Exposed = func() bool { return true } }).expect(401, "GET /api/v1/projects", "")
 	public := start(t, exposed, func(options *Options) { options.PublicRead = true })
 	public.expect(200, "GET /", "", "Host", "perf.example")
 	public.expect(401, "POST /api/v1/runs?commit=a", oneResult)
+}
+
+func TestTheLinkMakesAnAdminUntilTheServerStops(t *testing.T) {
+	t.Parallel()
+	location := database.SQLite(t)
+	s := startOn(t, location, byDefault)
+	s.recordStep("lab", "", "", "Sum")
+	s.expect(401, "GET "+s.link+"x", "").has(t, "expired")
+	cookie := s.expect(303, "GET "+s.link, "").Cookies()[0]
+	s.expect(200, "POST /api/v1/alerts/1/accept", "").has(t, "local user")
+
+	later := startOn(t, location, byDefault)
+	later.expect(401, "GET "+strings.Replace(s.link, s.url, later.url, 1), "")
+	name := "stepwatch_session" + testenv.Must(url.Parse(later.url)).Port()
+	later.expect(401, "GET /", "", "Cookie", name+"="+cookie.Value)
+
+	shared := start(t, exposed)
+	shared.expect(401, "GET "+auth.LinkPath+"?key=", "")
+	if shared.link != "" {
+		t.Errorf("a shared server has the link %s", shared.link)
+	}
 }
 
 func TestEveryWriteNeedsItsScope(t *testing.T) {

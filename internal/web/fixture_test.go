@@ -36,12 +36,12 @@ func check(err error) {
 
 // site is a running server, and a client that keeps cookies and does not follow redirects.
 type site struct {
-	t       *testing.T
-	db      *store.Store
-	queue   *queue.Queue
-	url     string
-	browser *http.Client
-	stop    func()
+	t         *testing.T
+	db        *store.Store
+	queue     *queue.Queue
+	url, link string
+	browser   *http.Client
+	stop      func()
 }
 
 func start(t *testing.T, adjust ...func(*Options)) *site {
@@ -52,19 +52,21 @@ func startOn(t *testing.T, location string, adjust ...func(*Options)) *site {
 	t.Helper()
 	db := testenv.Must(store.Open(t.Context(), location, store.Create))
 	options := Options{Options: source.Options{Store: db, Queue: testenv.Must(queue.Open(t.Context(), db, queue.Options{}))}}
+	options.PublicRead = true
 	for _, change := range adjust {
 		change(&options)
 	}
 	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan struct{})
+	server, ended := New(listener, options), make(chan struct{})
 	go func() {
 		defer close(ended)
-		if err := New(listener, options).Run(ctx); err != nil {
+		if err := server.Run(ctx); err != nil {
 			t.Error(err)
 		}
 	}()
 	s := &site{t: t, db: db, queue: options.Queue, url: ListenerURL(listener).String(), stop: func() { cancel(); <-ended }}
+	s.link = server.SignInLink()
 	s.browser = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Jar: testenv.Must(cookiejar.New(nil)),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	t.Cleanup(func() {

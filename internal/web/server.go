@@ -4,6 +4,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -48,11 +49,9 @@ type Options struct {
 	URL *url.URL
 	// PublicRead lets anyone read who can reach the server.
 	PublicRead bool
-	// Exposed, if set, says when untrusted code can reach loopback, so that a local read needs a token too.
-	Exposed   func() bool
-	OIDC      *auth.OIDC
-	RateLimit int
-	Logger    *slog.Logger
+	OIDC       *auth.OIDC
+	RateLimit  int
+	Logger     *slog.Logger
 	// CommandFlags name the database in the commands that an empty dashboard suggests.
 	CommandFlags string
 
@@ -76,10 +75,11 @@ func New(listener net.Listener, options Options) *Server {
 	options.URL = cmp.Or(options.URL, ListenerURL(listener))
 	host, _, _ := net.SplitHostPort(listener.Addr().String()) // a listener without one is not taken for loopback
 	site := guard.Site{Loopback: guard.IsLoopback(host), URL: options.URL}
-	return &Server{
-		options: options, listener: listener, source: source.New(options.Options),
-		gate: &auth.Gate{Store: options.Store, Site: site, PublicRead: options.PublicRead, Exposed: options.Exposed, OIDC: options.OIDC},
+	gate := &auth.Gate{Store: options.Store, Site: site, PublicRead: options.PublicRead, OIDC: options.OIDC}
+	if site.Private() { // a shared server's output goes to logs that others read
+		gate.LinkKey = rand.Text()
 	}
+	return &Server{options: options, listener: listener, source: source.New(options.Options), gate: gate}
 }
 
 // ListenerURL is the address at which this machine reaches a listener.
@@ -94,8 +94,8 @@ func ListenerURL(listener net.Listener) *url.URL {
 // URL is the dashboard's address, without a slash at the end.
 func (s *Server) URL() string { return strings.TrimSuffix(s.options.URL.String(), "/") }
 
-// ReadsAreOpen reports whether the server can be read without a token.
-func (s *Server) ReadsAreOpen() bool { return s.options.PublicRead || s.gate.Site.Private() }
+// SignInLink makes whoever opens it an admin, until the server stops. Only a server for this machine alone has one.
+func (s *Server) SignInLink() string { return s.gate.Link() }
 
 // Run serves until ctx ends, then lets requests finish and waits for the background functions.
 func (s *Server) Run(ctx context.Context) error {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
 	"stepwatch/internal/testenv"
@@ -152,6 +153,27 @@ func TestFiftyUploadersLoseNothing(t *testing.T) {
 			t.Errorf("%d runs of %d commits are stored", stored, len(history.Runs))
 		}
 	})
+}
+
+func TestAnUploadWaitsForNoOtherProjects(t *testing.T) {
+	t.Parallel()
+	busy, release := make(chan struct{}), make(chan struct{})
+	s := start(t, func(options *Options) {
+		options.Settings = func(project string) *config.Config { // which is asked for in the midst of recording
+			if project == "slow" {
+				close(busy)
+				<-release
+			}
+			return nil
+		}
+	})
+	token := bearer(s.token("", store.ScopeWrite))
+	var slow sync.WaitGroup
+	slow.Go(func() { s.expect(422, "POST /api/v1/runs?project=slow&commit=a%00", oneResult, token...) })
+	<-busy
+	s.expect(201, "POST /api/v1/runs?project=quick&commit=a", oneResult, token...)
+	close(release)
+	slow.Wait()
 }
 
 func TestShutdownLetsAnUploadFinish(t *testing.T) {

@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,6 +20,8 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/git"
 	"stepwatch/internal/measure"
+	"stepwatch/internal/measure/egress"
+	"stepwatch/internal/measure/quiet"
 	"stepwatch/internal/measure/sandbox"
 	"stepwatch/internal/text"
 )
@@ -37,16 +35,13 @@ type Executor struct {
 	Dir string
 	// Unconfined runs trusted jobs outside the sandbox, as they are where there is none.
 	Unconfined bool
-	// Hidden, Readable, PassEnv and Limits are those of the sandbox.
+	// Hidden, Readable, PassEnv, Mirrors and Limits are those of the sandbox.
 	Hidden, Readable, PassEnv []string
+	Mirrors                   []egress.Mirror
 	Limits                    sandbox.Limits
-
-	exposed atomic.Bool
+	// Turns keeps a server in the same process from analysing while a benchmark runs.
+	Turns quiet.Turns
 }
-
-// Exposed reports whether untrusted code may be using this machine's network just now, as a suite's
-// own fetch command can. A request from loopback is then not surely the user's.
-func (e *Executor) Exposed() bool { return e.exposed.Load() }
 
 // Sandboxed returns nil if untrusted code can run here, and else the reason.
 func (e *Executor) Sandboxed() error { return sandbox.Available() }
@@ -100,8 +95,12 @@ func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outc
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, spec.Limit(), fmt.Errorf("the job passed its time-out of %s", spec.Limit()))
 	defer cancel()
+	overlaps := e.Turns.Overlaps()
 	err = x.run(limited)
-	e.exposed.Store(false)
+	e.Turns.Rest()
+	if e.Turns.Overlaps() > overlaps {
+		x.warn("the server analysed results while a benchmark ran, since it could wait no longer")
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -154,50 +153,12 @@ func (x *execution) run(ctx context.Context) error {
 	} else if err != nil {
 		return passing{err}
 	}
-	x.engine = &measure.Engine{Repo: repo, CacheDir: x.dir, Wrap: x.wrap, Log: x.log, Progress: x.progress()}
+	wrap := func(cmd *exec.Cmd, step measure.Step) error { return x.wrap(ctx, cmd, step) }
+	x.engine = &measure.Engine{Repo: repo, CacheDir: x.dir, Wrap: wrap, Log: x.log, Progress: x.progress()}
 	if x.spec.Trusted && (x.Unconfined || missing != nil) {
 		return x.experiment(ctx)
 	}
-
-	x.dropStaleTemps()
-	temp := filepath.Join(x.dir, tempPrefix+rand.Text())
-	defer func() { _ = os.RemoveAll(temp) }() // what is left does no harm to the result
-	x.box, err = sandbox.New(sandbox.Options{
-		Home: filepath.Join(x.dir, "home"), Temp: temp, Readable: x.Readable, Hidden: x.hidden(),
-		Env: x.spec.Suite.With(x.spec.Variants...).Env, PassEnv: x.PassEnv, SharedModules: x.spec.Trusted, Limits: x.Limits,
-	})
-	if err != nil {
-		return passing{err}
-	}
-	watched, stop := x.box.Watch(ctx)
-	defer stop()
-	if err := x.experiment(watched); err != nil {
-		return cmp.Or(context.Cause(watched), err)
-	}
-	return nil
-}
-
-const tempPrefix = "tmp-"
-
-// dropStaleTemps removes what killed workers left.
-func (x *execution) dropStaleTemps() {
-	entries, _ := os.ReadDir(x.dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), tempPrefix) && time.Since(info.ModTime()) > 7*24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(x.dir, entry.Name())) // the next job tries again
-		}
-	}
-}
-
-// hidden adds the folder of all jobs, and the files that SQLite keeps beside a database.
-func (x *execution) hidden() []string {
-	paths := []string{filepath.Dir(filepath.Dir(x.dir))}
-	for _, path := range x.Hidden {
-		if absolute, err := filepath.Abs(path); err == nil && path != "" {
-			paths = append(paths, absolute, absolute+"-wal", absolute+"-shm")
-		}
-	}
-	return paths
+	return x.confined(ctx)
 }
 
 // checkOut gets the job's commits, and notes which they are.
@@ -219,25 +180,6 @@ func (x *execution) checkOut(ctx context.Context) (repo *git.Repo, err error) {
 	}
 	return repo, err
 }
-
-func (x *execution) wrap(cmd *exec.Cmd, step measure.Step) error {
-	if x.box != nil {
-		// Steps follow one another, and no process outlives its step. Without a fetch command, only git and Go download.
-		x.exposed.Store(step.Network && !x.spec.Trusted && x.spec.Suite.With(x.spec.Variants...).Fetch != "")
-		return x.box.Wrap(cmd, sandbox.Access{Checkout: step.Checkout, Readable: step.Readable, Network: step.Network})
-	}
-	inherited := os.Environ()
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return looksSecret().MatchString(name) && slices.Contains(inherited, variable) && !slices.Contains(x.PassEnv, name)
-	})
-	return nil
-}
-
-// looksSecret picks the variables that even trusted code outside the sandbox is not given.
-var looksSecret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(STEPWATCH_|PG|GIT_CONFIG_)|TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY`)
-})
 
 // progress writes the state of the work to the log now and then.
 func (x *execution) progress() func(string) {

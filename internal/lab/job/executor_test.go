@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,16 +126,29 @@ func TestLimitsHold(t *testing.T) {
 	}
 }
 
-func TestCachesAreSplitByTrust(t *testing.T) {
+func TestARequestSeesOnlyItsOwnCachesOverTheTrustedOnes(t *testing.T) {
 	t.Parallel()
 	executor := sandboxed(t)
 	_, _, spec := history(t, Run, "1")
-	spec.Suite.Build = `echo >>~/builds; echo "BenchmarkBuilds 1 $(wc -l <~/builds) ns/op" >built`
-	untrusted := succeed(t, executor, spec)
-	spec.Trusted = true
-	trusted := succeed(t, executor, spec)
-	if log, _ := trusted.Artifact(LogName); bytes.Contains(log.Data, []byte("already built")) || trusted.Run.Results[0].Value != untrusted.Run.Results[0].Value {
-		t.Errorf("the trusted job saw the other's work: %s", log.Data)
+	// Each job notes its name in the home folder, and prints the names that are there.
+	notes := func(name string, pullRequest int) string {
+		spec.Trusted, spec.PullRequest = pullRequest == 0, pullRequest
+		spec.Suite.Build = `printf ` + name + ` >>~/notes; echo "notes: $(cat ~/notes)."; cp cost built`
+		log, _ := succeed(t, executor, spec).Artifact(LogName)
+		_, rest, _ := strings.Cut(string(log.Data), "notes: ")
+		seen, _, _ := strings.Cut(rest, ".")
+		return seen
+	}
+	got := []string{notes("T", 0), notes("a", 1), notes("b", 2), notes("c", 1), notes("U", 0)}
+	withOverlays, without := []string{"T", "Ta", "Tb", "Tac", "TU"}, []string{"T", "a", "b", "ac", "TU"}
+	if !slices.Equal(got, withOverlays) && !slices.Equal(got, without) {
+		t.Errorf("the jobs saw %q", got)
+	}
+	for number := range maxLayers {
+		notes("x", 3+number)
+	}
+	if layers, _ := filepath.Glob(filepath.Join(executor.Dir, "*", "*", "requests", "*")); len(layers) != maxLayers {
+		t.Errorf("%d layers are kept", len(layers))
 	}
 }
 
@@ -211,33 +225,5 @@ func TestAMachineIsReservedByOneAtATime(t *testing.T) {
 			t.Fatal(err, second)
 		}
 		release()
-	}
-}
-
-// exposure notes, at each step's line in the log, whether the executor says that it is exposed.
-type exposure struct {
-	executor *Executor
-	during   map[string]bool
-}
-
-func (e exposure) Write(data []byte) (int, error) {
-	for _, step := range []string{"FETCH", "BUILD"} {
-		if bytes.Contains(data, []byte(step)) {
-			e.during[step] = e.executor.Exposed()
-		}
-	}
-	return len(data), nil
-}
-
-func TestOnlyAnUntrustedFetchExposesTheMachine(t *testing.T) {
-	t.Parallel()
-	for _, trusted := range []bool{true, false} {
-		_, _, spec := history(t, Run, "1")
-		spec.Trusted, spec.Suite.Fetch, spec.Suite.Build = trusted, "echo fetch | tr a-z A-Z", "echo build | tr a-z A-Z; cp cost built"
-		log := exposure{sandboxed(t), map[string]bool{}}
-		_, err := log.executor.Execute(t.Context(), spec, log)
-		if err != nil || len(log.during) != 2 || log.during["FETCH"] == trusted || log.during["BUILD"] || log.executor.Exposed() {
-			t.Errorf("trusted %v: exposed during %v, with error %v", trusted, log.during, err)
-		}
 	}
 }

@@ -3,11 +3,15 @@ package queue
 import (
 	"context"
 	"errors"
+	"time"
 
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
 )
+
+// recordPatience is how long a measured run waits for a pause in the next job.
+const recordPatience = 10 * time.Minute
 
 func entersHistory(spec job.Spec) bool {
 	return spec.Kind == job.Run && spec.Trusted && spec.Branch != ""
@@ -20,6 +24,7 @@ func (q *Queue) recordResults(ctx context.Context) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
+	defer q.Analyse(ctx, recordPatience)()
 	measured, err := q.describe(ctx, rows)
 	for _, one := range measured {
 		switch failure := q.record(ctx, one); {

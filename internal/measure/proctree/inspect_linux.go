@@ -35,8 +35,8 @@ func usageOf(pid int) Usage {
 		switch name {
 		case "VmRSS":
 			usage.Resident = value << 10
-		case "RssAnon", "RssShmem":
-			usage.Private += value << 10
+		case "RssAnon":
+			usage.Anonymous = value << 10
 		case "Threads":
 			usage.Threads = int(value)
 		}

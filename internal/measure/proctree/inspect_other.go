@@ -23,7 +23,7 @@ func inspect() (children func(pid int) []int, usage func(pid int) Usage) {
 		var resident int64
 		if _, err := fmt.Sscan(line, &pid, &parent, &resident); err == nil {
 			below[parent] = append(below[parent], pid)
-			used[pid] = Usage{Resident: resident << 10, Private: resident << 10, Threads: 1}
+			used[pid] = Usage{Resident: resident << 10, Anonymous: resident << 10, Threads: 1}
 		}
 	}
 	return func(pid int) []int { return below[pid] }, func(pid int) Usage { return used[pid] }

@@ -3,9 +3,10 @@ package proctree
 
 // Usage is what some processes use now. It is zero if they are gone, or if the system does not tell.
 type Usage struct {
-	// Resident is the sum of their resident sets in bytes, and Private is that without mapped files.
-	Resident, Private int64
-	Threads           int
+	// Resident is the sum of their resident sets in bytes, and Anonymous the part that is neither
+	// a file's nor shared.
+	Resident, Anonymous int64
+	Threads             int
 }
 
 // UsageOf adds up the given processes and their descendants.
@@ -24,7 +25,7 @@ func UsageOf(roots ...int) Usage {
 		seen[pid] = true
 		own := usage(pid)
 		total.Resident += own.Resident
-		total.Private += own.Private
+		total.Anonymous += own.Anonymous
 		total.Threads += own.Threads
 		pending = append(pending, children(pid)...)
 	}

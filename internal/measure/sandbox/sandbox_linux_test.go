@@ -1,15 +1,19 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"stepwatch/internal/measure/egress"
 	"stepwatch/internal/testenv"
 )
 
@@ -18,11 +22,12 @@ func open(t *testing.T, options Options) *Sandbox {
 	if err := Available(); err != nil {
 		testenv.Lacks(t, err.Error())
 	}
-	options.Home, options.Temp = t.TempDir(), t.TempDir()
+	options.Home, options.Scratch = cmp.Or(options.Home, t.TempDir()), cmp.Or(options.Scratch, t.TempDir())
 	box, err := New(options)
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = box.Close() })
 	return box
 }
 
@@ -107,7 +112,7 @@ func TestOnlyFetchingHasTheNetwork(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	box := open(t, Options{})
+	box := open(t, Options{Trusted: true})
 	script := fmt.Sprintf(": >/dev/tcp/127.0.0.1/%d", listener.Addr().(*net.TCPAddr).Port)
 	for _, network := range []bool{true, false} {
 		if output, err := shell(t.Context(), t, box, Access{Network: network}, script); (err == nil) != network {
@@ -116,16 +121,73 @@ func TestOnlyFetchingHasTheNetwork(t *testing.T) {
 	}
 }
 
+func TestAnUntrustedFetchReachesOnlyMirrors(t *testing.T) {
+	testenv.Program(t, "curl")
+	start := func(content string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprint(w, content)
+		}))
+		t.Cleanup(server.Close)
+		return server.URL
+	}
+	named, inVariable, private := start("reached"), start("reached"), start("reached")
+	t.Setenv("GOPROXY", inVariable+",direct")
+	box := open(t, Options{Mirrors: []egress.Mirror{testenv.Must(egress.ParseMirror(named))}})
+	for address, want := range map[string]bool{named: true, inVariable: true, private: false} {
+		for _, curl := range []string{"curl -f ", "curl -f --proxytunnel ", "curl -f --noproxy '*' "} {
+			output, err := shell(t.Context(), t, box, Access{Network: true}, curl+address)
+			if strings.Contains(output, "reached") != want || (err == nil) != want {
+				t.Errorf("%s%s: %v, want success %v\n%s", curl, address, err, want, output)
+			}
+		}
+	}
+	if _, err := shell(t.Context(), t, box, Access{}, "curl -f "+named); err == nil {
+		t.Error("a build reached the mirror")
+	}
+}
+
+func TestALayerTakesAllThatIsWrittenToHome(t *testing.T) {
+	home, layer := t.TempDir(), t.TempDir()
+	cache := write(t, filepath.Join(home, "cache"), "trusted ")
+	box := open(t, Options{Home: home, Layer: layer})
+	output, err := shell(t.Context(), t, box, Access{Builds: true}, "printf own >>~/cache; cat ~/cache")
+	want := map[bool]string{true: "trusted own", false: "own"}[box.overlays]
+	t.Log("overlays work:", box.overlays)
+	if below := string(testenv.Must(os.ReadFile(cache))); err != nil || output != want || below != "trusted " {
+		t.Errorf("%v: the command saw %q, and left %q below", err, output, below)
+	}
+}
+
+func TestNothingStaysOfAClosedOrAbandonedSandbox(t *testing.T) {
+	scratch := t.TempDir()
+	const locked = "mkdir -p /tmp/a/b; touch /tmp/a/b/c; chmod 0 /tmp/a/b; chmod 500 /tmp/a /tmp"
+	abandoned := open(t, Options{Scratch: scratch})
+	testenv.Must(shell(t.Context(), t, abandoned, Access{}, locked))
+	_ = abandoned.scratch.lock.Close() // as when its process is killed
+	closed := open(t, Options{Scratch: scratch})
+	testenv.Must(shell(t.Context(), t, closed, Access{}, locked))
+	err := closed.Close()
+	if left, _ := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("%v: %v is left", err, left)
+	}
+}
+
 func TestLimitsEndTheCommand(t *testing.T) {
 	for want, test := range map[string]struct {
 		limits Limits
 		script string
 	}{
-		"memory":    {Limits{Memory: 8 << 20}, `printf -v held '%16000000s' x; sleep 60; echo ${#held}`},
+		"memory": {Limits{Memory: 8 << 20}, `printf -v held '%16000000s' x; sleep 60; echo ${#held}`},
+		"of memory": {Limits{Memory: 64 << 20}, `python3 -c "import os, time
+held = os.memfd_create('held')
+for _ in range(200): os.write(held, bytes(1 << 20))
+time.sleep(60)"`},
+		"disk":      {Limits{Disk: 8 << 20}, `exec 3>held; rm held; while head -c 50000000 /dev/zero >&3; do sleep 1; done`},
 		"processes": {Limits{Processes: 10}, `for i in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep 60 & done; wait`},
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
+			testenv.Program(t, "python3")
 			box := open(t, Options{Limits: test.limits})
 			ctx, stop := box.Watch(t.Context())
 			defer stop()

@@ -138,17 +138,17 @@ func (t *toolchains) showPrograms(dir string) {
 	}
 }
 
-// plainVariables choose toolchains and mirrors.
+// plainVariables choose toolchains and proxies.
 var plainVariables = []string{
-	"PATH", "LANG", "LC_ALL", "TZ", "RUSTUP_TOOLCHAIN", "PYENV_VERSION", "GOTOOLCHAIN", "GOSUMDB", "GOPROXY",
-	"PIP_INDEX_URL", "NPM_CONFIG_REGISTRY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	"PATH", "LANG", "LC_ALL", "TZ", "RUSTUP_TOOLCHAIN", "PYENV_VERSION", "GOTOOLCHAIN", "GOSUMDB",
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 }
 
 func environment(options Options, tools *toolchains) []string {
 	env := append([]string{"HOME=" + options.Home, "TMPDIR=/tmp"}, tools.env...)
 	// Java takes its home folder from the list of users, not from HOME.
 	env = append(env, "MAVEN_OPTS=-Duser.home="+options.Home, "GRADLE_USER_HOME="+filepath.Join(options.Home, ".gradle"))
-	for _, name := range slices.Concat(plainVariables, options.PassEnv) {
+	for _, name := range slices.Concat(plainVariables, mirrorVariables, options.PassEnv) {
 		value, set := os.LookupEnv(name)
 		holdsPassword := name != "PATH" && strings.Contains(value, "@")
 		if set && (!holdsPassword || slices.Contains(options.PassEnv, name)) {

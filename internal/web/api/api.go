@@ -25,7 +25,7 @@ type service struct {
 	huma.API
 	source *source.Source
 	logger *slog.Logger
-	intake *intake
+	intake intake
 }
 
 // Mount adds the routes. Their requests must carry an auth.Identity.
@@ -37,7 +37,7 @@ func Mount(mux *http.ServeMux, from *source.Source, logger *slog.Logger) {
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[bench.Optional](), reflect.TypeFor[*float64]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 
-	s := &service{API: humago.New(mux, config), source: from, logger: logger, intake: newIntake()}
+	s := &service{API: humago.New(mux, config), source: from, logger: logger}
 	s.mountUpload()
 	s.mountHistory()
 	s.mountAlerts()

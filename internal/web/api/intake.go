@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,23 +19,25 @@ import (
 const MaxUploadBytes = 64 << 20
 
 const (
-	// waitingBytes bounds all the bodies in memory.
+	// waitingBytes bounds the bodies that one project has in memory.
 	waitingBytes = 2 * MaxUploadBytes
-	// recorders is one because detection uses every core already, and each takes memory.
-	recorders = 1
 	// longestWait is how long an upload queues before it is told to come back.
 	longestWait = time.Minute
 )
 
-// intake keeps memory bounded however many uploads arrive at once.
-type intake struct{ room, turns *semaphore.Weighted }
+// intake gives each project a lane of its own, so that none waits for another's uploads.
+type intake struct{ lanes sync.Map }
 
-func newIntake() *intake {
-	return &intake{semaphore.NewWeighted(waitingBytes), semaphore.NewWeighted(recorders)}
+// lane works on one upload at a time, which bounds memory however many arrive at once.
+type lane struct{ room, turns *semaphore.Weighted }
+
+func (i *intake) lane(project string) *lane {
+	found, _ := i.lanes.LoadOrStore(project, &lane{semaphore.NewWeighted(waitingBytes), semaphore.NewWeighted(1)})
+	return found.(*lane)
 }
 
 // take reads a request's body, waits for its turn, and hands it over unpacked.
-func (i *intake) take(r *http.Request, use func(body []byte) error) error {
+func (l *lane) take(r *http.Request, use func(body []byte) error) error {
 	size := r.ContentLength
 	switch {
 	case size > MaxUploadBytes:
@@ -44,20 +47,20 @@ func (i *intake) take(r *http.Request, use func(body []byte) error) error {
 	}
 	waiting, cancel := context.WithTimeout(r.Context(), longestWait)
 	defer cancel()
-	if i.room.Acquire(waiting, size) != nil {
+	if l.room.Acquire(waiting, size) != nil {
 		return errBusy()
 	}
-	defer i.room.Release(size)
+	defer l.room.Release(size)
 	body, err := readLimited(r.Body)
 	if err != nil {
 		return err
 	}
 	waiting, cancel = context.WithTimeout(r.Context(), longestWait)
 	defer cancel()
-	if i.turns.Acquire(waiting, 1) != nil {
+	if l.turns.Acquire(waiting, 1) != nil {
 		return errBusy()
 	}
-	defer i.turns.Release(1)
+	defer l.turns.Release(1)
 	if body, err = unpack(body, r.Header.Get("Content-Encoding")); err != nil {
 		return err
 	}

@@ -29,8 +29,10 @@ import (
 const (
 	// maxReleases bounds the releases that one upload can name.
 	maxReleases = 20
-	// maxObjects keeps tiny JSON objects from taking fifty times their size once decoded.
-	maxObjects = 1_000_000
+	// maxObjects keeps tiny JSON objects from taking fifty times their size once decoded. Most are results.
+	maxObjects = store.MaxResults + 1000
+	// uploadPatience is how long an upload waits for a pause in the benchmarks of the server's own worker.
+	uploadPatience = 30 * time.Second
 )
 
 type uploadInput struct {
@@ -99,7 +101,8 @@ func (s *service) upload(ctx context.Context, in *uploadInput) (*uploadOutput, e
 	}
 	defer s.source.Recording()()
 	out := &uploadOutput{Status: http.StatusCreated}
-	return out, s.intake.take(in.request, func(body []byte) error {
+	return out, s.intake.lane(project.Name).take(in.request, func(body []byte) error {
+		defer s.source.Queue.Analyse(ctx, uploadPatience)()
 		upload, warnings, err := in.read(body)
 		if err != nil {
 			return huma.Error422UnprocessableEntity(err.Error())
@@ -138,7 +141,7 @@ func (in *uploadInput) read(body []byte) (*client.Upload, []string, error) {
 	upload := &client.Upload{}
 	switch mediaType, _, _ := mime.ParseMediaType(in.request.Header.Get("Content-Type")); {
 	case mediaType == client.UploadType && bytes.Count(body, []byte("{")) > maxObjects:
-		return nil, nil, fmt.Errorf("a run can have at most %d results", maxObjects)
+		return nil, nil, fmt.Errorf("a run can have at most %d results", store.MaxResults)
 	case mediaType == client.UploadType:
 		return upload, nil, json.Unmarshal(body, upload)
 	case strings.HasPrefix(mediaType, "multipart/"):

@@ -1,5 +1,5 @@
 // Package auth says who is asking and what they may do: tokens, browser
-// sessions, and signing in through OpenID Connect.
+// sessions, the sign-in link, and signing in through OpenID Connect.
 package auth
 
 import (
@@ -18,9 +18,8 @@ import (
 
 const (
 	// tokenPrefix lets people and secret scanners recognise a token.
-	tokenPrefix   = "swt_"
-	sessionCookie = "stepwatch_session"
-	sessionLife   = 7 * 24 * time.Hour
+	tokenPrefix = "swt_"
+	sessionLife = 7 * 24 * time.Hour
 )
 
 // ErrBadToken says that a token was given, but is not one that works.
@@ -75,8 +74,9 @@ type Gate struct {
 	Store      *store.Store
 	Site       guard.Site
 	PublicRead bool
-	// Exposed, if set, says when a request from this machine may come from a job's untrusted code.
-	Exposed func() bool
+	// LinkKey, if set, is the secret of the sign-in link. Where a request comes from proves
+	// nothing, since a proxy or another user's program can connect from this machine too.
+	LinkKey string
 	// OIDC is nil where people sign in with tokens alone.
 	OIDC *OIDC
 }
@@ -84,7 +84,7 @@ type Gate struct {
 // Identify finds who sent a request. A token that does not work is an error; a stale session is not.
 func (g *Gate) Identify(r *http.Request) (Identity, error) {
 	identity, err := g.credentials(r)
-	identity.ReadsAll = g.PublicRead || g.Site.Local(r) && (g.Exposed == nil || !g.Exposed())
+	identity.ReadsAll = g.PublicRead
 	return identity, err
 }
 
@@ -94,7 +94,7 @@ func (g *Gate) credentials(r *http.Request) (Identity, error) {
 		token, err := g.token(r.Context(), secret)
 		return identityOf(token), err
 	}
-	cookie, err := r.Cookie(sessionCookie)
+	cookie, err := r.Cookie(g.sessionCookie())
 	if err != nil {
 		return Identity{}, nil
 	}
@@ -104,7 +104,9 @@ func (g *Gate) credentials(r *http.Request) (Identity, error) {
 		return Identity{}, err
 	case session.Token != nil:
 		return identityOf(*session.Token), nil
-	case g.OIDC != nil:
+	case session.Rule == g.linkRule():
+		return Identity{Name: session.Person, Scope: store.ScopeAdmin}, nil
+	case g.OIDC != nil && g.OIDC.scopeOf(session.Rule) != "":
 		return Identity{Name: session.Person, Scope: g.OIDC.scopeOf(session.Rule)}, nil
 	}
 	return Identity{}, nil
@@ -136,19 +138,22 @@ func (g *Gate) startSession(w http.ResponseWriter, r *http.Request, session stor
 	if err := g.Store.AddSession(r.Context(), digest(secret), session, time.Now().Add(sessionLife)); err != nil {
 		return err
 	}
-	g.setCookie(w, r, sessionCookie, secret, sessionLife)
+	g.setCookie(w, r, g.sessionCookie(), secret, sessionLife)
 	return nil
 }
 
 // SignOut ends the request's session, if it has one.
 func (g *Gate) SignOut(w http.ResponseWriter, r *http.Request) error {
-	cookie, err := r.Cookie(sessionCookie)
+	cookie, err := r.Cookie(g.sessionCookie())
 	if err != nil {
 		return nil
 	}
-	g.clearCookie(w, r, sessionCookie)
+	g.clearCookie(w, r, g.sessionCookie())
 	return g.Store.EndSession(r.Context(), digest(cookie.Value))
 }
+
+// sessionCookie has the port in its name, since browsers share cookies among the servers of one machine.
+func (g *Gate) sessionCookie() string { return "stepwatch_session" + g.Site.URL.Port() }
 
 func (g *Gate) setCookie(w http.ResponseWriter, r *http.Request, name, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{

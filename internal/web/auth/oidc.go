@@ -68,6 +68,7 @@ func (o *OIDC) scopeOf(rule string) store.TokenScope {
 }
 
 type claims struct {
+	Subject  string   `json:"sub"`
 	Email    string   `json:"email"`
 	Verified bool     `json:"email_verified"`
 	Groups   []string `json:"groups"`
@@ -134,15 +135,11 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string, 
 	if refusal := r.FormValue("error"); refusal != "" {
 		return "", fmt.Errorf("the provider refused: %s", cmp.Or(r.FormValue("error_description"), refusal))
 	}
-	token, err := g.redeem(r.Context(), r.FormValue("code"), attempt)
+	person, err := g.redeem(r.Context(), r.FormValue("code"), attempt)
 	if err != nil {
 		return "", err
 	}
-	var person claims
-	if err := token.Claims(&person); err != nil {
-		return "", fmt.Errorf("the provider's claims cannot be read: %w", err)
-	}
-	name := token.Subject
+	name := person.Subject
 	if person.Verified {
 		name = cmp.Or(person.Email, name)
 	}
@@ -154,7 +151,7 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (next string, 
 	return attempt.Get("next"), g.startSession(w, r, store.Session{Person: name, Rule: rules[met]})
 }
 
-func (g *Gate) redeem(ctx context.Context, code string, attempt url.Values) (*oidc.IDToken, error) {
+func (g *Gate) redeem(ctx context.Context, code string, attempt url.Values) (*claims, error) {
 	config, err := g.oauth(ctx)
 	if err != nil {
 		return nil, err
@@ -172,7 +169,37 @@ func (g *Gate) redeem(ctx context.Context, code string, attempt url.Values) (*oi
 	if !same(attempt.Get("nonce"), token.Nonce) {
 		return nil, errors.New("the provider's answer belongs to another sign-in")
 	}
-	return token, nil
+	return g.OIDC.claimsOf(ctx, token, granted)
+}
+
+// claimsOf asks the provider for what the rules need and the ID token lacks. The standard
+// puts the address and the groups there, and only some providers put them in the token too.
+func (o *OIDC) claimsOf(ctx context.Context, token *oidc.IDToken, granted *oauth2.Token) (*claims, error) {
+	var person, more claims
+	if err := token.Claims(&person); err != nil {
+		return nil, fmt.Errorf("the provider's claims cannot be read: %w", err)
+	}
+	needsGroups := slices.ContainsFunc(slices.Concat(o.Admins, o.Readers), func(rule string) bool {
+		return strings.HasPrefix(rule, groupRule)
+	})
+	provider := o.provider.Load()
+	if person.Email != "" && (person.Groups != nil || !needsGroups) || provider.UserInfoEndpoint() == "" {
+		return &person, nil
+	}
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(granted))
+	if err == nil {
+		err = info.Claims(&more)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the provider does not say who signed in: %w", err)
+	case more.Subject != person.Subject:
+		return nil, errors.New("the provider's answers are about different people")
+	case person.Email == "":
+		person.Email, person.Verified = more.Email, more.Verified
+	}
+	person.Groups = append(person.Groups, more.Groups...)
+	return &person, nil
 }
 
 func same(expected, got string) bool {

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 )
 
@@ -23,14 +22,6 @@ type Site struct {
 	Loopback bool
 	// URL is the address that users are given, if it differs from the listener's.
 	URL *url.URL
-}
-
-// Local reports whether a request can only have come from this machine.
-// A proxy in front of a loopback listener makes it reachable from elsewhere.
-func (s Site) Local(r *http.Request) bool {
-	proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-Ip", "Via"},
-		func(header string) bool { return r.Header.Get(header) != "" })
-	return s.Private() && !proxied
 }
 
 // Private reports whether the server is meant for this machine alone.

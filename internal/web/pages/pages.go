@@ -57,6 +57,7 @@ func (p *Pages) Mount(mux *http.ServeMux) {
 		}))
 	}
 	mux.Handle("GET /signin", p.handler((*visit).signInForm))
+	mux.Handle("GET "+auth.LinkPath, p.handler((*visit).followLink))
 	mux.Handle("POST /signin", p.handler((*visit).signIn))
 	mux.Handle("POST /signout", p.handler((*visit).signOut))
 	mux.Handle("GET /signin/oidc", p.handler((*visit).beginOIDC))

@@ -10,10 +10,13 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-type signInPage struct{ Next, Problem, Provider string }
+type signInPage struct {
+	Next, Problem, Provider string
+	HasLink                 bool
+}
 
 func (v *visit) showSignIn(next, problem string) error {
-	body := signInPage{Next: ownAddress(next), Problem: problem}
+	body := signInPage{Next: ownAddress(next), Problem: problem, HasLink: v.Gate.Link() != ""}
 	if v.Gate.OIDC != nil {
 		body.Provider = Address("/signin/oidc", "next", body.Next)
 	}
@@ -37,6 +40,16 @@ func (v *visit) signIn() error {
 		return err
 	}
 	return v.redirect(ownAddress(next))
+}
+
+func (v *visit) followLink() error {
+	switch err := v.Gate.FollowLink(v.w, v.r); {
+	case errors.Is(err, auth.ErrBadLink):
+		return v.refuseSignIn("/", err)
+	case err != nil:
+		return err
+	}
+	return v.redirect("/")
 }
 
 func (v *visit) signOut() error {
