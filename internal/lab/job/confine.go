@@ -41,11 +41,12 @@ func (x *execution) confined(ctx context.Context) (err error) {
 	defer func() { _ = x.box.Close() }() // the next sandbox removes what is left
 	watched, stop := x.box.Watch(ctx)
 	defer stop()
-	if err := x.experiment(watched); err != nil {
-		return cmp.Or(context.Cause(watched), err)
-	}
-	if own != "" {
+	err = x.experiment(watched)
+	if own != "" && watched.Err() == nil {
 		own.keep()
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(watched), err)
 	}
 	return nil
 }

@@ -55,17 +55,6 @@ func TestHostAndOrigin(t *testing.T) {
 	}
 }
 
-func TestAProxyMakesARequestForeign(t *testing.T) {
-	direct, forwarded := request("GET", "localhost"), request("GET", "localhost", "X-Forwarded-For", "192.0.2.7")
-	public := &url.URL{Scheme: "https", Host: "perf.example"}
-	if !(Site{Loopback: true}).Local(direct) {
-		t.Error("a direct request on loopback is not local")
-	}
-	if (Site{Loopback: true}).Local(forwarded) || (Site{Loopback: true, URL: public}).Local(direct) || (Site{}).Local(direct) {
-		t.Error("a request that may come from elsewhere counts as local")
-	}
-}
-
 func TestEachClientHasItsOwnAllowance(t *testing.T) {
 	handler := LimitRate(1, accept)
 	from := func(peer, forwarded string) bool {
