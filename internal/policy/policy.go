@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 
@@ -28,6 +29,12 @@ func Of(settings *config.Config) Policy { return Policy(settings.Detect) }
 // Uniform has one threshold for all series, and no other rule.
 func Uniform(threshold float64) Policy {
 	return Policy{Threshold: config.Percent{Fraction: threshold, Given: true}}
+}
+
+// String is the same for equal policies, so it can key a cache.
+func (p Policy) String() string {
+	encoded, _ := json.Marshal(p) // every field is text, a number or a boolean
+	return string(encoded)
 }
 
 // Heeding is the policy for a run on benchmarks or metrics that the user has named. What was

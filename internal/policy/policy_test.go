@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"reflect"
 	"strings"
@@ -84,6 +85,9 @@ func TestPolicySurvivesJSON(t *testing.T) {
 		var got Policy
 		if err := json.Unmarshal(stored, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s came back as %+v, %v", stored, got, err)
+		}
+		if fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Errorf("equal policies print as %v and %v", got, want)
 		}
 	}
 }

@@ -10,9 +10,9 @@ func Refusal(decision policy.Decision) []document.Block {
 	if decision.Status == policy.Pass {
 		return nil
 	}
-	lead := "The gate fails:"
+	lead := "This fails the gate:"
 	if decision.Status == policy.Unjudged {
-		lead = "The gate could not judge:"
+		lead = "The gate could not judge this:"
 	}
 	var reasons document.List
 	for _, reason := range decision.Reasons {

@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/lab/bot/command"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
 )
 
@@ -109,6 +110,10 @@ func (t *task) jobSection(j *queue.Job, rows int) []document.Block {
 		if output := strings.TrimSpace(failure.Output); output != "" {
 			blocks = append(blocks, document.Listing{Content: clip(output, 400+100*rows)})
 		}
+	}
+	if outcome.Comparison != nil && rows > 0 {
+		decision := j.Spec.Policy.Gate(policy.OnRegression, outcome.Comparison.Evidence())
+		blocks = append(blocks, report.Refusal(decision)...)
 	}
 	blocks = append(blocks, resultBlocks(outcome, rows)...)
 	for _, warning := range outcome.Warnings[:min(len(outcome.Warnings), 1+rows/16)] {
