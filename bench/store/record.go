@@ -13,13 +13,12 @@ import (
 	"stepwatch/bench/internal/synthetic"
 	"stepwatch/bench/internal/timing"
 	"stepwatch/internal/bench"
-	"stepwatch/internal/testenv/database"
 )
 
 const recordings = 7
 
 // timeRecording drives the binary, so its figures include start-up, reading the file and detection.
-func timeRecording(dir string) error {
+func timeRecording(dir string, servers []namedDatabase) error {
 	fmt.Printf("Commands on %d series\n\n", *series)
 	markdown.Header("Database", "Runs", "import", "import again", "record, median", "record, slowest", "export", "backup")
 	for _, size := range []int{*runs / 10, *runs / 4, *runs} {
@@ -27,31 +26,25 @@ func timeRecording(dir string) error {
 			return err
 		}
 	}
-	if !*postgres {
-		return nil
+	for _, server := range servers {
+		if err := timeCommands(dir, server.name, server.location, *runs); err != nil {
+			return err
+		}
 	}
-	server, err := database.Launch()
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	return timeCommands(dir, "PostgreSQL", server.URL("postgres"), *runs)
+	fmt.Println()
+	return nil
 }
 
 func timeCommands(dir, name, location string, size int) error {
-	binary, err := filepath.Abs(*stepwatch)
-	if err != nil {
-		return err
-	}
 	h := synthetic.History(*series, size+recordings)
-	err = writeCSV(filepath.Join(dir, "history.csv"), h, 0, size)
+	err := writeCSV(filepath.Join(dir, "history.csv"), h, 0, size)
 	for try := 0; try < recordings && err == nil; try++ {
 		err = writeCSV(filepath.Join(dir, fmt.Sprint(try, ".csv")), h, size+try, size+try+1)
 	}
 	cells := []string{name, fmt.Sprint(size)}
 	measure := func(tries int, args func(try int) []string) (slowest time.Duration) {
 		times, failure := timing.Each(tries, func(try int) error {
-			command := exec.Command(binary, append(args(try), "--db", location)...)
+			command := exec.Command(*stepwatch, append(args(try), "--db", location)...)
 			command.Dir = dir
 			if output, err := command.CombinedOutput(); err != nil {
 				return fmt.Errorf("%v: %w\n%s", command.Args, err, output)

@@ -67,8 +67,7 @@ func (p *Project) Load(ctx context.Context, timeline *Timeline, selection Select
 	if err != nil {
 		return nil, err
 	}
-	loader := newLoader(c, selection, timeline.runs[from:to])
-	loader.room = min(len(loader.runs), len(loader.runs)*timeline.mostResults/max(1, len(loader.series)))
+	loader := newLoader(c, selection.Keys, timeline.runs[from:to], timeline.mostResults)
 	if err := v.eachBlock(ctx, loader.runs, loader.blocks, selection.Samples, loader.add); err != nil {
 		return nil, err
 	}
@@ -115,88 +114,6 @@ func (p *Project) timelineAt(ctx context.Context, at Point) (*Timeline, error) {
 	}
 	slices.Reverse(runs)
 	return newTimeline(runs), err
-}
-
-// loader turns blocks, which arrive by run, into series.
-type loader struct {
-	runs     []int64
-	blocks   []int64 // nil for all
-	indexOf  map[int64]int32
-	position []int32 // of each run's commit
-	target   []int32 // each measure's index in series, or -1
-	series   []bench.Series
-	// room is how many points to allocate for a series at first: no more in all than the runs can have.
-	room int
-}
-
-func newLoader(c *catalog, selection Selection, commits [][]int64) *loader {
-	l := &loader{indexOf: make(map[int64]int32, len(commits))}
-	for at, runs := range commits {
-		for _, id := range runs {
-			l.indexOf[id] = int32(len(l.runs))
-			l.runs, l.position = append(l.runs, id), append(l.position, int32(at))
-		}
-	}
-	keyed := make([]bool, len(c.series))
-	for _, key := range selection.Keys {
-		if series, ok := c.seriesOf[c.currentKey(key)]; ok {
-			keyed[series] = true
-		}
-	}
-	l.target, l.blocks = slices.Repeat([]int32{-1}, len(c.series)), []int64{}
-	for number, series := range c.series {
-		switch {
-		case series != number:
-			l.target[number] = l.target[series]
-		case selection.Keys == nil || keyed[number]:
-			l.target[number] = int32(len(l.series))
-			l.series = append(l.series, bench.Series{Measure: c.shown[number]})
-		}
-		if block := int64(number / blockWidth); l.target[number] >= 0 && (len(l.blocks) == 0 || l.blocks[len(l.blocks)-1] != block) {
-			l.blocks = append(l.blocks, block)
-		}
-	}
-	if len(l.blocks) == 0 {
-		l.runs = nil
-	} else if len(l.blocks) > len(c.series)/blockWidth {
-		l.blocks = nil
-	}
-	return l
-}
-
-func (l *loader) add(run int64, block int, values, samples []byte) error {
-	index := l.indexOf[run]
-	wanted := func(measure int) bool { return measure < len(l.target) && l.target[measure] >= 0 }
-	return unpackBlock(block, values, samples, wanted, func(p *point) {
-		s := &l.series[l.target[p.measure]]
-		if s.At == nil {
-			room := min(len(l.runs)-int(index), l.room)
-			s.At, s.Values = make([]int32, 0, room), make([]float64, 0, room)
-		}
-		if p.err != 0 && s.Errors == nil {
-			s.Errors = make([]float32, len(s.At), cap(s.At))
-		}
-		if p.samples != nil && s.Samples == nil {
-			s.Samples = make([][]float64, len(s.At), cap(s.At))
-		}
-		s.At, s.Values = append(s.At, index), append(s.Values, p.value)
-		if s.Errors != nil {
-			s.Errors = append(s.Errors, p.err)
-		}
-		if s.Samples != nil {
-			s.Samples = append(s.Samples, p.samples)
-		}
-	})
-}
-
-func (l *loader) finish(withSamples bool) []bench.Series {
-	series := slices.DeleteFunc(l.series, func(s bench.Series) bool { return len(s.At) == 0 })
-	for i := range series {
-		if series[i].Rearrange(l.position); !withSamples {
-			series[i].Samples = nil
-		}
-	}
-	return series
 }
 
 // blockVisitor is given bytes that are valid during the visit only.

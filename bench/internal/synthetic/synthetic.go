@@ -37,3 +37,12 @@ func History(series, runs int) *bench.History {
 	}
 	return h
 }
+
+// First is the start of a history that History made, and shares its values.
+func First(h *bench.History, runs int) *bench.History {
+	first := &bench.History{Config: h.Config, Runs: h.Runs[:runs]}
+	for _, s := range h.Series {
+		first.Series = append(first.Series, bench.Series{Measure: s.Measure, At: s.At[:runs], Values: s.Values[:runs]})
+	}
+	return first
+}
