@@ -25,7 +25,8 @@ func Combine(files [][]Result) (results []Result, repeated int) {
 		}
 	}
 	for _, key := range keys {
-		if results = append(results, poolResults(byKey[key])); len(byKey[key]) > 1 {
+		results = append(results, poolResults(byKey[key]))
+		if len(byKey[key]) > 1 {
 			repeated++
 		}
 	}
@@ -38,13 +39,15 @@ func poolResults(parts []Result) Result {
 	}
 	pooled, values := Result{Measure: parts[0].Measure}, make([]float64, len(parts))
 	for i, part := range parts {
-		if values[i] = part.Value; len(part.Samples) == 0 {
+		values[i] = part.Value
+		if len(part.Samples) == 0 {
 			part.Samples = []float64{part.Value}
 		}
 		if len(part.ProcessSizes) == 0 {
 			part.ProcessSizes = []int{len(part.Samples)}
 		}
-		pooled.Samples, pooled.ProcessSizes = append(pooled.Samples, part.Samples...), append(pooled.ProcessSizes, part.ProcessSizes...)
+		pooled.Samples = append(pooled.Samples, part.Samples...)
+		pooled.ProcessSizes = append(pooled.ProcessSizes, part.ProcessSizes...)
 	}
 	pooled.Value = stats.Median(values)
 	return pooled

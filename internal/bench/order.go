@@ -40,7 +40,8 @@ func Order(runs []RunInfo) (timeline []RunInfo, position []int32) {
 	order := make([]int32, 0, len(nodes))
 	rank := make([]int32, len(nodes))
 	for i := range nodes {
-		if rank[i] = -1; !nodes[i].removed {
+		rank[i] = -1
+		if !nodes[i].removed {
 			order = append(order, int32(i))
 		}
 	}

@@ -66,7 +66,8 @@ func (s *Series) Rearrange(position []int32) {
 		at[i] = position[run]
 		ascending = ascending && at[i] >= 0 && (i == 0 || at[i] > at[i-1])
 	}
-	if s.At = at; ascending {
+	s.At = at
+	if ascending {
 		return
 	}
 	points := make([]int32, 0, len(at))
@@ -87,7 +88,9 @@ func (s *Series) Rearrange(position []int32) {
 			s.Samples, pooled.Samples = make([][]float64, len(at)), make([][]float64, len(pooled.At))
 		}
 		value, err := s.pool(points[:count])
-		pooled.At, pooled.Values, errors = append(pooled.At, at[points[0]]), append(pooled.Values, value), append(errors, err)
+		pooled.At = append(pooled.At, at[points[0]])
+		pooled.Values = append(pooled.Values, value)
+		errors = append(errors, err)
 		if s.Samples != nil {
 			pooled.Samples = append(pooled.Samples, s.poolSamples(points[:count]))
 		}
@@ -124,7 +127,8 @@ func (s *Series) poolSamples(points []int32) []float64 {
 	}
 	var samples []float64
 	for _, point := range points {
-		if samples = append(samples, s.Samples[point]...); len(s.Samples[point]) == 0 {
+		samples = append(samples, s.Samples[point]...)
+		if len(s.Samples[point]) == 0 {
 			samples = append(samples, s.Values[point])
 		}
 	}

@@ -21,7 +21,8 @@ func choiceFlag(cmd *cobra.Command, value *string, name, usage string, allowed .
 }
 
 func complete(cmd *cobra.Command, flag string, words ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	completions := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completions))
 }
 
 func (c choice) String() string { return *c.value }

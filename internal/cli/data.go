@@ -13,6 +13,7 @@ import (
 	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/databranch"
+	"stepwatch/internal/policy"
 )
 
 func newDataCommand(a *app) *cobra.Command {
@@ -47,17 +48,20 @@ and pushes whatever the command changed.`,
 			locate = opened.Remote
 		}
 		var gate error
-		err = databranch.For(settings, locate, ci.DefaultBranch).Update(cmd.Context(), "Run stepwatch "+args[0], func(c *databranch.Copy) error {
+		branch := databranch.For(settings, locate, ci.DefaultBranch)
+		err = branch.Update(cmd.Context(), "Run stepwatch "+args[0], func(c *databranch.Copy) error {
 			root := newRoot(&app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr})
 			inner, _, err := root.Find(args)
 			if err != nil || inner.Flags().Set("db", c.Database) != nil {
 				return fmt.Errorf("%q is not a command that works on a history", args[0])
 			}
 			root.SetArgs(slices.Concat([]string{"--config=" + a.configPath}, args))
-			if gate = root.Execute(); !errors.As(gate, &gateError{}) {
+			gate = root.Execute()
+			_, refused := errors.AsType[*policy.Refusal](gate)
+			if !refused && !errors.As(gate, &gateError{}) {
 				return gate
 			}
-			return nil // a run that fails a gate is still kept
+			return nil // a run that a gate refuses is still kept
 		})
 		return cmp.Or(err, gate)
 	}

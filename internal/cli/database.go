@@ -26,8 +26,11 @@ type database struct{ location, project string }
 // databaseFlags adds --db and --project to a command.
 func databaseFlags(cmd *cobra.Command) *database {
 	d := &database{}
-	cmd.Flags().StringVar(&d.location, "db", "", "database: a `path` or a postgres:// URL (default: $STEPWATCH_DB, or .stepwatch/history.db at the project's root)")
-	cmd.Flags().StringVar(&d.project, "project", "", "`name` of the project in the database (default: project.name in the settings)")
+	cmd.Flags().StringVar(&d.location, "db", "",
+		"database: a `path` or a postgres:// URL "+
+			"(default: $STEPWATCH_DB, or .stepwatch/history.db at the project's root)")
+	cmd.Flags().StringVar(&d.project, "project", "",
+		"`name` of the project in the database (default: project.name in the settings)")
 	return d
 }
 
@@ -45,13 +48,15 @@ func (d *database) open(ctx context.Context, settings *config.Config, mode store
 	}
 	db, err := store.Open(ctx, location, mode)
 	if errors.Is(err, store.ErrNoDatabase) {
-		return nil, fmt.Errorf("%w\nStart a history with 'stepwatch record' or 'stepwatch import', or name one with --db", err)
+		return nil, fmt.Errorf("%w\nStart a history with 'stepwatch record' or 'stepwatch import', "+
+			"or name one with --db", err)
 	}
 	return db, err
 }
 
 // withStore does work on the database that the flags and the settings name.
-func (a *app) withStore(ctx context.Context, d *database, mode store.Mode, work func(*store.Store, *config.Config) error) error {
+func (a *app) withStore(ctx context.Context, d *database, mode store.Mode,
+	work func(*store.Store, *config.Config) error) error {
 	settings, err := a.settings()
 	if err != nil {
 		return err
@@ -84,7 +89,8 @@ func (d *database) projectName(settings *config.Config) string {
 	return cmp.Or(d.project, settings.Project.Name)
 }
 
-// projectRoot is the folder of the settings file, else the nearest with a repository or a history, else the working folder.
+// projectRoot is the folder of the settings file, else the nearest with a repository or a history, else the
+// working folder.
 func projectRoot(settings *config.Config) string {
 	if settings.Dir != "" {
 		return settings.Dir

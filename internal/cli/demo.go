@@ -21,10 +21,12 @@ that it would file, and serves the dashboard. It needs only Go and git.`,
 		Args:    cobra.NoArgs,
 	}
 	listen := cmd.Flags().String("listen", "127.0.0.1:0", "the `address` of the dashboard; port 0 is any free one")
-	serving := cmd.Flags().Duration("serve-for", 0, "how long to serve the dashboard (default: until Ctrl-C, or 30s with no terminal)")
+	serving := cmd.Flags().Duration("serve-for", 0,
+		"how long to serve the dashboard (default: until Ctrl-C, or 30s with no terminal)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flags().Changed("serve-for") {
-			if *serving = 30 * time.Second; isTerminal(a.stdin) || isTerminal(a.stdout) {
+			*serving = 30 * time.Second
+			if isTerminal(a.stdin) || isTerminal(a.stdout) {
 				*serving = demo.UntilInterrupted
 			}
 		}
@@ -42,7 +44,10 @@ that it would file, and serves the dashboard. It needs only Go and git.`,
 		defer os.RemoveAll(dir)
 		progress := a.progress()
 		defer progress.clear()
-		show := &demo.Demo{Dir: dir, Listener: listener, Out: a.stdout, Colour: a.colour(), Progress: progress.update, Clear: progress.clear}
+		show := &demo.Demo{
+			Dir: dir, Listener: listener, Out: a.stdout, Colour: a.colour(), Progress: progress.update,
+			Clear: progress.clear,
+		}
 		return show.Run(ctx, *serving)
 	}
 	return cmd

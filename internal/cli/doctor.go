@@ -21,7 +21,9 @@ timings noisy here. Each finding comes with its fix; nothing is changed.`,
   stepwatch doctor build/server   # also whether this program has symbols`,
 		RunE: func(cmd *cobra.Command, programs []string) error {
 			checks := doctor.Examine(cmd.Context(), programs)
-			err := a.print(format, map[string]any{"checks": checks}, func() *document.Document { return report.Doctor(checks) })
+			err := a.print(format, map[string]any{"checks": checks}, func() *document.Document {
+				return report.Doctor(checks)
+			})
 			for _, check := range checks {
 				if err == nil && failOn != "" && (check.Status == doctor.Problem || string(check.Status) == failOn) {
 					err = gateError{fmt.Sprintf("%s: %s", check.Name, check.Finding)}
@@ -31,6 +33,7 @@ timings noisy here. Each finding comes with its fix; nothing is changed.`,
 		},
 	}
 	formatFlag(cmd, &format)
-	choiceFlag(cmd, &failOn, "fail-on", "exit with status 1 on a finding this bad", string(doctor.Warning), string(doctor.Problem))
+	choiceFlag(cmd, &failOn, "fail-on", "exit with status 1 on a finding this bad",
+		string(doctor.Warning), string(doctor.Problem))
 	return cmd
 }

@@ -25,7 +25,7 @@ func thresholdFlag(cmd *cobra.Command) *policyFlags {
 // gateFlags adds --threshold, and the flags that make a comparison a gate.
 func gateFlags(cmd *cobra.Command, failOn ...string) *policyFlags {
 	f := thresholdFlag(cmd)
-	choiceFlag(cmd, &f.failOn, "fail-on", "exit with status 1 on this or worse, and 2 if it cannot be judged", failOn...)
+	choiceFlag(cmd, &f.failOn, "fail-on", "exit with status 1 on this or worse, and 2 if it is not judged", failOn...)
 	cmd.Flags().Var(&f.ruleOut, "rule-out",
 		"slowdown that must be excluded for --fail-on to pass (default: detect.rule_out in the settings, or 20%)")
 	return f

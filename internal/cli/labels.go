@@ -19,7 +19,8 @@ func (v namedValues) Type() string   { return "name=value" }
 
 func (v namedValues) Set(pair string) error {
 	name, value, ok := strings.Cut(pair, "=")
-	if name, value = strings.TrimSpace(name), strings.TrimSpace(value); !ok || name == "" {
+	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	if !ok || name == "" {
 		return errors.New("write it as name=value")
 	}
 	if earlier, given := v[name]; given && earlier != value {
@@ -32,7 +33,8 @@ func (v namedValues) Set(pair string) error {
 // labelFlag adds --label to a command that records runs.
 func labelFlag(cmd *cobra.Command) namedValues {
 	labels := namedValues{}
-	cmd.Flags().Var(labels, "label", "a label of the configuration, such as pool=ampere; each configuration has its own history")
+	cmd.Flags().Var(labels, "label",
+		"a label of the configuration, such as pool=ampere; each configuration has its own history")
 	return labels
 }
 

@@ -9,10 +9,12 @@ import (
 	"stepwatch/internal/store"
 )
 
-// tellingRuns is how many of a history's newest runs may show that it is this repository's. A clone can lack the very newest.
+// tellingRuns is how many of a history's newest runs may show that it is this repository's. A clone can
+// lack the very newest.
 const tellingRuns = 20
 
-// linkToOrigin lets reports link to the clone's origin, if the settings have no address and the runs are of its commits.
+// linkToOrigin lets reports link to the clone's origin, if the settings have no address and the runs are of
+// its commits.
 func linkToOrigin(ctx context.Context, settings *config.Config, runs ...bench.RunInfo) {
 	if settings.Address() != "" {
 		return

@@ -15,7 +15,8 @@ const formatJSON = "json"
 // formatFlag adds --format to a command that prints a report.
 func formatFlag(cmd *cobra.Command, format *string) {
 	*format = document.FormatText
-	choiceFlag(cmd, format, "format", "what to print", document.FormatText, document.FormatMarkdown, document.FormatHTML, formatJSON)
+	choiceFlag(cmd, format, "format", "what to print",
+		document.FormatText, document.FormatMarkdown, document.FormatHTML, formatJSON)
 }
 
 // checkFolderOf finds a mistake in an output's path before the work, and not after it.

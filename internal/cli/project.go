@@ -12,7 +12,8 @@ import (
 )
 
 // onProject adds --db, --project and --format, and makes a command run work on that project.
-func (a *app) onProject(cmd *cobra.Command, mode store.Mode, work func(p openedProject, args []string) error) *cobra.Command {
+func (a *app) onProject(cmd *cobra.Command, mode store.Mode,
+	work func(p openedProject, args []string) error) *cobra.Command {
 	source, format := databaseFlags(cmd), new(string)
 	formatFlag(cmd, format)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -45,6 +46,7 @@ func (p openedProject) finishEdit(done document.Text) error {
 		return err
 	}
 	return p.app.print(p.format, map[string]any{"done": done.String(), "alerts": news}, func() *document.Document {
-		return &document.Document{Blocks: append([]document.Block{document.Say(done)}, lab.NewsBlocks(news, p.settings)...)}
+		blocks := []document.Block{document.Say(done)}
+		return &document.Document{Blocks: append(blocks, lab.NewsBlocks(news, p.settings)...)}
 	})
 }

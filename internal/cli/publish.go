@@ -46,7 +46,9 @@ func (a *app) publish(ctx context.Context, database *database, dir string) error
 	from := source.New(sourceOptions(ctx, project.Store(), database, settings))
 	var written atomic.Int64
 	progress := a.progress()
-	files, err := pages.Publish(ctx, from, project.Name, dir, func() { progress.update(text.Counted(int(written.Add(1)), "page")) })
+	files, err := pages.Publish(ctx, from, project.Name, dir, func() {
+		progress.update(text.Counted(int(written.Add(1)), "page"))
+	})
 	progress.clear()
 	from.Close()
 	if err == nil {

@@ -15,7 +15,8 @@ func newRenameCommand(a *app) *cobra.Command {
 		Long: `Rename shows all results of the benchmark OLD, past and future, under the name NEW,
 in every metric and configuration. Both are full names. No result is changed, so
 --undo takes it back. Without names it lists the renames so far.`,
-		Example: "  stepwatch rename pkg.BenchmarkParse pkg.BenchmarkParseJSON\n  stepwatch rename --undo pkg.BenchmarkParse pkg.BenchmarkParseJSON",
+		Example: "  stepwatch rename pkg.BenchmarkParse pkg.BenchmarkParseJSON\n" +
+			"  stepwatch rename --undo pkg.BenchmarkParse pkg.BenchmarkParseJSON",
 	}
 	undo := cmd.Flags().Bool("undo", false, "take back this rename")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -30,7 +31,9 @@ in every metric and configuration. Both are full names. No result is changed, so
 			if err != nil {
 				return err
 			}
-			return a.print(p.format, map[string]any{"renames": renames}, func() *document.Document { return report.Renames(renames) })
+			return a.print(p.format, map[string]any{"renames": renames}, func() *document.Document {
+				return report.Renames(renames)
+			})
 		}
 		change, outcome := p.Rename, " is now shown as "
 		if *undo {

@@ -61,7 +61,8 @@ func newRoot(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.Flags().Bool("version", false, "print the version") // without -v, which elsewhere is --verbose
-	root.PersistentFlags().StringVar(&a.configPath, "config", "", "settings `file` (default: the nearest stepwatch.toml)")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "",
+		"settings `file` (default: the nearest stepwatch.toml)")
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
@@ -69,9 +70,12 @@ func newRoot(a *app) *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("History:", newReadCommand(a), newRecordCommand(a), newImportCommand(a), newExportCommand(a), newDetectCommand(a),
-		newNoiseCommand(a), newAlertsCommand(a), newRunsCommand(a), newHideCommand(a), newRestoreCommand(a), newRenameCommand(a))
-	section("Measurement:", newInitCommand(a), newCompareCommand(a), newBisectCommand(a), newRunCommand(a), newServiceCommand(a),
+	section("History:", newReadCommand(a), newRecordCommand(a), newImportCommand(a), newExportCommand(a),
+		newDetectCommand(a),
+		newNoiseCommand(a), newAlertsCommand(a), newRunsCommand(a),
+		newHideCommand(a), newRestoreCommand(a), newRenameCommand(a))
+	section("Measurement:", newInitCommand(a), newCompareCommand(a), newBisectCommand(a), newRunCommand(a),
+		newServiceCommand(a),
 		newProfileCommand(a), newDoctorCommand(a))
 	section("Lab:", newDemoCommand(a), newServeCommand(a), newWorkerCommand(a), newTokenCommand(a), newBotCommand(a),
 		newPublishCommand(a), newBackupCommand(a), newCICommand(a), newDataCommand(a))

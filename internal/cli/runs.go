@@ -37,7 +37,9 @@ func newRunsCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(p.format, map[string]any{"runs": runs}, func() *document.Document { return report.Runs(runs, p.settings) })
+		return a.print(p.format, map[string]any{"runs": runs}, func() *document.Document {
+			return report.Runs(runs, p.settings)
+		})
 	})
 }
 
@@ -77,7 +79,8 @@ func (p openedProject) runNumbers(args []string, commit string) (numbers []int64
 	for _, arg := range args {
 		number, err := strconv.ParseInt(strings.TrimPrefix(arg, "#"), 10, 64)
 		if err != nil {
-			return nil, fmt.Errorf("%q is not a run's number; 'stepwatch runs' lists them, and --commit takes a commit", arg)
+			return nil, fmt.Errorf("%q is not a run's number; 'stepwatch runs' lists them, "+
+				"and --commit takes a commit", arg)
 		}
 		numbers = append(numbers, number)
 	}

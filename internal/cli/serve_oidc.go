@@ -12,8 +12,10 @@ const oidcSecretVariable = "STEPWATCH_OIDC_SECRET"
 
 func oidcFlags(cmd *cobra.Command) *auth.OIDC {
 	provider, flags := &auth.OIDC{}, cmd.Flags()
-	flags.StringVar(&provider.Issuer, "oidc-issuer", "", "let people sign in through the OpenID Connect provider at this `address`")
-	flags.StringVar(&provider.ClientID, "oidc-client", "", "the client `id`; its secret comes from $"+oidcSecretVariable)
+	flags.StringVar(&provider.Issuer, "oidc-issuer", "",
+		"let people sign in through the OpenID Connect provider at this `address`")
+	flags.StringVar(&provider.ClientID, "oidc-client", "",
+		"the client `id`; its secret comes from $"+oidcSecretVariable)
 	flags.StringSliceVar(&provider.Readers, "oidc-readers", nil, "`who` may read: addresses, @DOMAIN, group:NAME or *")
 	flags.StringSliceVar(&provider.Admins, "oidc-admins", nil, "`who` may also triage alerts and run jobs")
 	return provider

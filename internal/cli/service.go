@@ -55,9 +55,11 @@ In commands and addresses, {port} stands for a free port.`,
 	flags.IntVar(&f.given.Rate, "rate", 0, "requests a second (default 200)")
 	flags.DurationVar(&f.given.Duration.Duration, "duration", 0, "how long each measured load lasts (default 5s)")
 	flags.DurationVar(&f.warmup, "warmup", service.DefaultWarmup, "how long the unmeasured load before it lasts")
-	flags.DurationVar(&f.given.StartTimeout.Duration, "start-timeout", 0, "how long the service may take to get ready (default 1m)")
+	flags.DurationVar(&f.given.StartTimeout.Duration, "start-timeout", 0,
+		"how long the service may take to get ready (default 1m)")
 	flags.StringVar(&f.given.Load, "load", "", "your own wrk, k6, vegeta or Hyperfoil `command`, with {url}")
-	flags.DurationVar(&f.experiment.timeout, "timeout", 0, "end everything after this long, and print what was measured")
+	flags.DurationVar(&f.experiment.timeout, "timeout", 0,
+		"end everything after this long, and print what was measured")
 	flags.BoolVarP(&f.experiment.verbose, "verbose", "v", false, "show the output of builds")
 	f.rules = gateFlags(cmd, string(policy.OnRegression))
 	formatFlag(cmd, &f.format)
@@ -73,7 +75,10 @@ func (f *serviceFlags) over(s config.Service, cmd *cobra.Command) config.Service
 		s.Warmup = &config.Duration{Duration: f.warmup}
 	}
 	if f.baseCommand != "" {
-		s.Modes, s.ServiceMode = nil, config.ServiceMode{Base: &config.ServiceSide{Run: f.baseCommand}, Head: &config.ServiceSide{Run: f.headCommand}}
+		s.Modes = nil
+		s.ServiceMode = config.ServiceMode{
+			Base: &config.ServiceSide{Run: f.baseCommand}, Head: &config.ServiceSide{Run: f.headCommand},
+		}
 	}
 	return s
 }
@@ -87,7 +92,8 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 		return err
 	}
 	request := service.Request{InPlace: f.baseCommand != "", Dir: ".", Policy: f.rules.over(settings)}
-	if request.Plan, err = service.NewPlan(f.over(settings.Service, cmd), f.modes); err != nil {
+	request.Plan, err = service.NewPlan(f.over(settings.Service, cmd), f.modes)
+	if err != nil {
 		return err
 	}
 	if f.given.Load == "" {
@@ -96,7 +102,8 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 	var study *service.Study
 	err = a.experiment(cmd, &f.experiment, func(ctx context.Context, engine *measure.Engine) (err error) {
 		if !request.InPlace {
-			if engine.Repo, err = git.Open(ctx, "."); err != nil {
+			engine.Repo, err = git.Open(ctx, ".")
+			if err != nil {
 				return err
 			}
 			if err := chooseServiceSides(ctx, &request, engine.Repo, settings, revisions); err != nil {
@@ -114,8 +121,10 @@ func (a *app) studyService(cmd *cobra.Command, f *serviceFlags, revisions []stri
 	return cmp.Or(errors.Join(err, printErr), refusal)
 }
 
-func chooseServiceSides(ctx context.Context, request *service.Request, repo *git.Repo, settings *config.Config, revisions []string) (err error) {
-	if request.Dir, err = measure.DirWithin(ctx, repo, settings.Dir); err != nil {
+func chooseServiceSides(ctx context.Context, request *service.Request, repo *git.Repo,
+	settings *config.Config, revisions []string) (err error) {
+	request.Dir, err = measure.DirWithin(ctx, repo, settings.Dir)
+	if err != nil {
 		return err
 	}
 	switch {

@@ -103,7 +103,8 @@ func (c *checker) step(at place, part *unstable.Node) place {
 	case at.kind.Kind() == reflect.Map:
 		kind = at.kind.Elem()
 	default:
-		if kind = keysOf(at.kind)[strings.ToLower(key)]; kind == nil {
+		kind = keysOf(at.kind)[strings.ToLower(key)]
+		if kind == nil {
 			return c.complain(part, "%s", unknownKey(at, key))
 		}
 		key = strings.ToLower(key)
@@ -174,7 +175,8 @@ func sectionsWith(key string, at place) (sections []string) {
 		sections = append(sections, "["+at.name+"]")
 	}
 	for _, name := range slices.Sorted(maps.Keys(keys)) {
-		sections = append(sections, sectionsWith(key, place{kind: indirect(keys[name]), name: strings.TrimPrefix(at.name+"."+name, ".")})...)
+		inner := place{kind: indirect(keys[name]), name: strings.TrimPrefix(at.name+"."+name, ".")}
+		sections = append(sections, sectionsWith(key, inner)...)
 	}
 	return sections
 }

@@ -34,7 +34,7 @@ type Override struct {
 func (d Detect) check() error {
 	for i, override := range d.Overrides {
 		if override.Limit != nil && override.Metric == "" {
-			return fmt.Errorf(`[[detect.override]] number %d has a limit, so it needs a metric, such as "time" or "allocs"`, i+1)
+			return fmt.Errorf(`[[detect.override]] number %d has a limit, so it needs a metric, such as "time"`, i+1)
 		}
 	}
 	return nil

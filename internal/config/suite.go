@@ -97,10 +97,11 @@ func (c *Config) Suite(name string) (string, Suite, error) {
 		suites = map[string]Suite{"default": {Harness: HarnessGo}}
 	}
 	if name == "" {
+		name = "default"
 		names := slices.Sorted(maps.Keys(suites))
 		if len(names) == 1 {
 			name = names[0]
-		} else if name = "default"; !slices.Contains(names, name) {
+		} else if !slices.Contains(names, name) {
 			return "", Suite{}, fmt.Errorf("there are several suites: choose one of %s", strings.Join(names, ", "))
 		}
 	}
@@ -122,5 +123,6 @@ func findNamed[T any](kind, name string, named map[string]T) (T, error) {
 	case len(named) == 0:
 		return found, fmt.Errorf("there is no %s %q: %s has none", kind, name, FileName)
 	}
-	return found, fmt.Errorf("there is no %s %q; did you mean %q?", kind, name, text.Nearest(name, slices.Sorted(maps.Keys(named))))
+	nearest := text.Nearest(name, slices.Sorted(maps.Keys(named)))
+	return found, fmt.Errorf("there is no %s %q; did you mean %q?", kind, name, nearest)
 }

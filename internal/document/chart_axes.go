@@ -70,7 +70,8 @@ type canvas struct{ strings.Builder }
 
 func newCanvas(class, title string, width, height int) *canvas {
 	c := &canvas{}
-	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="%s" role="img" aria-label="%s" width="%d" height="%d" viewBox="0 0 %[3]d %[4]d">`,
+	c.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="%s" role="img" aria-label="%s" `+
+		`width="%d" height="%d" viewBox="0 0 %[3]d %[4]d">`,
 		class, EscapeHTML(title), width, height)
 	return c
 }

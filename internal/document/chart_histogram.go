@@ -62,7 +62,8 @@ func (h Histogram) SVG() string {
 		for bin, count := range bins {
 			if count > 0 {
 				size := room * count / tallest
-				c.printf(`<rect class="bar" x="%.1f" y="%.1f" width="%.1f" height="%.1f"><title>%s: %.0f</title></rect>`,
+				c.printf(`<rect class="bar" x="%.1f" y="%.1f" width="%.1f" height="%.1f">`+
+					`<title>%s: %.0f</title></rect>`,
 					x.from+binWidth*float64(bin), floor-size, binWidth-2, size, EscapeHTML(h.Sets[i].Name), count)
 			}
 		}

@@ -82,7 +82,8 @@ func (chart LineChart) SVG() string {
 		chart.drawLine(c, i, line, x, y)
 	}
 	for _, level := range chart.Levels {
-		c.line("level", x.pixel(float64(level.From)-0.5), y.pixel(level.Value), x.pixel(float64(level.To)+0.5), y.pixel(level.Value))
+		row := y.pixel(level.Value)
+		c.line("level", x.pixel(float64(level.From)-0.5), row, x.pixel(float64(level.To)+0.5), row)
 	}
 	return c.finish()
 }
@@ -126,7 +127,8 @@ func (chart LineChart) drawLine(c *canvas, index int, line Line, x, y axis) {
 	c.printf(`"/>`)
 	radius := min(3, max(1, (x.to-x.from)/float64(len(line.Points)+1)/3))
 	for _, point := range line.Points {
-		c.printf(`<circle class="point" cx="%.1f" cy="%.1f" r="%.1f" data-position="%d" data-commit="%s"><title>%s %s</title></circle>`,
+		c.printf(`<circle class="point" cx="%.1f" cy="%.1f" r="%.1f" data-position="%d" data-commit="%s">`+
+			`<title>%s %s</title></circle>`,
 			x.pixel(float64(point.Position)), y.pixel(point.Value), radius, point.Position,
 			EscapeHTML(point.Commit), EscapeHTML(chart.Unit.Format(point.Value)), EscapeHTML(point.Label))
 	}

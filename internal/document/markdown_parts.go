@@ -29,7 +29,8 @@ func (d *Document) MarkdownParts(limit int) []string {
 // piecesOf halves a block until each piece fits.
 func piecesOf(block Block, limit int) []string {
 	var out strings.Builder
-	if writeMarkdown(&out, block); out.Len() <= limit {
+	writeMarkdown(&out, block)
+	if out.Len() <= limit {
 		return []string{out.String()}
 	}
 	var first, second Block
@@ -45,7 +46,8 @@ func piecesOf(block Block, limit int) []string {
 	case Listing:
 		if lines := strings.Split(b.Content, "\n"); len(lines) > 1 {
 			half := len(lines) / 2
-			first, second = Listing{b.Language, strings.Join(lines[:half], "\n")}, Listing{b.Language, strings.Join(lines[half:], "\n")}
+			first = Listing{b.Language, strings.Join(lines[:half], "\n")}
+			second = Listing{b.Language, strings.Join(lines[half:], "\n")}
 		}
 	case Details:
 		var pieces []string

@@ -30,7 +30,8 @@ func (d *Document) HTML() string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>` + title + "</title>\n<style>\n" + ThemeCSS + DocumentCSS + ChartCSS + "</style>\n" +
-		`<body class="report-page">` + "\n<main>\n<h1>" + title + "</h1>\n" + d.Fragment() + "</main>\n</body>\n</html>\n"
+		`<body class="report-page">` + "\n<main>\n<h1>" + title + "</h1>\n" +
+		d.Fragment() + "</main>\n</body>\n</html>\n"
 }
 
 // Fragment renders the blocks, without the title, for a page that has the three style sheets.

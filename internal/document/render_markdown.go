@@ -110,7 +110,8 @@ func markdownLine(t Text) string {
 	return line
 }
 
-// markdownSpans puts one pair of marks around each stretch of strong spans, since two pairs side by side would not be read.
+// markdownSpans puts one pair of marks around each stretch of strong spans, since two pairs side by side
+// would not be read.
 func markdownSpans(t Text) string {
 	var out strings.Builder
 	for len(t) > 0 {
@@ -183,7 +184,8 @@ func codeSpan(words string) string {
 func fenceFor(content string, shortest int) string {
 	run := 0
 	for i := range len(content) {
-		if run++; content[i] != '`' {
+		run++
+		if content[i] != '`' {
 			run = 0
 		}
 		shortest = max(shortest, run+1)

@@ -55,7 +55,8 @@ func (d *dryRun) show(body, format string, args ...any) error {
 	if MarkerOf(body) != "" {
 		_, body, _ = strings.Cut(body, markerEnd)
 	}
-	_, err := fmt.Fprintf(d.out, "=== Would %s\n%s\n", text.Line(fmt.Sprintf(format, args...)), text.Block(strings.TrimSpace(body)))
+	action := text.Line(fmt.Sprintf(format, args...))
+	_, err := fmt.Fprintf(d.out, "=== Would %s\n%s\n", action, text.Block(strings.TrimSpace(body)))
 	return err
 }
 
@@ -76,7 +77,10 @@ func (d *dryRun) CreateIssue(ctx context.Context, draft Draft) (Issue, error) {
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	issue := Issue{Number: firstPretended + len(d.issues), Title: draft.Title, Body: draft.Body, Labels: draft.Labels, Author: self, Open: true}
+	issue := Issue{
+		Number: firstPretended + len(d.issues), Title: draft.Title, Body: draft.Body, Labels: draft.Labels,
+		Author: self, Open: true,
+	}
 	d.issues = append(d.issues, issue)
 	return issue, d.show(draft.Body, "file an issue, labelled [%s]: %s", strings.Join(draft.Labels, ", "), draft.Title)
 }
@@ -149,7 +153,10 @@ func (d *dryRun) CreateComment(ctx context.Context, thread Thread, body string) 
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	comment := Comment{ID: firstPretendedComment + int64(len(d.comments)), Thread: thread, Author: self, Body: body, Created: time.Now()}
+	comment := Comment{
+		ID: firstPretendedComment + int64(len(d.comments)), Thread: thread, Author: self, Body: body,
+		Created: time.Now(),
+	}
 	d.comments = append(d.comments, comment)
 	return comment, d.show(body, "comment on %s", thread)
 }

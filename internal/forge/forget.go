@@ -10,7 +10,8 @@ import (
 func ForgetSecrets() {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		ours := strings.HasPrefix(name, "STEPWATCH_") && slices.ContainsFunc([]string{tokenSecret, appKeySecret, webhookSecret, notifySecret},
+		secrets := []string{tokenSecret, appKeySecret, webhookSecret, notifySecret}
+		ours := strings.HasPrefix(name, "STEPWATCH_") && slices.ContainsFunc(secrets,
 			func(secret string) bool { return strings.HasSuffix(strings.TrimSuffix(name, "_FILE"), secret) })
 		if ours || slices.Contains([]string{"GITHUB_TOKEN", "GITLAB_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"}, name) {
 			os.Unsetenv(name)

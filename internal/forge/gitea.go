@@ -87,7 +87,8 @@ func (g *giteaForge) CanWrite(ctx context.Context, user User) (bool, error) {
 	case errors.Is(err, ErrNotFound):
 		return false, nil
 	case answered(err, http.StatusForbidden):
-		return false, fmt.Errorf("the bot's account must be an administrator of the repository to check permissions: %w", err)
+		return false, fmt.Errorf("the bot's account must be an administrator "+
+			"of the repository to check permissions: %w", err)
 	case err != nil || level == nil:
 		return false, err
 	}
@@ -100,7 +101,8 @@ func (g *giteaForge) CreateIssue(ctx context.Context, draft Draft) (Issue, error
 	if err != nil {
 		return Issue{}, err
 	}
-	issue, _, err := g.api(ctx).CreateIssue(g.owner, g.name, gitea.CreateIssueOption{Title: oneLine(draft.Title, titleLimit), Body: draft.Body, Labels: labels})
+	options := gitea.CreateIssueOption{Title: oneLine(draft.Title, titleLimit), Body: draft.Body, Labels: labels}
+	issue, _, err := g.api(ctx).CreateIssue(g.owner, g.name, options)
 	if err != nil {
 		return Issue{}, err
 	}
@@ -124,9 +126,13 @@ func (g *giteaForge) labelIDs(ctx context.Context, names []string) (ids []int64,
 	})
 	labels = append(labels, shared...)
 	for _, name := range names {
-		if index := slices.IndexFunc(labels, func(label *gitea.Label) bool { return strings.EqualFold(label.Name, name) }); index >= 0 {
+		index := slices.IndexFunc(labels, func(label *gitea.Label) bool { return strings.EqualFold(label.Name, name) })
+		if index >= 0 {
 			ids = append(ids, labels[index].ID)
-		} else if label, _, err := g.api(ctx).CreateLabel(g.owner, g.name, gitea.CreateLabelOption{Name: name, Color: "#ededed"}); err == nil {
+			continue
+		}
+		label, _, err := g.api(ctx).CreateLabel(g.owner, g.name, gitea.CreateLabelOption{Name: name, Color: "#ededed"})
+		if err == nil {
 			ids = append(ids, label.ID)
 		} else if !errors.Is(err, ErrForbidden) {
 			return nil, err
@@ -136,7 +142,8 @@ func (g *giteaForge) labelIDs(ctx context.Context, names []string) (ids []int64,
 }
 
 func (g *giteaForge) EditIssue(ctx context.Context, number int, title, body string) error {
-	_, _, err := g.api(ctx).EditIssue(g.owner, g.name, int64(number), gitea.EditIssueOption{Title: oneLine(title, titleLimit), Body: &body})
+	options := gitea.EditIssueOption{Title: oneLine(title, titleLimit), Body: &body}
+	_, _, err := g.api(ctx).EditIssue(g.owner, g.name, int64(number), options)
 	return err
 }
 
@@ -213,20 +220,23 @@ func (g *giteaForge) OwnIssues(ctx context.Context) (issues []Issue, err error) 
 
 func (g *giteaForge) Comments(ctx context.Context, thread Thread) ([]Comment, error) {
 	listed, err := giteaPages(func(page gitea.ListOptions) ([]*gitea.Comment, *gitea.Response, error) {
-		return g.api(ctx).ListIssueComments(g.owner, g.name, int64(thread.Number), gitea.ListIssueCommentOptions{ListOptions: page})
+		options := gitea.ListIssueCommentOptions{ListOptions: page}
+		return g.api(ctx).ListIssueComments(g.owner, g.name, int64(thread.Number), options)
 	})
 	return giteaComments(listed, time.Time{}), err
 }
 
 func (g *giteaForge) RecentComments(ctx context.Context, since time.Time) ([]Comment, error) {
 	listed, err := giteaPages(func(page gitea.ListOptions) ([]*gitea.Comment, *gitea.Response, error) {
-		return g.api(ctx).ListRepoIssueComments(g.owner, g.name, gitea.ListIssueCommentOptions{ListOptions: page, Since: since.UTC()})
+		options := gitea.ListIssueCommentOptions{ListOptions: page, Since: since.UTC()}
+		return g.api(ctx).ListRepoIssueComments(g.owner, g.name, options)
 	})
 	return giteaComments(listed, since), err
 }
 
 func (g *giteaForge) CreateComment(ctx context.Context, thread Thread, body string) (Comment, error) {
-	comment, _, err := g.api(ctx).CreateIssueComment(g.owner, g.name, int64(thread.Number), gitea.CreateIssueCommentOption{Body: body})
+	options := gitea.CreateIssueCommentOption{Body: body}
+	comment, _, err := g.api(ctx).CreateIssueComment(g.owner, g.name, int64(thread.Number), options)
 	if err != nil {
 		return Comment{}, err
 	}
@@ -258,7 +268,8 @@ func (g *giteaForge) LastPush(ctx context.Context, pull PullRequest) (time.Time,
 		Commits []string `json:"commit_ids"`
 	}
 	// The event is written a moment after the branch moves, so it counts only if it ends at this head.
-	if err != nil || json.Unmarshal([]byte(event.Body), &push) != nil || len(push.Commits) == 0 || push.Commits[len(push.Commits)-1] != pull.Head {
+	if err != nil || json.Unmarshal([]byte(event.Body), &push) != nil || len(push.Commits) == 0 ||
+		push.Commits[len(push.Commits)-1] != pull.Head {
 		return time.Time{}, err
 	}
 	return event.Created, nil
@@ -266,7 +277,8 @@ func (g *giteaForge) LastPush(ctx context.Context, pull PullRequest) (time.Time,
 
 func (g *giteaForge) SetStatus(ctx context.Context, commit string, status Status) error {
 	_, _, err := g.api(ctx).CreateStatus(g.owner, g.name, commit, gitea.CreateStatusOption{
-		State: gitea.StatusState(status.State), Context: status.Name, Description: oneLine(status.Description, 255), TargetURL: status.URL,
+		State: gitea.StatusState(status.State), Context: status.Name, Description: oneLine(status.Description, 255),
+		TargetURL: status.URL,
 	})
 	return err
 }

@@ -30,7 +30,10 @@ func giteaIssue(from *gitea.Issue) Issue {
 }
 
 func giteaComment(from *gitea.Comment) Comment {
-	comment := Comment{ID: from.ID, Thread: threadAt(from.HTMLURL), Body: from.Body, URL: from.HTMLURL, Created: from.Created, Edited: from.Updated.After(from.Created)}
+	comment := Comment{
+		ID: from.ID, Thread: threadAt(from.HTMLURL), Body: from.Body, URL: from.HTMLURL, Created: from.Created,
+		Edited: from.Updated.After(from.Created),
+	}
 	// A migrated comment shows as posted by whoever ran the migration.
 	if from.OriginalAuthor == "" {
 		comment.Author = giteaUser(from.Poster)
@@ -54,8 +57,9 @@ func giteaPull(from *gitea.PullRequest, _ *gitea.Response, err error) (PullReque
 	}
 	pull := PullRequest{
 		Number: int(from.Index), Author: giteaUser(from.Poster), Labels: giteaLabels(from.Labels),
-		Head: from.Head.Sha, Ref: fmt.Sprintf("refs/pull/%d/head", from.Index), Base: from.Base.Sha, BaseBranch: from.Base.Ref,
-		Fork: from.Head.RepoID != from.Base.RepoID, Open: from.State == gitea.StateOpen, Merged: from.HasMerged,
+		Head: from.Head.Sha, Ref: fmt.Sprintf("refs/pull/%d/head", from.Index), Base: from.Base.Sha,
+		BaseBranch: from.Base.Ref,
+		Fork:       from.Head.RepoID != from.Base.RepoID, Open: from.State == gitea.StateOpen, Merged: from.HasMerged,
 	}
 	// Anyone can open a pull request by pushing to refs/for/, and it then has no branch of its own.
 	pull.Fork = pull.Fork || from.Head.Ref == pull.Ref

@@ -68,7 +68,8 @@ func (g *githubForge) CanWrite(ctx context.Context, user User) (bool, error) {
 	if errors.Is(err, ErrNotFound) {
 		return false, nil
 	}
-	return level.GetUser().GetID() == user.ID && (level.GetPermission() == "write" || level.GetPermission() == "admin"), err
+	writes := level.GetPermission() == "write" || level.GetPermission() == "admin"
+	return writes && level.GetUser().GetID() == user.ID, err
 }
 
 func (g *githubForge) CreateIssue(ctx context.Context, draft Draft) (Issue, error) {
@@ -81,7 +82,8 @@ func (g *githubForge) CreateIssue(ctx context.Context, draft Draft) (Issue, erro
 }
 
 func (g *githubForge) EditIssue(ctx context.Context, number int, title, body string) error {
-	_, _, err := g.api.Issues.Update(ctx, g.owner, g.name, number, github.UpdateIssueRequest{Title: new(oneLine(title, titleLimit)), Body: &body})
+	request := github.UpdateIssueRequest{Title: new(oneLine(title, titleLimit)), Body: &body}
+	_, _, err := g.api.Issues.Update(ctx, g.owner, g.name, number, request)
 	return err
 }
 
@@ -108,7 +110,9 @@ func (g *githubForge) OwnIssues(ctx context.Context) ([]Issue, error) {
 		return nil, err
 	}
 	// Oldest first, so that an issue filed meanwhile shifts no page.
-	options := &github.IssueListByRepoOptions{State: "all", Creator: self.Login, Sort: "created", Direction: "asc", ListOptions: githubPage}
+	options := &github.IssueListByRepoOptions{
+		State: "all", Creator: self.Login, Sort: "created", Direction: "asc", ListOptions: githubPage,
+	}
 	var issues []Issue
 	for issue, err := range g.api.Issues.ListByRepoIter(ctx, g.owner, g.name, options) {
 		if err != nil {
@@ -129,12 +133,14 @@ func (g *githubForge) Comments(ctx context.Context, thread Thread) ([]Comment, e
 func (g *githubForge) RecentComments(ctx context.Context, since time.Time) ([]Comment, error) {
 	const wholeRepository = 0
 	options := &github.IssueListCommentsOptions{Since: new(since.UTC().Add(-time.Second)), ListOptions: githubPage}
-	comments, err := gather(g.api.Issues.ListCommentsIter(ctx, g.owner, g.name, wholeRepository, options), githubComment)
+	listed := g.api.Issues.ListCommentsIter(ctx, g.owner, g.name, wholeRepository, options)
+	comments, err := gather(listed, githubComment)
 	return madeSince(comments, since.Unix()), err
 }
 
 func (g *githubForge) CreateComment(ctx context.Context, thread Thread, body string) (Comment, error) {
-	comment, _, err := g.api.Issues.CreateComment(ctx, g.owner, g.name, thread.Number, github.IssueCommentRequest{Body: body})
+	request := github.IssueCommentRequest{Body: body}
+	comment, _, err := g.api.Issues.CreateComment(ctx, g.owner, g.name, thread.Number, request)
 	if err != nil {
 		return Comment{}, err
 	}
@@ -160,7 +166,8 @@ func (g *githubForge) PullRequest(ctx context.Context, number int) (PullRequest,
 }
 
 func (g *githubForge) PullRequestOf(ctx context.Context, commit string) (PullRequest, error) {
-	pulls, _, err := g.api.PullRequests.ListPullRequestsWithCommit(ctx, g.owner, g.name, url.PathEscape(commit), new(githubPage))
+	pulls, _, err := g.api.PullRequests.ListPullRequestsWithCommit(ctx, g.owner, g.name, url.PathEscape(commit),
+		new(githubPage))
 	if err != nil && !answered(err, http.StatusUnprocessableEntity) {
 		return PullRequest{}, err
 	}
@@ -214,7 +221,9 @@ func (g *githubForge) call(ctx context.Context, method, address string, body, an
 func (g *githubForge) SetStatus(ctx context.Context, commit string, status Status) error {
 	// GitHub refuses a description with characters beyond the Basic Multilingual Plane.
 	description := string(slices.DeleteFunc([]rune(status.Description), func(r rune) bool { return r > 0xFFFF }))
-	request := github.RepoStatus{State: new(string(status.State)), Context: &status.Name, Description: new(oneLine(description, 140))}
+	request := github.RepoStatus{
+		State: new(string(status.State)), Context: &status.Name, Description: new(oneLine(description, 140)),
+	}
 	if status.URL != "" {
 		request.TargetURL = &status.URL
 	}
@@ -249,7 +258,8 @@ func githubIssue(from *github.Issue) Issue {
 func githubComment(from *github.IssueComment) Comment {
 	return Comment{
 		ID: from.GetID(), Thread: threadAt(from.GetHTMLURL()), Author: githubUser(from.User), Body: from.GetBody(),
-		URL: from.GetHTMLURL(), Created: from.GetCreatedAt().Time, Edited: from.GetUpdatedAt().After(from.GetCreatedAt().Time),
+		URL: from.GetHTMLURL(), Created: from.GetCreatedAt().Time,
+		Edited: from.GetUpdatedAt().After(from.GetCreatedAt().Time),
 	}
 }
 
@@ -263,7 +273,8 @@ func threadAt(address string) Thread {
 func githubPull(from *github.PullRequest) PullRequest {
 	return PullRequest{
 		Number: from.GetNumber(), Author: githubUser(from.User),
-		Labels: githubLabels(from.Labels), Head: from.GetHead().GetSHA(), Ref: fmt.Sprintf("refs/pull/%d/head", from.GetNumber()),
+		Labels: githubLabels(from.Labels), Head: from.GetHead().GetSHA(),
+		Ref:  fmt.Sprintf("refs/pull/%d/head", from.GetNumber()),
 		Base: from.GetBase().GetSHA(), BaseBranch: from.GetBase().GetRef(),
 		Fork: from.GetHead().GetRepo().GetID() != from.GetBase().GetRepo().GetID(),
 		Open: from.GetState() == "open", Merged: from.MergedAt != nil,

@@ -108,7 +108,8 @@ func (g *githubForge) viewer(ctx context.Context) (User, error) {
 		Data struct{ Viewer struct{ Login string } }
 	}
 	address := strings.TrimSuffix(g.API, "v3/") + "graphql"
-	if err := g.call(ctx, http.MethodPost, address, map[string]string{"query": "{viewer{login}}"}, &answer); err != nil {
+	query := map[string]string{"query": "{viewer{login}}"}
+	if err := g.call(ctx, http.MethodPost, address, query, &answer); err != nil {
 		return User{}, err
 	}
 	if answer.Data.Viewer.Login == "" {

@@ -26,8 +26,10 @@ type gitlabForge struct {
 
 func openGitLab(base *connection) (Forge, error) {
 	// The library's own retries would repeat a POST after a server error.
-	api, err := gitlab.NewClient(base.Token, gitlab.WithBaseURL(base.Server+"/api/v4"), gitlab.WithHTTPClient(base.http),
-		gitlab.WithoutRetries(), gitlab.WithCustomLimiter(rate.NewLimiter(rate.Inf, 0)), gitlab.WithUserAgent("stepwatch"))
+	api, err := gitlab.NewClient(base.Token,
+		gitlab.WithBaseURL(base.Server+"/api/v4"), gitlab.WithHTTPClient(base.http),
+		gitlab.WithoutRetries(), gitlab.WithCustomLimiter(rate.NewLimiter(rate.Inf, 0)),
+		gitlab.WithUserAgent("stepwatch"))
 	return &gitlabForge{base, api}, err
 }
 
@@ -60,7 +62,9 @@ func (g *gitlabForge) CanWrite(ctx context.Context, user User) (bool, error) {
 }
 
 func (g *gitlabForge) CreateIssue(ctx context.Context, draft Draft) (Issue, error) {
-	options := &gitlab.CreateIssueOptions{Title: new(oneLine(draft.Title, titleLimit)), Description: new(defuse(draft.Body))}
+	options := &gitlab.CreateIssueOptions{
+		Title: new(oneLine(draft.Title, titleLimit)), Description: new(defuse(draft.Body)),
+	}
 	if len(draft.Labels) > 0 {
 		options.Labels = new(gitlab.LabelOptions(draft.Labels))
 	}
@@ -82,7 +86,8 @@ func (g *gitlabForge) SetIssueOpen(ctx context.Context, number int, open bool) e
 	if open {
 		event = "reopen"
 	}
-	_, _, err := g.api.Issues.UpdateIssue(g.Repository, int64(number), &gitlab.UpdateIssueOptions{StateEvent: &event}, gitlab.WithContext(ctx))
+	options := &gitlab.UpdateIssueOptions{StateEvent: &event}
+	_, _, err := g.api.Issues.UpdateIssue(g.Repository, int64(number), options, gitlab.WithContext(ctx))
 	return err
 }
 
@@ -122,7 +127,8 @@ func (g *gitlabForge) PullRequest(ctx context.Context, number int) (PullRequest,
 		Number: number, Labels: from.Labels,
 		Head: from.SHA, Ref: fmt.Sprintf("refs/merge-requests/%d/head", number),
 		Base: from.DiffRefs.BaseSha, BaseBranch: from.TargetBranch,
-		Fork: from.SourceProjectID != from.TargetProjectID, Open: from.State == "opened", Merged: from.State == "merged",
+		Fork: from.SourceProjectID != from.TargetProjectID, Open: from.State == "opened",
+		Merged: from.State == "merged",
 	}
 	if from.Author != nil {
 		pull.Author = User{ID: from.Author.ID, Login: from.Author.Username}
@@ -146,7 +152,8 @@ func (g *gitlabForge) PullRequestOf(ctx context.Context, commit string) (PullReq
 // LastPush reads the merge request's versions, of which each push makes one, newest first.
 func (g *gitlabForge) LastPush(ctx context.Context, pull PullRequest) (since time.Time, err error) {
 	options := &gitlab.GetMergeRequestDiffVersionsOptions{ListOptions: gitlabPage}
-	versions, _, err := g.api.MergeRequests.GetMergeRequestDiffVersions(g.Repository, int64(pull.Number), options, gitlab.WithContext(ctx))
+	versions, _, err := g.api.MergeRequests.GetMergeRequestDiffVersions(g.Repository, int64(pull.Number), options,
+		gitlab.WithContext(ctx))
 	for _, version := range versions {
 		if version.HeadCommitSHA != pull.Head || version.CreatedAt == nil {
 			break
@@ -157,7 +164,10 @@ func (g *gitlabForge) LastPush(ctx context.Context, pull PullRequest) (since tim
 }
 
 func (g *gitlabForge) SetStatus(ctx context.Context, commit string, status Status) error {
-	options := &gitlab.SetCommitStatusOptions{State: gitlab.BuildStateValue(status.State), Name: &status.Name, Description: new(oneLine(status.Description, 255))}
+	options := &gitlab.SetCommitStatusOptions{
+		State: gitlab.BuildStateValue(status.State), Name: &status.Name,
+		Description: new(oneLine(status.Description, 255)),
+	}
 	if status.State == Failure || status.State == Error {
 		options.State = gitlab.Failed
 	}
@@ -166,14 +176,16 @@ func (g *gitlabForge) SetStatus(ctx context.Context, commit string, status Statu
 	}
 	_, _, err := g.api.Commits.SetCommitStatus(g.Repository, commit, options, gitlab.WithContext(ctx))
 	// GitLab refuses to make a pending status pending again.
-	if status.State == Pending && answered(err, http.StatusBadRequest) && strings.Contains(err.Error(), "Cannot transition") {
+	if status.State == Pending && answered(err, http.StatusBadRequest) &&
+		strings.Contains(err.Error(), "Cannot transition") {
 		return nil
 	}
 	return err
 }
 
 func (g *gitlabForge) UploadImage(ctx context.Context, _ int, name string, data []byte) (string, error) {
-	upload, _, err := g.api.ProjectMarkdownUploads.UploadProjectMarkdown(g.Repository, bytes.NewReader(data), name, gitlab.WithContext(ctx))
+	upload, _, err := g.api.ProjectMarkdownUploads.UploadProjectMarkdown(g.Repository, bytes.NewReader(data), name,
+		gitlab.WithContext(ctx))
 	if err != nil {
 		return "", err
 	}
@@ -181,7 +193,10 @@ func (g *gitlabForge) UploadImage(ctx context.Context, _ int, name string, data 
 }
 
 func gitlabIssue(from *gitlab.Issue) Issue {
-	issue := Issue{Number: int(from.IID), Title: from.Title, Body: undefuse(from.Description), URL: from.WebURL, Labels: from.Labels, Open: from.State == "opened"}
+	issue := Issue{
+		Number: int(from.IID), Title: from.Title, Body: undefuse(from.Description), URL: from.WebURL,
+		Labels: from.Labels, Open: from.State == "opened",
+	}
 	if from.Author != nil {
 		issue.Author = User{ID: from.Author.ID, Login: from.Author.Username}
 	}

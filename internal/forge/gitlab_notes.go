@@ -14,7 +14,9 @@ import (
 
 const wordJoiner = "\u2060"
 
-var quickAction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([ \t]*)(/[\pL\d_]+(?:[ \t\f\v]|$))`) })
+var quickAction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([ \t]*)(/[\pL\d_]+(?:[ \t\f\v]|$))`)
+})
 
 // defuse keeps GitLab from running a line such as "/close" as the bot, by putting an invisible
 // character before it. Code blocks get it too, so safety does not rest on parsing them as GitLab does.
@@ -32,12 +34,16 @@ func (g *gitlabForge) Comments(ctx context.Context, thread Thread) ([]Comment, e
 func (g *gitlabForge) notes(ctx context.Context, thread Thread, since time.Time) ([]Comment, error) {
 	order := gitlab.ListOptions{PerPage: gitlabPage.PerPage, OrderBy: "created_at", Sort: "desc"}
 	var comments []Comment
-	for note, err := range gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]*gitlab.Note, *gitlab.Response, error) {
+	number := int64(thread.Number)
+	list := func(page gitlab.PaginationOptionFunc) ([]*gitlab.Note, *gitlab.Response, error) {
 		if thread.Pull {
-			return g.api.Notes.ListMergeRequestNotes(g.Repository, int64(thread.Number), &gitlab.ListMergeRequestNotesOptions{ListOptions: order}, page, gitlab.WithContext(ctx))
+			options := &gitlab.ListMergeRequestNotesOptions{ListOptions: order}
+			return g.api.Notes.ListMergeRequestNotes(g.Repository, number, options, page, gitlab.WithContext(ctx))
 		}
-		return g.api.Notes.ListIssueNotes(g.Repository, int64(thread.Number), &gitlab.ListIssueNotesOptions{ListOptions: order}, page, gitlab.WithContext(ctx))
-	}) {
+		options := &gitlab.ListIssueNotesOptions{ListOptions: order}
+		return g.api.Notes.ListIssueNotes(g.Repository, number, options, page, gitlab.WithContext(ctx))
+	}
+	for note, err := range gitlab.Scan2(list) {
 		if err != nil {
 			return nil, err
 		}
@@ -57,10 +63,13 @@ func (g *gitlabForge) notes(ctx context.Context, thread Thread, since time.Time)
 func (g *gitlabForge) RecentComments(ctx context.Context, since time.Time) ([]Comment, error) {
 	// A note moves its thread's time of change at most once a minute.
 	changed := since.UTC().Add(-2 * time.Minute)
-	threads, err := gather(gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
+	list := func(page gitlab.PaginationOptionFunc) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
 		options := &gitlab.ListProjectMergeRequestsOptions{ListOptions: gitlabPage, UpdatedAfter: &changed}
 		return g.api.MergeRequests.ListProjectMergeRequests(g.Repository, options, page, gitlab.WithContext(ctx))
-	}), func(request *gitlab.BasicMergeRequest) Thread { return Thread{Number: int(request.IID), Pull: true} })
+	}
+	threads, err := gather(gitlab.Scan2(list), func(request *gitlab.BasicMergeRequest) Thread {
+		return Thread{Number: int(request.IID), Pull: true}
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +95,14 @@ func (g *gitlabForge) RecentComments(ctx context.Context, since time.Time) ([]Co
 func (g *gitlabForge) CreateComment(ctx context.Context, thread Thread, body string) (Comment, error) {
 	var note *gitlab.Note
 	var err error
-	if body = defuse(body); thread.Pull {
-		note, _, err = g.api.Notes.CreateMergeRequestNote(g.Repository, int64(thread.Number), &gitlab.CreateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx))
+	number := int64(thread.Number)
+	body = defuse(body)
+	if thread.Pull {
+		options := &gitlab.CreateMergeRequestNoteOptions{Body: &body}
+		note, _, err = g.api.Notes.CreateMergeRequestNote(g.Repository, number, options, gitlab.WithContext(ctx))
 	} else {
-		note, _, err = g.api.Notes.CreateIssueNote(g.Repository, int64(thread.Number), &gitlab.CreateIssueNoteOptions{Body: &body}, gitlab.WithContext(ctx))
+		options := &gitlab.CreateIssueNoteOptions{Body: &body}
+		note, _, err = g.api.Notes.CreateIssueNote(g.Repository, number, options, gitlab.WithContext(ctx))
 	}
 	if err != nil {
 		return Comment{}, err
@@ -99,10 +112,14 @@ func (g *gitlabForge) CreateComment(ctx context.Context, thread Thread, body str
 
 func (g *gitlabForge) EditComment(ctx context.Context, comment Comment, body string) (err error) {
 	number := int64(comment.Thread.Number)
-	if body = defuse(body); comment.Thread.Pull {
-		_, _, err = g.api.Notes.UpdateMergeRequestNote(g.Repository, number, comment.ID, &gitlab.UpdateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx))
+	body = defuse(body)
+	if comment.Thread.Pull {
+		options := &gitlab.UpdateMergeRequestNoteOptions{Body: &body}
+		_, _, err = g.api.Notes.UpdateMergeRequestNote(g.Repository, number, comment.ID, options,
+			gitlab.WithContext(ctx))
 	} else {
-		_, _, err = g.api.Notes.UpdateIssueNote(g.Repository, number, comment.ID, &gitlab.UpdateIssueNoteOptions{Body: &body}, gitlab.WithContext(ctx))
+		options := &gitlab.UpdateIssueNoteOptions{Body: &body}
+		_, _, err = g.api.Notes.UpdateIssueNote(g.Repository, number, comment.ID, options, gitlab.WithContext(ctx))
 	}
 	return err
 }
@@ -122,8 +139,9 @@ func (g *gitlabForge) comment(thread Thread, note *gitlab.Note) Comment {
 		section = "merge_requests"
 	}
 	comment := Comment{
-		ID: note.ID, Thread: thread, Author: User{ID: note.Author.ID, Login: note.Author.Username}, Body: undefuse(note.Body),
-		URL: fmt.Sprintf("%s/-/%s/%d#note_%d", g.URL(), section, thread.Number, note.ID),
+		ID: note.ID, Thread: thread, Author: User{ID: note.Author.ID, Login: note.Author.Username},
+		Body: undefuse(note.Body),
+		URL:  fmt.Sprintf("%s/-/%s/%d#note_%d", g.URL(), section, thread.Number, note.ID),
 	}
 	if note.CreatedAt != nil && note.UpdatedAt != nil {
 		// The two times of a new note can differ by a moment.

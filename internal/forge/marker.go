@@ -98,7 +98,8 @@ func oldestIssue(ctx context.Context, f Forge, key string) (oldest Issue, found 
 		if err := f.SetIssueOpen(ctx, twin.Number, false); err != nil {
 			return oldest, true, err
 		}
-		if err := f.EditIssue(ctx, twin.Number, twin.Title, fmt.Sprintf("Duplicate of #%d", oldest.Number)); err != nil {
+		body := fmt.Sprintf("Duplicate of #%d", oldest.Number)
+		if err := f.EditIssue(ctx, twin.Number, twin.Title, body); err != nil {
 			return oldest, true, err
 		}
 	}
@@ -122,7 +123,8 @@ func UpsertComment(ctx context.Context, f Forge, thread Thread, key, body string
 		if failure != nil && !errors.Is(failure, ErrUnavailable) {
 			return Comment{}, failure
 		}
-		if comment, found, _ = oldestComment(ctx, f, thread, key); !found {
+		comment, found, _ = oldestComment(ctx, f, thread, key)
+		if !found {
 			return created, failure
 		}
 	}
@@ -140,7 +142,9 @@ func oldestComment(ctx context.Context, f Forge, thread Thread, key string) (old
 		return Comment{}, false, err
 	}
 	comments, err := f.Comments(ctx, thread)
-	comments = slices.DeleteFunc(comments, func(c Comment) bool { return c.Author.ID != self.ID || MarkerOf(c.Body) != key })
+	comments = slices.DeleteFunc(comments, func(c Comment) bool {
+		return c.Author.ID != self.ID || MarkerOf(c.Body) != key
+	})
 	if err != nil || len(comments) == 0 {
 		return Comment{}, false, err
 	}

@@ -58,7 +58,8 @@ func Open(options Options) (Forge, error) {
 	}
 	owner, name, _ := strings.Cut(options.Repository, "/")
 	if owner == "" || name == "" || options.Kind != GitLab && strings.Contains(name, "/") {
-		return nil, fmt.Errorf("%q is not a repository such as owner/name; for a forge under a path, set forge.server", options.Repository)
+		return nil, fmt.Errorf("%q is not a repository such as owner/name; "+
+			"for a forge under a path, set forge.server", options.Repository)
 	}
 	if options.AppID != 0 && options.Kind != GitHub {
 		return nil, errors.New("forge.app_id is for GitHub only")

@@ -98,9 +98,12 @@ func Configure(settings *config.Config, secrets Secrets) (Options, error) {
 	if settings.Project.URL == "" {
 		return Options{}, ErrUnconfigured
 	}
-	address, err := url.Parse(strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(settings.Project.URL), "/"), ".git"))
-	if err != nil || address.Host == "" || address.User != nil || address.Scheme != "https" && address.Scheme != "http" {
-		return Options{}, errors.New("project.url must be the repository's web address, without a password, such as https://github.com/owner/name")
+	trimmed := strings.TrimRight(strings.TrimSpace(settings.Project.URL), "/")
+	address, err := url.Parse(strings.TrimSuffix(trimmed, ".git"))
+	if err != nil || address.Host == "" || address.User != nil ||
+		address.Scheme != "https" && address.Scheme != "http" {
+		return Options{}, errors.New("project.url must be the repository's web address, without a password, " +
+			"such as https://github.com/owner/name")
 	}
 	origin := address.Scheme + "://" + address.Host
 	options := Options{
@@ -109,10 +112,12 @@ func Configure(settings *config.Config, secrets Secrets) (Options, error) {
 		AppID:  settings.Forge.AppID,
 	}
 	var below bool
-	if options.Repository, below = strings.CutPrefix(origin+address.Path, options.Server+"/"); !below {
+	options.Repository, below = strings.CutPrefix(origin+address.Path, options.Server+"/")
+	if !below {
 		return Options{}, fmt.Errorf("project.url is not a repository on %s", options.Server)
 	}
-	if options.Kind, err = kindOf(settings.Forge.Kind, address.Hostname()); err != nil {
+	options.Kind, err = kindOf(settings.Forge.Kind, address.Hostname())
+	if err != nil {
 		return Options{}, err
 	}
 	return secrets.fill(options)
@@ -133,7 +138,8 @@ func kindOf(setting, host string) (Kind, error) {
 }
 
 func knownKind(host string) (Kind, bool) {
-	switch host = strings.ToLower(host); {
+	host = strings.ToLower(host)
+	switch {
 	case host == "github.com", strings.HasSuffix(host, ".ghe.com"):
 		return GitHub, true
 	case host == "gitlab.com":
@@ -153,7 +159,8 @@ func FromCI(settings *config.Config, secrets Secrets) (Options, error) {
 	switch {
 	case env("GITLAB_CI") != "":
 		// CI_JOB_TOKEN can post neither issues nor notes.
-		options, jobToken = Options{Kind: GitLab, Server: env("CI_SERVER_URL"), Repository: env("CI_PROJECT_PATH")}, env("GITLAB_TOKEN")
+		options = Options{Kind: GitLab, Server: env("CI_SERVER_URL"), Repository: env("CI_PROJECT_PATH")}
+		jobToken = env("GITLAB_TOKEN")
 	case env("FORGEJO_ACTIONS") != "", env("GITEA_ACTIONS") != "", strings.HasSuffix(env("GITHUB_API_URL"), "/api/v1"):
 		jobToken = cmp.Or(env("FORGEJO_TOKEN"), env("GITEA_TOKEN"), env("GITHUB_TOKEN"))
 	case env("GITHUB_ACTIONS") != "":

@@ -62,7 +62,8 @@ func newClient(clock Clock, pace time.Duration) *http.Client {
 // checkRedirect keeps the token on its host, and a write from quietly turning into a read.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if len(via) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
+	sameOrigin := next.URL.Host == first.URL.Host && next.URL.Scheme == first.URL.Scheme
+	if len(via) > 5 || next.Method != first.Method || !sameOrigin {
 		return errors.New("the forge redirects there; if the repository has moved, correct the project's url")
 	}
 	return nil
@@ -171,7 +172,8 @@ func limitSpan(response *http.Response, message string, now time.Time, attempt i
 			return bounded(time.Unix(reset, 0).Sub(now)), true
 		}
 	}
-	limited := response.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(message), "rate limit")
+	limited := response.StatusCode == http.StatusTooManyRequests ||
+		strings.Contains(strings.ToLower(message), "rate limit")
 	return time.Minute << attempt, limited
 }
 

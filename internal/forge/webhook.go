@@ -26,10 +26,11 @@ func ParseWebhook(options Options, header http.Header, body []byte) (*Comment, e
 	if options.WebhookSecret == "" || !verified(options, header, body) {
 		return nil, ErrUnverified
 	}
+	kind := cmp.Or(header.Get("X-Forgejo-Event"), header.Get("X-Gitea-Event"), header.Get("X-GitHub-Event"))
 	parse := parseIssueComment
 	if options.Kind == GitLab {
 		parse = parseNote
-	} else if cmp.Or(header.Get("X-Forgejo-Event"), header.Get("X-Gitea-Event"), header.Get("X-GitHub-Event")) != "issue_comment" {
+	} else if kind != "issue_comment" {
 		return nil, nil
 	}
 	comment, repository, err := parse(body)
@@ -57,7 +58,8 @@ func verified(options Options, header http.Header, body []byte) bool {
 	case options.Kind == GitHub:
 		return equal(header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(sign([]byte(secret), "", body)))
 	case options.Kind == Gitea:
-		return equal(cmp.Or(header.Get("X-Forgejo-Signature"), header.Get("X-Gitea-Signature")), hex.EncodeToString(sign([]byte(secret), "", body)))
+		signature := cmp.Or(header.Get("X-Forgejo-Signature"), header.Get("X-Gitea-Signature"))
+		return equal(signature, hex.EncodeToString(sign([]byte(secret), "", body)))
 	case strings.HasPrefix(secret, "whsec_") && header.Get("Webhook-Signature") != "":
 		return signedByGitLab(strings.TrimPrefix(secret, "whsec_"), header, body)
 	}
@@ -103,7 +105,9 @@ func parseIssueComment(body []byte) (*Comment, string, error) {
 		return nil, "", err
 	}
 	from, thread := event.Comment, Thread{Number: event.Issue.Number, Pull: event.Issue.Pull != nil}
-	return &Comment{ID: from.ID, Thread: thread, Author: from.User, Body: from.Body, URL: from.URL, Created: from.Created}, event.Repository.Name, nil
+	return &Comment{
+		ID: from.ID, Thread: thread, Author: from.User, Body: from.Body, URL: from.URL, Created: from.Created,
+	}, event.Repository.Name, nil
 }
 
 func parseNote(body []byte) (*Comment, string, error) {
@@ -140,13 +144,16 @@ func parseNote(body []byte) (*Comment, string, error) {
 		thread = Thread{Number: event.MergeRequest.IID, Pull: true}
 	}
 	// Versions before 16.11 name no action, and send no edits.
-	if thread.Number == 0 || note.System || note.Internal || cmp.Or(note.Action, "create") != "create" || note.AuthorID != event.User.ID {
+	if thread.Number == 0 || note.System || note.Internal ||
+		cmp.Or(note.Action, "create") != "create" || note.AuthorID != event.User.ID {
 		return nil, "", nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST"} {
 		if created, err := time.Parse(layout, note.Created); err == nil {
 			author := User{ID: event.User.ID, Login: event.User.Username}
-			return &Comment{ID: note.ID, Thread: thread, Author: author, Body: note.Note, URL: note.URL, Created: created}, event.Project.Path, nil
+			return &Comment{
+				ID: note.ID, Thread: thread, Author: author, Body: note.Note, URL: note.URL, Created: created,
+			}, event.Project.Path, nil
 		}
 	}
 	// Polling will find the note, with a time that can be read.

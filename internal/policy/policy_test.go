@@ -145,24 +145,29 @@ func TestGate(t *testing.T) {
 		"regression": {OnRegression, of(slower, vague), Fail, "found 1 regression: Slow"},
 		"one for a time and its rate": {
 			OnRegression, of(slower, finding("Slow", "bandwidth", bench.Regression, 2000, 1)), Fail, "1 regression"},
-		"ruled out":       {OnRegression, of(timed("A", bench.Inconclusive, 1.19)), Pass, ""},
-		"not ruled out":   {OnRegression, of(fine, vague), Unjudged, "above 20% is not ruled out for 1 benchmark: Vague"},
+		"ruled out": {OnRegression, of(timed("A", bench.Inconclusive, 1.19)), Pass, ""},
+		"not ruled out": {
+			OnRegression, of(fine, vague), Unjudged, "above 20% is not ruled out for 1 benchmark: Vague"},
 		"no interval":     {OnRegression, of(timed("A", bench.Inconclusive, bench.None())), Unjudged, "not ruled out"},
 		"wide threshold":  {OnRegression, of(timed("Noisy", bench.Inconclusive, 1.45)), Pass, ""},
 		"vague secondary": {OnRegression, of(fine, finding("Fine", "allocs", bench.Inconclusive, 1, 3)), Pass, ""},
 		"vague secondary of an exempt time": {
-			OnRegression, of(timed("Counted", bench.Unchanged, 1), finding("Counted", "allocs", bench.Inconclusive, 1, 3)),
+			OnRegression, of(timed("Counted", bench.Unchanged, 1),
+				finding("Counted", "allocs", bench.Inconclusive, 1, 3)),
 			Unjudged, "Counted"},
-		"exempt":            {OnRegression, of(timed("Old", bench.Regression, 2), timed("Trial", bench.Regression, 2)), Pass, ""},
+		"exempt": {
+			OnRegression, of(timed("Old", bench.Regression, 2), timed("Trial", bench.Regression, 2)), Pass, ""},
 		"nothing in common": {OnRegression, of(valued("New", "time", 1)), Unjudged, "no benchmark in common"},
 		"appeared":          {OnRegression, of(fine, valued("New", "time", 1)), Pass, ""},
 		"failed":            {OnRegression, failing("Broken"), Unjudged, "Broken failed: panic"},
 		"failed, unnamed":   {OnRegression, failing(""), Unjudged, "panic"},
 		"failed, exempt":    {OnRegression, failing("Trial"), Pass, ""},
 		"within limits": {
-			OnRegression, of(fine, valued("Tight", "time", 5e6), valued("Tight", "allocs", 0), valued("A", "bandwidth", 1500)),
+			OnRegression, of(fine, valued("Tight", "time", 5e6),
+				valued("Tight", "allocs", 0), valued("A", "bandwidth", 1500)),
 			Pass, ""},
-		"too slow":         {OnRegression, accepted(valued("Tight", "time", 5.1e6)), Fail, "5.100 ms, and the limit is 5 ms"},
+		"too slow": {
+			OnRegression, accepted(valued("Tight", "time", 5.1e6)), Fail, "5.100 ms, and the limit is 5 ms"},
 		"allocates":        {OnRegression, of(fine, valued("Tight", "allocs", 1)), Fail, "broke 1 limit"},
 		"rate too low":     {OnRegression, of(fine, valued("A", "bandwidth", 1499)), Fail, "broke 1 limit"},
 		"not measured":     {OnRegression, of(fine, valued("A", "bandwidth", math.NaN())), Pass, ""},
@@ -173,7 +178,8 @@ func TestGate(t *testing.T) {
 		"inconclusive":     {OnInconclusive, of(timed("A", bench.Inconclusive, 1.05)), Fail, "inconclusive"},
 	} {
 		got := policy.Gate(test.failOn, test.evidence)
-		if got.Status != test.status || !strings.Contains(strings.Join(got.Reasons, "; "), test.reason) {
+		reasons := strings.Join(got.Reasons, "; ")
+		if got.Status != test.status || !strings.Contains(reasons, test.reason) {
 			t.Errorf("%s: %+v", name, got)
 		}
 		if got.NoBaseline != (name == "nothing in common") || (got.Err() == nil) != (test.status == Pass) {

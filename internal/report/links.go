@@ -32,7 +32,8 @@ func forgePage(settings *config.Config, path string) string {
 
 // CommitLink is a commit's short hash, linked if the settings say where to.
 func CommitLink(settings *config.Config, hash string) document.Text {
-	return document.Code(bench.ShortHash(hash)).Link(fill(cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}")), "commit", hash))
+	template := cmp.Or(settings.Links.Commit, forgePage(settings, "/commit/{commit}"))
+	return document.Code(bench.ShortHash(hash)).Link(fill(template, "commit", hash))
 }
 
 // CommitWithSubject is CommitLink followed by the subject, where it is known.
@@ -46,7 +47,8 @@ func DiffLink(settings *config.Config, base, head string) document.Text {
 	if template == "" {
 		return document.Code("git diff " + quoteRevision(base) + " " + quoteRevision(head))
 	}
-	return document.Plain(bench.ShortHash(base) + "..." + bench.ShortHash(head)).Link(fill(template, "base", base, "head", head))
+	span := bench.ShortHash(base) + "..." + bench.ShortHash(head)
+	return document.Plain(span).Link(fill(template, "base", base, "head", head))
 }
 
 // DocsLinks lists the project's own guides.

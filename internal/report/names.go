@@ -47,7 +47,8 @@ func withMetric(name document.Text, measure bench.Measure) document.Text {
 // SplitName gives a case's class or package, which may be empty, and its name within that.
 func SplitName(measure bench.Measure) (class, name string) {
 	class = classOf(measure)
-	if name = withinClass(class, measure.Benchmark); name == measure.Benchmark {
+	name = withinClass(class, measure.Benchmark)
+	if name == measure.Benchmark {
 		return "", name
 	}
 	return class, name

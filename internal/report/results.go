@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
@@ -21,13 +20,16 @@ func ResultFiles(names []string, files []*format.File) *document.Document {
 		table := document.NewTable("Benchmark", "Metric", ">Value", ">Spread", ">Samples", "Better")
 		for j, result := range file.Results {
 			var name document.Text
-			if cases[result.Benchmark] = true; j == 0 || file.Results[j-1].Benchmark != result.Benchmark {
+			cases[result.Benchmark] = true
+			if j == 0 || file.Results[j-1].Benchmark != result.Benchmark {
 				name = document.Code(result.Benchmark)
 			}
 			table.Add(name, document.Code(result.Metric), document.Plain(result.Unit.Format(result.Value)),
-				resultSpread(result), document.Plain(strconv.Itoa(max(1, len(result.Samples)))), document.Plain(result.Better.String()))
+				resultSpread(result), document.Join(max(1, len(result.Samples))),
+				document.Plain(result.Better.String()))
 		}
-		facts := document.Facts{{Name: "Format", Value: document.Plain(file.Format)}, {Name: "Holds", Value: document.Plain(text.Counted(len(cases), "benchmark") + ", " + text.Counted(len(file.Results), "result"))}}
+		holds := document.Join(text.Counted(len(cases), "benchmark"), ", ", text.Counted(len(file.Results), "result"))
+		facts := document.Facts{{Name: "Format", Value: document.Plain(file.Format)}, {Name: "Holds", Value: holds}}
 		for _, key := range slices.Sorted(maps.Keys(file.Context)) {
 			facts = append(facts, document.Fact{Name: key, Value: document.Code(file.Context[key])})
 		}

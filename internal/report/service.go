@@ -21,30 +21,35 @@ const manyIterations = 100
 func Service(study *service.Study) *document.Document {
 	doc := &document.Document{Title: "Service overhead"}
 	if study.Failure != "" {
-		doc.Add(document.Caution{Text: document.Plain("The study stopped early, so this is only what was measured until then.")})
+		caution := document.Plain("The study stopped early, so this is only what was measured until then.")
+		doc.Add(document.Caution{Text: caution})
 	}
 	doc.Add(serviceSettings(study), serviceSides(study))
 	if len(study.Comparisons) == 0 {
 		return doc
 	}
+	columns := []string{">Mean change", ">Head/Base", "Verdict"}
 	doc.Add(document.Heading{Level: 1, Text: document.Plain("Average performance difference")},
 		document.Say("The mean of the changes in each iteration, and the ratio of head to base with its 95% interval. ",
 			"The threshold of a verdict is ", Percent(study.Threshold), "."),
-		serviceTable(study, []string{">Mean change", ">Head/Base", "Verdict"}, func(c compare.Comparison) []document.Text {
+		serviceTable(study, columns, func(c compare.Comparison) []document.Text {
 			verdict := VerdictText(c.Verdict)
 			if c.MorePairs > manyIterations {
 				verdict = document.Join(verdict, ", over ", manyIterations, " more iterations")
 			} else if c.MorePairs > 0 {
 				verdict = document.Join(verdict, ", about ", text.Counted(c.MorePairs, "more iteration"))
 			}
-			return []document.Text{document.Plain(PercentChange(1 + c.MeanPairChange)), RatioWithInterval(c.Ratio, c.Low, c.High), verdict}
+			mean := document.Plain(PercentChange(1 + c.MeanPairChange))
+			return []document.Text{mean, RatioWithInterval(c.Ratio, c.Low, c.High), verdict}
 		}))
-	doc.Add(document.Heading{Level: 1, Text: document.Plain("Average measurements")}, document.Say("The mean over the iterations, with its 95% interval."),
+	doc.Add(document.Heading{Level: 1, Text: document.Plain("Average measurements")},
+		document.Say("The mean over the iterations, with its 95% interval."),
 		serviceTable(study, []string{">Base", ">Head"}, func(c compare.Comparison) []document.Text {
 			scale := c.Unit.ScaleFor(c.Base, c.Head)
 			return []document.Text{serviceMean(scale, c.BaseSamples), serviceMean(scale, c.HeadSamples)}
 		}))
-	doc.Add(document.Heading{Level: 1, Text: document.Plain("Performance difference")}, document.Say("(head − base) / base in each iteration."), serviceChanges(study))
+	doc.Add(document.Heading{Level: 1, Text: document.Plain("Performance difference")},
+		document.Say("(head − base) / base in each iteration."), serviceChanges(study))
 	doc.Add(document.Heading{Level: 1, Text: document.Plain("Raw measurements")}, serviceRaw(study))
 	doc.Add(document.Heading{Level: 2, Text: document.Plain("Base and head by iteration")})
 	doc.Add(servicePlots(study)...)
@@ -53,7 +58,8 @@ func Service(study *service.Study) *document.Document {
 
 func serviceSettings(study *service.Study) document.Facts {
 	plan := study.Plan
-	load := document.Join(document.Code(plan.Method+" "+plan.URL), document.Plainf(" at %d requests a second for %s", plan.Rate, plan.Duration))
+	load := document.Join(document.Code(plan.Method+" "+plan.URL),
+		document.Plainf(" at %d requests a second for %s", plan.Rate, plan.Duration))
 	if plan.Load != "" {
 		load = document.Code(plan.Load)
 	}
@@ -101,13 +107,15 @@ func serviceSides(study *service.Study) document.Table {
 
 // serviceName adds the metric only where a load command has several for one case.
 func serviceName(study *service.Study, c compare.Comparison) string {
-	if slices.ContainsFunc(study.Comparisons, func(other compare.Comparison) bool { return other.Benchmark == c.Benchmark && other.Key != c.Key }) {
+	sibling := func(other compare.Comparison) bool { return other.Benchmark == c.Benchmark && other.Key != c.Key }
+	if slices.ContainsFunc(study.Comparisons, sibling) {
 		return c.Benchmark + " " + c.Metric
 	}
 	return c.Benchmark
 }
 
-func serviceTable(study *service.Study, columns []string, cells func(compare.Comparison) []document.Text) document.Table {
+func serviceTable(study *service.Study, columns []string,
+	cells func(compare.Comparison) []document.Text) document.Table {
 	table := document.NewTable(append([]string{"Measure"}, columns...)...)
 	for _, c := range study.Comparisons {
 		table.Rows = append(table.Rows, append([]document.Text{document.Code(serviceName(study, c))}, cells(c)...))
@@ -121,7 +129,8 @@ func serviceMean(scale bench.Scale, samples []float64) document.Text {
 		return mean
 	}
 	margin := stats.StandardError(samples) * stats.StudentCritical(0.05, float64(len(samples)-1))
-	return document.Join(mean, document.Plain(" ± "+bench.Scale{Divisor: scale.Divisor}.Format(margin)).With(document.StyleMuted))
+	bare := bench.Scale{Divisor: scale.Divisor}
+	return document.Join(mean, document.Plain(" ± "+bare.Format(margin)).With(document.StyleMuted))
 }
 
 func serviceChanges(study *service.Study) document.Table {
@@ -143,7 +152,10 @@ func serviceRaw(study *service.Study) document.Table {
 			for i, sample := range samples {
 				values[i] = bench.Scale{Divisor: scale.Divisor}.Format(sample)
 			}
-			return []document.Text{document.Code(serviceName(study, c)), document.Plain(side), document.Plain(strings.TrimSpace(scale.Suffix)), document.Plain(strings.Join(values, " "))}
+			return []document.Text{
+				document.Code(serviceName(study, c)), document.Plain(side),
+				document.Plain(strings.TrimSpace(scale.Suffix)), document.Plain(strings.Join(values, " ")),
+			}
 		}
 		table.Rows = append(table.Rows, row("base", c.BaseSamples), row("head", c.HeadSamples))
 	}
@@ -155,8 +167,9 @@ func servicePlots(study *service.Study) []document.Block {
 	for _, c := range study.Comparisons {
 		name := serviceName(study, c)
 		chart := document.LineChart{
-			Title: name, Unit: c.Unit, Height: 180, Lines: []document.Line{serviceLine("base", c.BaseSamples), serviceLine("head", c.HeadSamples)},
-			Tick: func(position int) string { return strconv.Itoa(position + 1) },
+			Title: name, Unit: c.Unit, Height: 180,
+			Lines: []document.Line{serviceLine("base", c.BaseSamples), serviceLine("head", c.HeadSamples)},
+			Tick:  func(position int) string { return strconv.Itoa(position + 1) },
 		}
 		// One sparkline over both sides gives them one scale.
 		both := []rune(document.Sparkline(slices.Concat(c.BaseSamples, c.HeadSamples), 2*len(c.BaseSamples)))
@@ -169,7 +182,8 @@ func servicePlots(study *service.Study) []document.Block {
 func serviceLine(name string, samples []float64) document.Line {
 	line := document.Line{Name: name}
 	for i, sample := range samples {
-		line.Points = append(line.Points, document.Point{Position: i, Value: sample, Label: fmt.Sprint("iteration ", i+1)})
+		point := document.Point{Position: i, Value: sample, Label: fmt.Sprint("iteration ", i+1)}
+		line.Points = append(line.Points, point)
 	}
 	return line
 }

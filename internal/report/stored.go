@@ -18,7 +18,8 @@ import (
 func Imported(imported store.Imported) document.Paragraph {
 	line := document.Plain("Nothing new to import")
 	if imported.Runs > 0 {
-		line = document.Join("Imported ", text.Counted(imported.Runs, "run"), " with ", text.Counted(imported.Results, "result"))
+		line = document.Join("Imported ", text.Counted(imported.Runs, "run"),
+			" with ", text.Counted(imported.Results, "result"))
 	}
 	if imported.Labelled > 0 {
 		line = document.Join(line, "; gave the labels to ", text.Counted(imported.Labelled, "run"), " that had none")
@@ -33,7 +34,8 @@ func Imported(imported store.Imported) document.Paragraph {
 func Restored(restored *store.Restored) *document.Document {
 	facts := document.Facts{{Name: "Projects", Value: document.Code(strings.Join(restored.Projects, ", "))}}
 	for _, table := range slices.Sorted(maps.Keys(restored.Rows)) {
-		facts = append(facts, document.Fact{Name: table, Value: document.Plain(text.Counted(restored.Rows[table], "row"))})
+		rows := document.Plain(text.Counted(restored.Rows[table], "row"))
+		facts = append(facts, document.Fact{Name: table, Value: rows})
 	}
 	return &document.Document{Blocks: []document.Block{Imported(restored.Imported), facts}}
 }
@@ -42,7 +44,8 @@ func Restored(restored *store.Restored) *document.Document {
 func Lines(lines []store.Line) document.Table {
 	table := document.NewTable("Configuration", "Branch", ">Runs", "Latest")
 	for _, line := range lines {
-		table.Add(ConfigName(line.Config), document.Code(cmp.Or(line.Branch, "(main)")), document.Join(line.Runs), minuteOf(line.Latest))
+		table.Add(ConfigName(line.Config), document.Code(cmp.Or(line.Branch, "(main)")), document.Join(line.Runs),
+			minuteOf(line.Latest))
 	}
 	return table
 }
@@ -70,7 +73,8 @@ func Runs(runs []store.RunHeader, settings *config.Config) *document.Document {
 		mark(run.PullRequest != 0, "pull request ", run.PullRequest)
 		mark(run.Imported, "imported")
 		table.Add(
-			document.Join(run.Number), minuteOf(cmp.Or(run.Time, run.Commit.Time)), document.Code(cmp.Or(run.Branch, "(main)")), ConfigName(run.Config),
+			document.Join(run.Number), minuteOf(cmp.Or(run.Time, run.Commit.Time)),
+			document.Code(cmp.Or(run.Branch, "(main)")), ConfigName(run.Config),
 			document.Join(run.ResultCount), document.Separated(", ", marks...), CommitWithSubject(settings, run.Commit),
 		)
 	}

@@ -22,7 +22,9 @@ func Tokens(tokens []store.Token, now time.Time) *document.Document {
 		case !token.Expires.IsZero():
 			state = "expired " + token.Expires.Format(time.DateOnly)
 		}
-		table.Add(document.Code(token.ID), document.Code(token.Name), document.Code(cmp.Or(token.Project, "(all)")), document.Plain(string(token.Scope)), document.Plain(token.Created.Format(time.DateOnly)), document.Plain(state))
+		table.Add(document.Code(token.ID), document.Code(token.Name), document.Code(cmp.Or(token.Project, "(all)")),
+			document.Plain(string(token.Scope)), document.Plain(token.Created.Format(time.DateOnly)),
+			document.Plain(state))
 	}
 	doc := &document.Document{Title: text.Counted(len(tokens), "token")}
 	if len(tokens) > 0 {

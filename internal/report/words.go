@@ -41,7 +41,8 @@ func RatioWithInterval(ratio, low, high bench.Optional) document.Text {
 	}
 	shown := document.Plainf("%.*f", decimals, ratio)
 	if low.Known() && high.Known() && low < high {
-		shown = append(shown, document.Plainf(" (%.*f–%.*f)", decimals, low, decimals, high).With(document.StyleMuted)...)
+		interval := document.Plainf(" (%.*f–%.*f)", decimals, low, decimals, high)
+		shown = append(shown, interval.With(document.StyleMuted)...)
 	}
 	return shown
 }

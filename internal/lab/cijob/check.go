@@ -132,7 +132,8 @@ func (j *Job) Post(ctx context.Context, judgement *Judgement) error {
 		return err
 	}
 	body := judgement.Document.MarkdownParts(j.Forge.BodyLimit())[0]
-	_, err := forge.UpsertComment(ctx, j.Forge, forge.Thread{Number: judgement.check.PullRequest, Pull: true}, "check/"+j.checkName(), body)
+	thread := forge.Thread{Number: judgement.check.PullRequest, Pull: true}
+	_, err := forge.UpsertComment(ctx, j.Forge, thread, "check/"+j.checkName(), body)
 	return err
 }
 
@@ -165,7 +166,8 @@ func (j *Job) Load(ctx context.Context, path, head string) (*Check, error) {
 		return nil, err
 	}
 	if head == "" || check.Head != head || pull.Head != head {
-		return nil, fmt.Errorf("%s is not posted: the job before this one did not run on the head of pull request %d", path, check.PullRequest)
+		return nil, fmt.Errorf("%s is not posted: the job before this one "+
+			"did not run on the head of pull request %d", path, check.PullRequest)
 	}
 	return &check, nil
 }

@@ -32,7 +32,9 @@ func ReadEvent(getenv func(string) string) Event {
 		_ = json.Unmarshal(data, &payload) // with no commit, a saved check is refused
 	}
 	name := getenv("GITHUB_EVENT_NAME")
-	event := Event{URL: getenv("CI_JOB_URL"), Comment: name == "issue_comment", FollowsCommit: payload.WorkflowRun.HeadSHA}
+	event := Event{
+		URL: getenv("CI_JOB_URL"), Comment: name == "issue_comment", FollowsCommit: payload.WorkflowRun.HeadSHA,
+	}
 	if name == "pull_request_target" {
 		event.Unsafe = name
 	}

@@ -72,8 +72,10 @@ func New(server, token string) (*Client, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("the server's address must be like https://perf.example.org")
 	}
-	if token = strings.TrimSpace(token); token == "" {
-		return nil, fmt.Errorf("uploading needs a token in %s; make one on the server with 'stepwatch token create'", TokenVariable)
+	token = strings.TrimSpace(token)
+	if token == "" {
+		return nil, fmt.Errorf("uploading needs a token in %s; "+
+			"make one on the server with 'stepwatch token create'", TokenVariable)
 	}
 	if text.Line(token) != token {
 		return nil, fmt.Errorf("%s must hold the token alone, on one line", TokenVariable)
@@ -116,7 +118,8 @@ func (c *Client) Runs(ctx context.Context, project string, config bench.Config) 
 		} else if err != nil {
 			return nil, fmt.Errorf("asking %s for its runs: %w", c.server.Redacted(), err)
 		}
-		if runs = append(runs, page.Items...); page.Next == 0 {
+		runs = append(runs, page.Items...)
+		if page.Next == 0 {
 			return runs, nil
 		}
 		query.Set("cursor", strconv.FormatInt(page.Next, 10))
@@ -167,7 +170,8 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte, 
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := c.http.Do(request)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		return errors.Unwrap(err)
 	}
 	if err != nil {
@@ -198,8 +202,10 @@ func refusal(response *http.Response, reply []byte) error {
 	} else if target := response.Header.Get("Location"); target != "" {
 		err = fmt.Errorf("%s: it points to %s; give the server's final address", response.Status, target)
 	}
-	if status := response.StatusCode; status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
-		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // a date, or nothing, leaves the usual pause
+	busy := response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestTimeout
+	if busy || response.StatusCode >= http.StatusInternalServerError {
+		// A date, or nothing, leaves the usual pause.
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
 		return passingError{err, time.Duration(seconds) * time.Second}
 	}
 	return err
