@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
 	"stepwatch/internal/text"
 )
 
@@ -98,6 +99,7 @@ func (p Policy) Gate(failOn FailOn, evidence Evidence) Decision {
 	}
 	doubts = appendCounted(doubts, t.failed, "there is no usable result for", "benchmark")
 	doubts = appendCounted(doubts, t.misfits, "the unit is wrong in", "limit")
+	doubts = appendCounted(doubts, t.unchecked, "nothing was measured for", "limit")
 	if !evidence.Accepted {
 		lead := fmt.Sprintf("a slowdown above %.4g%% is not ruled out for", 100*p.Default().RuleOut)
 		doubts = appendCounted(doubts, t.undecided, lead, "benchmark")
@@ -121,7 +123,7 @@ func (p Policy) Gate(failOn FailOn, evidence Evidence) Decision {
 type tally struct {
 	compared                                     bool
 	regressed, improved, inconclusive, undecided nameSet
-	overLimit, misfits, failed                   nameSet
+	overLimit, misfits, unchecked, failed        nameSet
 }
 
 func (p Policy) tally(evidence Evidence) *tally {
@@ -142,6 +144,11 @@ func (p Policy) tally(evidence Evidence) *tally {
 			t.addLimit(rule, finding)
 		}
 	}
+	for _, override := range p.Overrides {
+		if name, lacks := p.lacksMetric(override, evidence.Findings); lacks {
+			t.unchecked.add(fmt.Sprintf("%s has no metric %q", name, override.Metric))
+		}
+	}
 	for _, failure := range evidence.Failures {
 		if failure.Benchmark == "" {
 			t.failed.add(failure.Reason)
@@ -150,6 +157,26 @@ func (p Policy) tally(evidence Evidence) *tally {
 		}
 	}
 	return t
+}
+
+// lacksMetric reports whether a limit names benchmarks that ran, though none of them has its
+// metric. That is a misspelling, or a harness that was not asked to count allocations.
+func (p Policy) lacksMetric(override config.Override, findings []Finding) (benchmark string, lacks bool) {
+	if override.Limit == nil || override.Benchmark == nil {
+		return "", false
+	}
+	for _, finding := range findings {
+		if !override.Benchmark.MatchString(finding.Benchmark) {
+			continue
+		}
+		if finding.Metric == override.Metric || math.IsNaN(finding.After) {
+			return "", false
+		}
+		if p.For(bench.Key{Benchmark: finding.Benchmark, Metric: override.Metric}).Gated() {
+			benchmark = finding.Benchmark
+		}
+	}
+	return benchmark, benchmark != ""
 }
 
 func (t *tally) addVerdict(rule Rule, finding Finding) {

@@ -38,7 +38,8 @@ func (p Policy) String() string {
 }
 
 // Heeding is the policy for a run on benchmarks or metrics that the user has named. What was
-// named is shown even if the settings ignore it, though it still fails no gate.
+// named is shown even if the settings ignore it, though it still fails no gate. Metrics
+// that were left out lose their limits.
 func (p Policy) Heeding(benchmarks, metrics []string) Policy {
 	p.Overrides = slices.Clone(p.Overrides)
 	for i, override := range p.Overrides {
@@ -46,6 +47,9 @@ func (p Policy) Heeding(benchmarks, metrics []string) Policy {
 		if named && override.Ignore != nil && *override.Ignore {
 			p.Overrides[i].Ignore = new(false)
 			p.Overrides[i].ReportOnly = new(true)
+		}
+		if len(metrics) > 0 && !named {
+			p.Overrides[i].Limit = nil
 		}
 	}
 	return p

@@ -168,8 +168,10 @@ func TestGate(t *testing.T) {
 			Pass, ""},
 		"too slow": {
 			OnRegression, accepted(valued("Tight", "time", 5.1e6)), Fail, "5.100 ms, and the limit is 5 ms"},
-		"allocates":        {OnRegression, of(fine, valued("Tight", "allocs", 1)), Fail, "broke 1 limit"},
-		"rate too low":     {OnRegression, of(fine, valued("A", "bandwidth", 1499)), Fail, "broke 1 limit"},
+		"allocates":    {OnRegression, of(fine, valued("Tight", "allocs", 1)), Fail, "broke 1 limit"},
+		"rate too low": {OnRegression, of(fine, valued("A", "bandwidth", 1499)), Fail, "broke 1 limit"},
+		"metric missing": {
+			OnRegression, of(timed("Tight", bench.Unchanged, 1)), Unjudged, `Tight has no metric "allocs"`},
 		"not measured":     {OnRegression, of(fine, valued("A", "bandwidth", math.NaN())), Pass, ""},
 		"limit needs unit": {OnRegression, of(fine, valued("Unitless", "time", 1)), Unjudged, "unit is wrong"},
 		"accepted":         {OnRegression, accepted(slower, vague), Pass, ""},
