@@ -23,7 +23,7 @@ var layers = strings.Fields(`
 	detect
 	compare
 	alert
-	profile/disasm profile/jfr profile/unwind profile/object profile/jit profile/perfdata profile/sampler
+	profile/patch profile/disasm profile/jfr profile/unwind profile/object profile/jit profile/perfdata profile/sampler
 	profile profile/doctor
 	git
 	measure/proctree measure/process measure/folder measure/egress measure/quiet measure/sandbox

@@ -124,21 +124,58 @@ func cachedCommand(t *testing.T, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func TestCompareProfileNamesTheGuiltyFunction(t *testing.T) {
+// explained is what compare --profile prints.
+type explained struct {
+	Profiles []struct{ Benchmark, Metric, Headline string }
+}
+
+func TestCompareProfileNamesTheGuiltyLine(t *testing.T) {
 	t.Parallel()
 	needPerfEvents(t)
 	page := filepath.Join(t.TempDir(), "change.html")
-	got := finish(t, cachedCommand(t, allocatingRepo(t).Dir, "compare", "HEAD", "--profile-html", page, "--metric", "time", "--format", "json"))
-	result := decode[struct {
-		Comparisons []struct{ Verdict string }
-		Profiles    []struct{ Benchmark, Headline, Culprit string }
-	}](t, got)
-	if len(result.Profiles) != 1 || result.Comparisons[0].Verdict != "regression" || result.Profiles[0].Benchmark != "shop.BenchmarkCheckout" {
-		t.Fatalf("%+v\n%s", result, got.stderr)
+	got := finish(t, cachedCommand(t, allocatingRepo(t).Dir, "compare", "HEAD", "--profile-html", page, "--format", "json"))
+	profiles := decode[explained](t, got).Profiles
+	if len(profiles) != 2 || profiles[0].Benchmark != "shop.BenchmarkCheckout" || profiles[0].Metric != "time" {
+		t.Fatalf("%+v\n%s", profiles, got.stderr)
 	}
-	mentions(t, result.Profiles[0].Headline, "of the slowdown is in `shop.label`", "allocating")
+	mentions(t, profiles[0].Headline, "`shop.label` (shop_test.go:10, changed here)", "allocating", "of the slowdown")
+	mentions(t, profiles[1].Headline, "`shop.label` (shop_test.go:10, changed here) allocates more: all of the added")
 	written, _ := os.ReadFile(page)
-	mentions(t, string(written), "flame-data", "call runtime.makeslice")
+	mentions(t, string(written), "flame-data", "call runtime.makeslice", "kept = make([]byte, 64)", "Add a benchmark")
+}
+
+func TestCompareProfileSaysWhereItWaits(t *testing.T) {
+	t.Parallel()
+	needPerfEvents(t)
+	const source = `package shop
+
+import (
+	"testing"
+	"time"
+)
+
+func reserve(wait time.Duration) {
+	if wait > 0 {
+		<-time.After(wait)
+	}
+}
+
+func BenchmarkCheckout(b *testing.B) {
+	for n := range b.N {
+		for i := range 200_000 {
+			n = n*31 + i
+		}
+		reserve(0)
+	}
+}
+`
+	repo := testenv.NewRepo(t)
+	repo.Write("go.mod", "module shop\n\ngo 1.24\n")
+	repo.Write("shop_test.go", source)
+	repo.Commit("Add a benchmark")
+	repo.Write("shop_test.go", strings.Replace(source, "reserve(0)", "reserve(10 * time.Millisecond)", 1))
+	got := finish(t, cachedCommand(t, repo.Dir, "compare", "HEAD", "--profile", "--metric", "time", "--format", "json"))
+	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.BenchmarkCheckout` (shop_test.go:19, changed here)", "`shop.reserve`")
 }
 
 func TestProfileWhereTheKernelRefuses(t *testing.T) {

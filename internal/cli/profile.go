@@ -84,7 +84,7 @@ func (f *profileFlags) bind(cmd *cobra.Command) {
 
 // samplingFlags are those that compare --profile has too.
 func samplingFlags(cmd *cobra.Command, options *profile.Options) {
-	cmd.Flags().StringVar(&options.Event, "event", "", "the perf event to sample (default: cycles, or the CPU clock without hardware counters)")
+	cmd.Flags().StringVar(&options.Event, "event", "", "a perf event, or allocations, allocated-bytes, peak-memory, blocked or contention (default: cycles, or the CPU clock)")
 	cmd.Flags().DurationVar(&options.Warmup, "warmup", 0, "leave so long at the start out of the profile")
 	choiceFlag(cmd, (*string)(&options.Syntax), "syntax", "x86 assembly syntax, Intel's by default", string(disasm.Intel), string(disasm.ATT))
 }
@@ -131,7 +131,7 @@ func (a *app) runProfile(ctx context.Context, f *profileFlags, args []string, is
 		if base.Unit != p.Unit {
 			return fmt.Errorf("the base sampled %s and this profile %s, which cannot be compared", base.Event, p.Event)
 		}
-		return a.printDifference(&f.profileOutputs, profile.Compare(base, p, profile.Timing{}))
+		return a.printDifference(&f.profileOutputs, profile.Compare(base, p, profile.Measured{}, nil))
 	}
 	return a.printProfile(&f.profileOutputs, p)
 }
@@ -187,6 +187,7 @@ func (a *app) listEvents(ctx context.Context, format string) error {
 	if err != nil {
 		return err
 	}
+	names = append(names, profile.RuntimeEvents...)
 	if format == formatJSON {
 		return a.writeJSON(map[string]any{"events": names})
 	}

@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"stepwatch/internal/bench"
-	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/profile"
@@ -29,85 +26,10 @@ const (
 	// harnessProfileTime outweighs the start-up of an interpreter and its test runner.
 	harnessProfileTime = 4 * time.Second
 	maxProfileRuns     = 1000
-	// maxExplained bounds the benchmarks that one comparison profiles.
-	maxExplained = 3
 )
 
-// Explanation says where one benchmark's time went between two sides.
-type Explanation struct {
-	Benchmark string `json:"benchmark"`
-	*profile.Difference
-	BaseProfile *profile.Profile `json:"-"`
-	HeadProfile *profile.Profile `json:"-"`
-}
-
-// Explain profiles both sides of a finished comparison; call it from CompareRequest.Inspect. It takes
-// the benchmarks whose time changed most, regressions first, or else the one that came nearest to changing.
-func Explain(ctx context.Context, base, head *Built, outcome *Outcome, options profile.Options) ([]Explanation, error) {
-	var explanations []Explanation
-	for _, timed := range worthExplaining(outcome.Comparisons) {
-		timing := timingOf(timed)
-		explanation := Explanation{Benchmark: timed.Benchmark}
-		var err error
-		if explanation.BaseProfile, err = base.profile(ctx, timed.Benchmark, runsFor(timing.Base), options.ForComparison()); err != nil {
-			return explanations, err
-		}
-		if explanation.HeadProfile, err = head.profile(ctx, timed.Benchmark, runsFor(timing.Head), options.ForComparison()); err != nil {
-			return explanations, err
-		}
-		if err := ctx.Err(); err != nil {
-			return explanations, err
-		}
-		explanation.Difference = profile.Compare(explanation.BaseProfile, explanation.HeadProfile, timing)
-		if !timed.Changed() {
-			headline := "The timed runs show no certain change, so no function is blamed."
-			if timed.Verdict == bench.Inconclusive && explanation.Culprit != "" {
-				headline = "The timed runs are inconclusive, so this is only a hint: " + explanation.Headline
-			}
-			explanation.Culprit, explanation.Headline = "", headline
-		}
-		explanations = append(explanations, explanation)
-	}
-	return explanations, nil
-}
-
-func timingOf(c compare.Comparison) profile.Timing {
-	timing := profile.Timing{Base: profile.OperationTime(c.Unit, c.Base), Head: profile.OperationTime(c.Unit, c.Head), High: math.Inf(1)}
-	// The paired ratio is steadier than the two levels' own. That of a rate is the inverse of the time's.
-	slowdown := func(ratio bench.Optional) float64 {
-		return profile.OperationTime(c.Unit, c.Base*float64(ratio)) / timing.Base
-	}
-	if c.Ratio.Known() && c.Ratio > 0 {
-		timing.Head = timing.Base * slowdown(c.Ratio)
-	}
-	if c.Low.Known() && c.High.Known() && c.Low > 0 {
-		timing.Low, timing.High = min(slowdown(c.Low), slowdown(c.High)), max(slowdown(c.Low), slowdown(c.High))
-	}
-	return timing
-}
-
-func runsFor(nanoseconds float64) int {
-	return int(min(math.Ceil(float64(profileTime)/max(nanoseconds, 1)), maxProfileRuns))
-}
-
-func worthExplaining(comparisons []compare.Comparison) []compare.Comparison {
-	rank := func(c compare.Comparison) int {
-		return slices.Index([]bench.Verdict{bench.Improvement, bench.Regression}, c.Verdict)
-	}
-	size := func(c compare.Comparison) float64 { return math.Abs(math.Log(c.Head / c.Base)) }
-	timed := slices.DeleteFunc(slices.Clone(comparisons), func(c compare.Comparison) bool {
-		return c.Metric != bench.MetricTime && c.Metric != bench.MetricThroughput || profile.OperationTime(c.Unit, c.Base) == 0
-	})
-	slices.SortStableFunc(timed, func(a, b compare.Comparison) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(size(b), size(a))) })
-	var chosen []compare.Comparison
-	for _, c := range timed {
-		known := slices.ContainsFunc(chosen, func(other compare.Comparison) bool { return other.Benchmark == c.Benchmark })
-		if len(chosen) == 0 || c.Changed() && !known && len(chosen) < maxExplained {
-			chosen = append(chosen, c)
-		}
-	}
-	return chosen
-}
+// harnessRuntimes tells what a suite's command runs, which its shell hides.
+var harnessRuntimes = map[string]string{"pytest-benchmark": "python", "asv": "python", "pyperf": "python", "jmh": "java", "vitest": "node"}
 
 // Profile builds one side and profiles one of its benchmarks, or all of them in
 // one process if the name is empty. A Go benchmark may be named without its package.
@@ -161,8 +83,8 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 	} else if len(cases) > 0 {
 		args = b.longerRun(options)
 	}
-	if b.workload.Command == "" && (b.Suite.Harness == "criterion" || b.Suite.Harness == "libtest") {
-		options.Launchers = []string{"cargo", "rustc", "rustup"}
+	if b.workload.Command == "" {
+		options.MeasuredOnly, options.Runtime = true, harnessRuntimes[b.Suite.Harness]
 	}
 	cmd, err := b.Command(cases, args...)
 	if err != nil {
@@ -182,7 +104,7 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		err = errors.New(p.Failure)
 	}
 	if err != nil {
-		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("profiling %s: %v\n%s", b.Label, err, tail.String())))
+		return nil, fmt.Errorf("profiling %s: %w%s", b.Label, err, strings.TrimRight("\n"+tail.String(), "\n"))
 	}
 	if p.Title = cmp.Or(b.workload.Command, benchmark, "the suite"); b.workload.Command != "" || ctx.Err() != nil || options.Duration > 0 {
 		return p, nil
@@ -204,7 +126,7 @@ func (b *Built) longerRun(options profile.Options) []string {
 }
 
 func goProfileTime(ctx context.Context, options profile.Options) time.Duration {
-	if sampler.Probe(ctx).Refusal != nil {
+	if options.Event == "" && sampler.Probe(ctx).Refusal != nil {
 		return goProfilerTime
 	}
 	return options.Warmup + max(profileTime, options.Duration)

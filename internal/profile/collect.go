@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"stepwatch/internal/profile/disasm"
 	"stepwatch/internal/profile/object"
@@ -30,6 +31,8 @@ type routine struct {
 	start, end uint64
 	compileID  int
 	hits       map[uint64]float64
+	// locate is nil if the code has no source positions.
+	locate func() object.Locator
 	// code is nil, or returns nil, if the bytes are out of reach.
 	code func() *machineCode
 }
@@ -57,8 +60,9 @@ func (c *collector) hit(r *routine, address uint64, weight float64) {
 
 // fileRoutine is a function in a program or library.
 func fileRoutine(file *object.File, function object.Function, frame Frame) *routine {
-	return &routine{frame: frame, start: function.Start, end: function.End, code: func() *machineCode {
-		locate := file.Locator(function)
+	locator := sync.OnceValue(func() object.Locator { return file.Locator(function) })
+	return &routine{frame: frame, start: function.Start, end: function.End, locate: locator, code: func() *machineCode {
+		locate := locator()
 		return &machineCode{
 			arch: file.Arch, bytes: file.Code(function.Start, function.End), label: file.Label, isAddress: file.Holds,
 			describe: func(instruction disasm.Instruction) ([]Position, string) { return locate(instruction.Address), "" },
@@ -73,12 +77,14 @@ func (c *collector) finish() *Profile {
 	for _, weight := range p.Stacks.Self {
 		p.Total += weight
 	}
+	source := newSourceText(c.options.SourceRoots)
 	p.summarise()
-	c.findRegions()
+	p.summariseOwnCode(source)
+	c.findRegions(source)
 	if c.overflowed {
 		p.note("There were too many different stacks to keep; the rest stand under %s without their callers.", overflowFrame.Name)
 	}
-	if p.Samples > 0 && p.Samples < fewSamples {
+	if p.Resource == Time && p.Samples > 0 && p.Samples < fewSamples {
 		p.note("With only %d samples the shares are rough. Let the program work for longer, or use --runs or a higher --frequency.", p.Samples)
 	}
 	return p
@@ -86,7 +92,7 @@ func (c *collector) finish() *Profile {
 
 // summarise derives the methods and the sources from the stacks.
 func (p *Profile) summarise() {
-	s := &p.Stacks
+	s := p.Stacks.ByFunction()
 	self, inclusive, lastStack := make([]float64, len(s.Frames)), make([]float64, len(s.Frames)), make([]int, len(s.Frames))
 	for node, weight := range s.Self {
 		self[s.Frame[s.compiled(int32(node))]] += weight
@@ -115,7 +121,6 @@ func (p *Profile) summarise() {
 	}
 	hottestFirst(p.Methods, func(m Method) (float64, string) { return m.Share, m.Name })
 	hottestFirst(p.Sources, func(s Source) (float64, string) { return s.Share, s.Name })
-	p.OwnCode = p.ownCode()
 }
 
 // share is capped, since sums of the same weights in another order can differ in the last bit.

@@ -17,15 +17,17 @@ const (
 	// A function gets its code shown if it accounts for shownPart of the change, up to shownFunctions of them.
 	shownPart      = 0.15
 	shownFunctions = 3
+	// ownPart is how much of a changed function's gain must be outside the program's other functions to list it without them.
+	ownPart = 0.8
+	// leastSamples is the fewest on a side from which shares are worth giving.
+	leastSamples = 30
 	// waitingPart is the part of a change in wall time that must show in CPU time, or else the program is waiting.
 	waitingPart = 0.25
-	// vagueTiming is the width from which an interval says less than the profiles' own totals.
-	vagueTiming = 1.1
 )
 
-// Timing is the time of one operation on each side, in nanoseconds, from runs
-// without the profiler. If it is zero, the profiles' own figures are used.
-type Timing struct {
+// Measured is the cost of one operation on each side, from runs without the profiler: nanoseconds for
+// a profile of time, and otherwise in the profiles' unit. If it is zero, the profiles' own figures are used.
+type Measured struct {
 	Base, Head float64
 	// Low and High, if set, bound the ratio of Head to Base.
 	Low, High float64
@@ -34,23 +36,41 @@ type Timing struct {
 // Difference is what changed between two profiles. Its costs are for one operation.
 type Difference struct {
 	Title string `json:"title"`
-	// Headline is one sentence, with functions between backquotes.
+	// Headline is the finding in a sentence or two, with functions between backquotes.
 	Headline string `json:"headline"`
 	// Culprit is the function that the headline names, or empty if the evidence supports none.
-	Culprit string     `json:"culprit"`
-	Event   string     `json:"event"`
-	Unit    bench.Unit `json:"unit"`
+	Culprit string `json:"culprit"`
+	// Cause is nil unless a changed line leads to the change.
+	Cause *Cause `json:"cause,omitempty"`
+	// The commits are empty for profiles of commands or from files.
+	BaseCommit Revision `json:"base_commit,omitzero"`
+	HeadCommit Revision `json:"head_commit,omitzero"`
+	// Address is that of the repository's pages, if known.
+	Address string `json:"address,omitempty"`
+	// OffCPU says that wall time changed and CPU time did not.
+	OffCPU   bool       `json:"off_cpu,omitempty"`
+	Resource Resource   `json:"resource,omitempty"`
+	Event    string     `json:"event"`
+	Unit     bench.Unit `json:"unit"`
 	// Per is what one operation is: "operation", "run" or "recording".
 	Per  string  `json:"per"`
 	Base float64 `json:"base"`
 	Head float64 `json:"head"`
-	// Functions are ranked by how much they moved the way that the whole did.
+	// Functions and Lines are ranked by how much they moved the way that the whole did, the cause's function first.
 	Functions []FunctionChange `json:"functions"`
+	Lines     []LineChange     `json:"lines,omitempty"`
 	Code      []CodeChange     `json:"code"`
 	// Stacks has both sides' stacks with the head's costs, and BaseSelf is the base's column.
 	Stacks   Stacks    `json:"stacks"`
 	BaseSelf []float64 `json:"base_self"`
 	Notes    []string  `json:"notes"`
+}
+
+// Revision names one side's sources.
+type Revision struct {
+	bench.Commit
+	// Uncommitted says that it had changes on top of the commit.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }
 
 // FunctionChange is one function's cost on both sides, with the library, runtime and kernel code that it calls.
@@ -65,22 +85,72 @@ type FunctionChange struct {
 	Certain bool `json:"certain"`
 	// InlinedIn is the function that holds its code on both sides, if another does.
 	InlinedIn string `json:"inlined_in,omitempty"`
+	// WithCallees says that the figures include the program's other functions, where this one calls them.
+	WithCallees bool `json:"with_callees,omitempty"`
 	// Reason, if the evidence gives one, continues the name: "is no longer inlined".
 	Reason string `json:"reason,omitempty"`
 }
 
-// side is one profile in a comparison.
-type side struct {
-	*Profile
-	cost     float64
-	accounts map[string]*account
-	// hosts says into which function another was inlined, for those that are compiled apart on the other side.
-	hosts map[string]string
+// Compare accounts for the change in cost between two profiles, which are best made with Options.ForComparison.
+// Given the commits, it looks for the changed line that caused it.
+func Compare(base, head *Profile, measured Measured, commits *Commits) *Difference {
+	d := newDifference(base, head)
+	d.setCosts(base, head, measured)
+	if d.Base == 0 && d.Head == 0 || d.lacksSamples(base, d.Base) || d.lacksSamples(head, d.Head) {
+		d.Headline = fmt.Sprintf("With %d and %d samples, the change cannot be traced to a function.", base.Samples, head.Samples)
+		return d
+	}
+	sides := pair{before: newSide(base, d.Base), after: newSide(head, d.Head)}
+	qualifyInlined(sides.before, sides.after)
+	var sources *repository
+	if commits != nil {
+		sources = newRepository(commits)
+		sources.locate(sides.before, true)
+		sources.locate(sides.after, false)
+		followRenames(sides.before, sides.after)
+	}
+	sides.charge("")
+	sides.settleCost(measured)
+	d.rank(sides, "")
+	top := d.Functions[0].Name
+	if !sides.leads(sides.shares(top)) || strings.HasPrefix(top, unknownName) {
+		top = ""
+	}
+	same := math.Abs(d.Head/d.Base-1) < bench.DefaultThreshold
+	if sources != nil {
+		d.setLines(sides, sources)
+		if !same {
+			d.setCause(sides, newInquiry(sides, sources).trace(top, d.OffCPU))
+		}
+	}
+	d.explain(sides)
+	d.mergeStacks(sides)
+	switch {
+	case same:
+		d.Headline = "The two sides cost about the same."
+	case d.Cause != nil:
+		d.OffCPU = false
+		d.nameCause()
+	case d.OffCPU:
+		d.Headline = fmt.Sprintf("The %s is not in work on the CPU: look at waiting, such as sleeps, locks and I/O.", d.noun())
+		d.Functions, d.Lines, d.Code = []FunctionChange{}, nil, []CodeChange{}
+		d.Notes = append(d.Notes, "The flame graph spreads the waiting over the code that ran, so it points to no cause.")
+	case top == "":
+		d.Headline = fmt.Sprintf("No single function accounts for the %s.", d.noun())
+	default:
+		d.nameFunction()
+		if len(d.Lines) > 0 {
+			d.Headline += " No changed line leads to it."
+		}
+	}
+	return d
 }
 
-// Compare accounts for the change in cost between two profiles, which are best made with Options.ForComparison.
-func Compare(base, head *Profile, timing Timing) *Difference {
-	d := &Difference{Title: head.Title, Event: head.Event, Functions: []FunctionChange{}, Code: []CodeChange{}, Notes: []string{}}
+func newDifference(base, head *Profile) *Difference {
+	d := &Difference{
+		Title: head.Title, Resource: head.Resource, Event: head.Event,
+		Functions: []FunctionChange{}, Code: []CodeChange{}, Notes: []string{},
+	}
 	if base.Title != head.Title {
 		d.Title = base.Title + " → " + head.Title
 	}
@@ -89,141 +159,94 @@ func Compare(base, head *Profile, timing Timing) *Difference {
 			d.Notes = append(d.Notes, note)
 		}
 	}
-	d.setCosts(base, head, timing)
-	if base.Total == 0 || head.Total == 0 {
-		d.Headline = "One side has no samples, so the change cannot be traced to a function."
-		return d
-	}
-	waiting := d.isWaiting(base, head)
-	// An error in the ratio would be charged to the largest function.
-	if own := head.work() / base.work(); !waiting && head.followsTime() && timing.High > vagueTiming*timing.Low && bench.Optional(own).Known() && own > 0 {
-		d.Head = d.Base * min(max(own, timing.Low), timing.High)
-	}
-	before := &side{Profile: base, cost: d.Base, accounts: base.accounts(), hosts: map[string]string{}}
-	after := &side{Profile: head, cost: d.Head, accounts: head.accounts(), hosts: map[string]string{}}
-	before.separateInlined(after)
-	after.separateInlined(before)
-	after.chargeCalls(before)
-	before.chargeCalls(after)
-	if d.rank(before, after); d.Functions[0].Certain && narrowToInlined(d.Functions[0], before, after) {
-		d.rank(before, after)
-	}
-	d.explain(before, after)
-	d.mergeStacks(before, after)
-	d.setHeadline(waiting)
 	return d
 }
 
-func (s *side) share(name string) float64 {
-	if account := s.accounts[name]; account != nil {
-		return account.share
+// lacksSamples allows for a side that allocates nothing or never waits.
+func (d *Difference) lacksSamples(p *Profile, cost float64) bool {
+	if d.Resource != Time {
+		return p.Total == 0 && cost > 0
 	}
-	return 0
+	return p.Samples < leastSamples || p.Total == 0
 }
 
-// variance is that of a function's cost, from the binomial spread of its samples.
-func (s *side) variance(name string) float64 {
-	samples := float64(max(s.Samples, 1))
-	share := (min(s.share(name), 1)*samples + 1) / (samples + 2) // never quite 0 or 1
-	return s.cost * s.cost * share * (1 - share) / samples
-}
-
-func (d *Difference) rank(before, after *side) {
-	listed := map[string]bool{}
+func (d *Difference) rank(sides pair, first string) {
 	d.Functions = nil
-	for _, accounts := range []map[string]*account{before.accounts, after.accounts} {
-		for name := range accounts {
-			if listed[name] {
-				continue
-			}
-			listed[name] = true
-			f := FunctionChange{Name: name, Base: before.cost * before.share(name), Head: after.cost * after.share(name)}
-			f.Change = f.Head - f.Base
-			if before.hosts[name] != "" {
-				f.InlinedIn = after.hosts[name]
-			}
-			f.Part = bench.Optional(f.Change / (d.Head - d.Base))
-			f.Certain = math.Abs(f.Change) > certainty*math.Sqrt(before.variance(name)+after.variance(name))
-			d.Functions = append(d.Functions, f)
+	for _, name := range sides.functions() {
+		before, after := sides.shares(name)
+		f := FunctionChange{Name: name, Base: d.Base * before, Head: d.Head * after}
+		f.Change = f.Head - f.Base
+		f.Part = bench.Optional(f.Change / (d.Head - d.Base))
+		if sides.before.of(name).inlinedIn() != "" {
+			f.InlinedIn = sides.after.of(name).inlinedIn()
 		}
+		gain, deviation := sides.gain(before, after)
+		f.Certain = math.Abs(gain) > certainty*deviation
+		d.Functions = append(d.Functions, f)
 	}
-	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return math.Abs(f.Change), f.Name })
+	gain := func(f FunctionChange) float64 {
+		if f.Name == first {
+			return math.Inf(1)
+		}
+		gain, _ := sides.gain(sides.shares(f.Name))
+		return gain
+	}
+	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return math.Abs(gain(f)), f.Name })
 	d.Functions = slices.Clone(d.Functions[:min(len(d.Functions), maxListed)])
-	direction := math.Copysign(1, d.Head-d.Base)
-	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return direction * f.Change, f.Name })
+	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return gain(f), f.Name })
 }
 
-func (d *Difference) explain(before, after *side) {
+func (d *Difference) setLines(sides pair, sources *repository) {
+	d.Lines = sides.lineChanges("")
+	for i, line := range d.Lines {
+		d.Lines[i].Code = sources.text.line(line.File, line.Line)
+	}
+}
+
+// setCause puts the cause's function first. If the cost lies in what that calls, it is charged with all of it.
+func (d *Difference) setCause(sides pair, cause *Cause) {
+	if cause == nil {
+		return
+	}
+	d.Cause = cause
+	direct, _ := sides.gain(sides.shares(cause.Function))
+	sides.charge(cause.Function)
+	whole, _ := sides.gain(sides.shares(cause.Function))
+	withCallees := direct < ownPart*whole
+	if !withCallees {
+		sides.charge("")
+	}
+	d.rank(sides, cause.Function)
+	d.Functions[0].WithCallees = withCallees
+}
+
+func (d *Difference) explain(sides pair) {
 	for i := range d.Functions[:min(len(d.Functions), shownFunctions)] {
 		f := &d.Functions[i]
 		if i > 0 && !(f.Certain && f.Part >= shownPart) {
 			return
 		}
-		baseCode, headCode := before.code(f.Name), after.code(f.Name)
-		code := CodeChange{Function: f.Name, BaseMethod: baseCode.Method, HeadMethod: headCode.Method, Rows: align(baseCode.Instructions, headCode.Instructions)}
+		baseCode, headCode := sides.before.code(f.Name), sides.after.code(f.Name)
+		rows := align(baseCode.Instructions, headCode.Instructions)
 		if f.Certain {
-			f.Reason = evidence{f, before, after, baseCode.Instructions, headCode.Instructions, code.Rows}.reason()
+			f.Reason = evidence{sides, f, baseCode.Instructions, headCode.Instructions, rows}.reason()
 		}
-		if code.Rows = nearHotRows(code.Rows); len(code.Rows) > 0 {
-			d.Code = append(d.Code, code)
+		if rows = nearHotRows(rows); len(rows) > 0 {
+			d.Code = append(d.Code, CodeChange{f.Name, baseCode.Method, headCode.Method, rows})
 		}
 	}
 }
 
-// code is the hottest region of a function, or of the one that it was inlined into.
-func (s *side) code(name string) Region {
-	for _, region := range s.Regions {
-		if method := baseName(region.Method); method == name && s.hosts[name] == "" || method == s.hosts[name] {
-			return region
-		}
-	}
-	return Region{}
-}
-
-func (d *Difference) mergeStacks(before, after *side) {
+func (d *Difference) mergeStacks(sides pair) {
 	merged := newTree()
-	// The two builds' files may have different names, and a method may be in another tier.
-	alike := func(f Frame) Frame { return Frame{Name: baseName(f.Name)} }
-	headNodes, baseNodes := merged.graft(&after.Stacks, alike), merged.graft(&before.Stacks, alike)
+	// The two builds' files may have different names, and a method may be in another tier or inlined.
+	alike := func(f Frame) Frame { return Frame{Name: f.Name} }
+	headNodes, baseNodes := merged.graft(&sides.after.stacks, alike), merged.graft(&sides.before.stacks, alike)
 	d.Stacks, d.BaseSelf = merged.Stacks, make([]float64, len(merged.Self))
 	for node, target := range headNodes {
-		d.Stacks.Self[target] += after.Stacks.Self[node] / after.Total * after.cost
+		d.Stacks.Self[target] += sides.after.costOf(sides.after.stacks.Self[node])
 	}
 	for node, target := range baseNodes {
-		d.BaseSelf[target] += before.Stacks.Self[node] / before.Total * before.cost
-	}
-}
-
-func (d *Difference) setHeadline(waiting bool) {
-	word, top, ratio := "slowdown", d.Functions[0], d.Head/d.Base
-	switch {
-	case d.Unit != bench.Nanoseconds && ratio > 1:
-		word = "increase"
-	case d.Unit != bench.Nanoseconds:
-		word = "decrease"
-	case ratio < 1:
-		word = "speed-up"
-	}
-	switch {
-	case math.Abs(ratio-1) < bench.DefaultThreshold:
-		d.Headline = "The two sides cost about the same."
-	case waiting:
-		d.Headline = fmt.Sprintf("The %s is not in work on the CPU: look at waiting, such as sleeps, locks and I/O.", word)
-		d.Notes = append(d.Notes, "The functions' figures spread the waiting over the code that ran, so they point to no cause.")
-	case !top.Certain || top.Part < leadingPart || strings.HasPrefix(top.Name, unknownName):
-		d.Headline = fmt.Sprintf("No single function accounts for the %s.", word)
-	default:
-		part := fmt.Sprintf("%.0f%%", 100*top.Part)
-		if top.Part >= 0.995 {
-			part = "All"
-		}
-		d.Culprit, d.Headline = top.Name, fmt.Sprintf("%s of the %s is in `%s`", part, word, top.Name)
-		if top.InlinedIn != "" {
-			d.Headline += fmt.Sprintf(" (inlined in `%s`)", top.InlinedIn)
-		}
-		if top.Reason != "" {
-			d.Headline += ", which " + top.Reason
-		}
-		d.Headline += "."
+		d.BaseSelf[target] += sides.before.costOf(sides.before.stacks.Self[node])
 	}
 }

@@ -8,13 +8,16 @@ import (
 	"stepwatch/internal/bench"
 )
 
-func (d *Difference) setCosts(base, head *Profile, timing Timing) {
-	if timing.Base == 0 || timing.Head == 0 {
-		timing = Timing{Base: base.scoreTime(), Head: head.scoreTime()}
+func (d *Difference) setCosts(base, head *Profile, measured Measured) {
+	if head.Resource == Time && (measured.Base == 0 || measured.Head == 0) {
+		measured = Measured{Base: base.scoreTime(), Head: head.scoreTime()}
 	}
 	switch {
-	case timing.Base > 0 && timing.Head > 0 && head.followsTime():
-		d.Base, d.Head, d.Unit, d.Per = timing.Base, timing.Head, bench.Nanoseconds, "operation"
+	case head.Resource != Time && measured.Base+measured.Head > 0:
+		d.Base, d.Head, d.Unit, d.Per = measured.Base, measured.Head, head.Unit, "operation"
+	case measured.Base > 0 && measured.Head > 0 && head.followsTime():
+		d.Base, d.Head, d.Unit, d.Per = measured.Base, measured.Head, bench.Nanoseconds, "operation"
+		d.OffCPU = d.isWaiting(base, head)
 	case base.workPerOperation() > 0 && head.workPerOperation() > 0:
 		d.Base, d.Head, d.Unit, d.Per = base.workPerOperation(), head.workPerOperation(), head.Unit, "operation"
 	case base.Runs > 0 && head.Runs > 0:
@@ -70,5 +73,5 @@ func OperationTime(unit bench.Unit, value float64) float64 {
 func (d *Difference) isWaiting(base, head *Profile) bool {
 	const clearChange = 0.1
 	wall, busy := math.Log(d.Head/d.Base), math.Log(head.work()/base.work())
-	return d.Per == "operation" && math.Abs(wall) > clearChange && bench.Optional(busy).Known() && busy/wall < waitingPart
+	return math.Abs(wall) > clearChange && bench.Optional(busy).Known() && busy/wall < waitingPart
 }

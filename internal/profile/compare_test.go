@@ -15,7 +15,7 @@ import (
 func TestRankingIsByTimeAndNotByShare(t *testing.T) {
 	// decode's share rises from 20% to 50% only because load became faster.
 	base, head := openText(t, "main;load 8000\nmain;decode 2000\n"), openText(t, "main;load 5000\nmain;decode 5000\n")
-	d := Compare(base, head, Timing{Base: 100, Head: 40})
+	d := Compare(base, head, Measured{Base: 100, Head: 40}, nil)
 	if d.Culprit != "load" || d.Functions[0].Change != -60 || d.Functions[1].Change != 0 || d.Functions[1].Certain {
 		t.Errorf("%+v", d.Functions)
 	}
@@ -28,18 +28,18 @@ func TestRankingIsByTimeAndNotByShare(t *testing.T) {
 func TestHeadlines(t *testing.T) {
 	for _, c := range []struct {
 		name, base, head string
-		timing           Timing
+		timing           Measured
 		want             string
 	}{
 		{"runtime work goes to its caller", "main.run;main.decode 500\nmain.run;main.load 500\n",
-			"main.run;main.decode 500\nmain.run;main.decode;runtime.newobject;runtime.mallocgc 410\nmain.run;main.load 590\n", Timing{Base: 100, Head: 150},
+			"main.run;main.decode 500\nmain.run;main.decode;runtime.newobject;runtime.mallocgc 410\nmain.run;main.load 590\n", Measured{Base: 100, Head: 150},
 			"82% of the slowdown is in `main.decode`, which spends more time allocating, in `runtime.newobject`."},
-		{"clones are one function", "main;decode.isra.0 500\nmain;load 500\n", "main;decode.constprop.1 1500\nmain;load 500\n", Timing{Base: 100, Head: 200}, "All of the slowdown is in `decode`."},
-		{"spread out", "a 250\nb 250\nc 250\nd 250\n", "a 250\nb 250\nc 250\nd 250\n", Timing{Base: 100, Head: 150}, "No single function accounts for the slowdown."},
-		{"too few samples", "a 2\nb 2\n", "a 3\nb 2\n", Timing{Base: 100, Head: 125}, "No single function accounts for the slowdown."},
-		{"no change", "a 500\nb 500\n", "a 500\nb 500\n", Timing{Base: 100, Head: 100}, "The two sides cost about the same."},
+		{"clones are one function", "main;decode.isra.0 500\nmain;load 500\n", "main;decode.constprop.1 1500\nmain;load 500\n", Measured{Base: 100, Head: 200}, "All of the slowdown is in `decode`."},
+		{"spread out", "a 250\nb 250\nc 250\nd 250\n", "a 250\nb 250\nc 250\nd 250\n", Measured{Base: 100, Head: 150}, "No single function accounts for the slowdown."},
+		{"too few samples", "a 2\nb 2\n", "a 3\nb 2\n", Measured{Base: 100, Head: 125}, "With 4 and 5 samples, the change cannot be traced to a function."},
+		{"no change", "a 500\nb 500\n", "a 500\nb 500\n", Measured{Base: 100, Head: 100}, "The two sides cost about the same."},
 	} {
-		d := Compare(openText(t, c.base), openText(t, c.head), c.timing)
+		d := Compare(openText(t, c.base), openText(t, c.head), c.timing, nil)
 		if d.Headline != c.want || (d.Culprit != "") != strings.Contains(c.want, "`") {
 			t.Errorf("%s: %q, culprit %q", c.name, d.Headline, d.Culprit)
 		}
@@ -54,27 +54,25 @@ func TestWaitingIsNotBlamedOnCode(t *testing.T) {
 	for _, p := range []*Profile{base, head} {
 		p.Runs, p.Unit = 1, bench.Nanoseconds
 	}
-	d := Compare(base, head, Timing{Base: 1000, Head: 3000})
+	d := Compare(base, head, Measured{Base: 1000, Head: 3000}, nil)
 	if contains(t, d.Headline, "waiting"); d.Culprit != "" {
 		t.Errorf("%s is blamed", d.Culprit)
 	}
-	if d := Compare(base, &Profile{}, Timing{}); d.Culprit != "" || !strings.Contains(d.Headline, "no samples") {
+	if d := Compare(base, &Profile{}, Measured{}, nil); d.Culprit != "" || !strings.Contains(d.Headline, "and 0 samples") {
 		t.Errorf("an empty side: %q", d.Headline)
 	}
 }
 
-func TestVagueTimingYieldsToTheProfilesTotals(t *testing.T) {
+func TestAnErrorInTheRatioIsNotBlamedOnTheLargestFunction(t *testing.T) {
 	base, head := openText(t, "main;large 900\nmain;small 100\n"), openText(t, "main;large 900\nmain;small 250\n")
-	base.Runs, head.Runs = 1, 1
 	for _, c := range []struct {
-		timing  Timing
+		timing  Measured
 		culprit string
-		head    float64
 	}{
-		{Timing{Base: 100, Head: 160, Low: 1.05, High: 2.4}, "small", 115},
-		{Timing{Base: 100, Head: 160, Low: 1.58, High: 1.62}, "large", 160},
+		{Measured{Base: 100, Head: 160, Low: 1.05, High: 2.4}, "small"},
+		{Measured{Base: 100, Head: 160, Low: 1.58, High: 1.62}, "large"},
 	} {
-		if d := Compare(base, head, c.timing); d.Culprit != c.culprit || math.Abs(d.Head-c.head) > 1e-9 {
+		if d := Compare(base, head, c.timing, nil); d.Culprit != c.culprit || d.Head != c.timing.Head {
 			t.Errorf("%+v: %v, %s", c.timing, d.Head, d.Headline)
 		}
 	}
@@ -100,7 +98,7 @@ int main(int count, char **unused) {
 		run(t, dir, "gcc", "-O3", "-g", "-o", "decode", "decode.c")
 		sides = append(sides, record(t, Options{}.ForComparison(), filepath.Join(dir, "decode")))
 	}
-	d := Compare(sides[0], sides[1], Timing{})
+	d := Compare(sides[0], sides[1], Measured{}, nil)
 	if !strings.HasSuffix(d.Headline, " of the slowdown is in `decode`, which is no longer inlined.") || d.Functions[0].Base == 0 {
 		t.Errorf("%s\n%+v", d.Headline, d.Functions)
 	}
@@ -108,22 +106,22 @@ int main(int count, char **unused) {
 
 func TestFunctionInlinedOnBothSidesIsNamed(t *testing.T) {
 	// parse holds checksum, which holds a helper of the standard library.
-	inside := []Position{{Function: "math/bits.RotateLeft"}, {Function: "main.checksum"}, {Function: "main.parse"}}
-	withShare := func(share float64) *Profile {
-		p := openText(t, "main.parse 1000\n")
-		p.Regions = []Region{{Method: "main.parse", Instructions: []Instruction{
-			{Address: 1, Text: "inc rax", Share: 1 - share, Frames: inside[2:]},
-			{Address: 2, Text: fmt.Sprint("rol eax, ", share), Share: share, Frames: inside},
-		}}}
-		return p
+	withChecksum := func(samples int) *Profile {
+		return openText(t, fmt.Sprintf("main.parse %d\nmain.parse;main.checksum_[i];math/bits.RotateLeft_[i] %d\n", 1000-samples, samples))
 	}
-	d := Compare(withShare(0.2), withShare(0.55), Timing{Base: 100, Head: 200})
-	if d.Headline != "90% of the slowdown is in `main.checksum` (inlined in `main.parse`)." || d.Culprit != "main.checksum" || len(d.Code) != 1 {
-		t.Errorf("%s\n%+v", d.Headline, d.Functions)
+	d := Compare(withChecksum(200), withChecksum(550), Measured{Base: 100, Head: 200}, nil)
+	if contains(t, d.Headline, "90% of the slowdown is in `main.checksum` (inlined in `main.parse`)"); d.Culprit != "main.checksum" {
+		t.Errorf("%+v", d.Functions)
 	}
-	if d := Compare(withShare(0.2), withShare(0.2), Timing{Base: 100, Head: 200}); d.Culprit != "main.parse" {
+	if d := Compare(withChecksum(200), withChecksum(200), Measured{Base: 100, Head: 200}, nil); d.Culprit != "main.parse" {
 		t.Errorf("when all of parse is slower: %s", d.Headline)
 	}
+}
+
+func TestTheReasonIsTheOneThatCarriesTheCost(t *testing.T) {
+	base := openText(t, "main.scan 500\nmain.scan;main.match_[i] 500\n")
+	head := openText(t, "main.scan 520\nmain.scan;main.match 530\nmain.scan;main.match;strings.ToLower 950\n")
+	contains(t, Compare(base, head, Measured{Base: 100, Head: 200}, nil).Headline, "`main.match`, which now calls `strings.ToLower`.")
 }
 
 func TestOnlyRealDifferencesStandOut(t *testing.T) {

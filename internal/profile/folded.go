@@ -30,6 +30,14 @@ var foldedKinds = map[string]Frame{
 // readFolded reads lines of "root;caller;leaf COUNT".
 func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
 	c := newCollector(title, options)
+	if err := c.addFolded(in, foldedFrame, func(Frame) bool { return true }); err != nil {
+		return nil, err
+	}
+	return c.finish(), nil
+}
+
+// addFolded leaves out the frames that frameOf refuses, and the stacks whose leaves are not wanted.
+func (c *collector) addFolded(in io.Reader, frameOf func(label string) (Frame, bool), wanted func(leaf Frame) bool) error {
 	c.profile.Event, c.profile.Unit = "samples", bench.Count
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxFoldedLine)
@@ -37,33 +45,38 @@ func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
 	ids := map[string]int32{}
 	var frames []int32
 	for number := 1; lines.Scan(); number++ {
-		line := strings.TrimSpace(lines.Text())
-		if line == "" || line[0] == '#' {
+		// The start is kept, since py-spy writes a thread that has no frames as a space and a count.
+		line := strings.TrimRight(lines.Text(), " \t")
+		if line == "" || strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
 		}
 		cut := strings.LastIndexAny(line, " \t")
 		weight, err := strconv.ParseFloat(line[cut+1:], 64)
 		if cut < 0 || err != nil || !(weight >= 0 && weight < math.MaxInt64) {
-			return nil, fmt.Errorf("line %d is not a stack and a count, such as \"main;parse 12\"; stepwatch opens perf.data, pprof, JFR and folded stacks", number)
+			return fmt.Errorf("line %d is not a stack and a count, such as \"main;parse 12\"; stepwatch opens perf.data, pprof, JFR and folded stacks", number)
 		}
 		frames = frames[:0]
 		for name := range strings.SplitSeq(line[:cut], ";") {
 			id, known := ids[name]
 			if !known {
 				name = strings.Clone(name)
-				id = c.intern(foldedFrame(strings.TrimSpace(name)))
+				id = -1
+				if frame, isFrame := frameOf(strings.TrimSpace(name)); isFrame {
+					id = c.intern(frame)
+				}
 				ids[name] = id
 			}
-			frames = append(frames, id)
+			if id >= 0 {
+				frames = append(frames, id)
+			}
 		}
 		slices.Reverse(frames)
-		c.add(frames, weight)
-		c.profile.Samples += int64(math.Ceil(weight))
+		if len(frames) > 0 && wanted(c.Frames[frames[0]]) {
+			c.add(frames, weight)
+			c.profile.Samples += int64(math.Ceil(weight))
+		}
 	}
-	if err := lines.Err(); err != nil {
-		return nil, err
-	}
-	return c.finish(), nil
+	return lines.Err()
 }
 
 // anyLineEnd also ends a line at a lone carriage return, which would otherwise join all stacks into one.
@@ -74,13 +87,16 @@ func anyLineEnd(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return bufio.ScanLines(data, atEOF)
 }
 
-func foldedFrame(name string) Frame {
+func foldedFrame(name string) (Frame, bool) {
+	if frame, isPython := pythonFrame(name); isPython {
+		return frame, true
+	}
 	const markSize = 4
 	if frame, marked := foldedKinds[name[max(len(name)-markSize, 0):]]; marked {
 		frame.Name = name[:len(name)-markSize]
-		return frame
+		return frame, true
 	}
-	return Frame{Name: cmp.Or(name, unknownName), Source: string(Program), Kind: Program}
+	return Frame{Name: cmp.Or(name, unknownName), Source: string(Program), Kind: Program}, true
 }
 
 // WriteFolded writes a line for each stack, as flamegraph.pl and speedscope read them. Counts are samples.

@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"fmt"
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -53,7 +51,7 @@ func (l *listing) annotate(s span, total float64) []Instruction {
 		l.resolve(&instruction, decoded)
 		instruction.Frames, instruction.Bytecode = l.code.describe(decoded)
 		if frames := instruction.Frames; len(frames) > 0 && frames[0].File != "" && frames[0].Line > 0 {
-			instruction.Source = fmt.Sprintf("%s:%d", path.Base(frames[0].File), frames[0].Line)
+			instruction.Source = shortPlace(frames[0].File, frames[0].Line)
 			instruction.Code = l.source.line(frames[0].File, frames[0].Line)
 		}
 		annotated = append(annotated, instruction)

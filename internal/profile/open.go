@@ -55,7 +55,7 @@ func read(file *os.File, title string, options Options) (*Profile, error) {
 	case bytes.ContainsFunc(decoded, isBinary):
 		return readPprof(file, title, options)
 	case bytes.HasPrefix(bytes.TrimSpace(decoded), []byte("{")):
-		return readSaved(text.Decode(file))
+		return readSaved(text.Decode(file), options)
 	}
 	return readFolded(text.Decode(file), title, options)
 }
@@ -82,7 +82,7 @@ func readPerf(file *os.File, title string, options Options) (*Profile, error) {
 	return samples.finish(runtimeFiles{}), nil
 }
 
-func readSaved(in io.Reader) (*Profile, error) {
+func readSaved(in io.Reader, options Options) (*Profile, error) {
 	content, err := readAll(in)
 	if err != nil {
 		return nil, err
@@ -97,6 +97,7 @@ func readSaved(in io.Reader) (*Profile, error) {
 	case p.Version > formatVersion:
 		return nil, errors.New("a newer stepwatch saved it")
 	}
+	p.applyThreshold(options)
 	return p, p.Stacks.check()
 }
 

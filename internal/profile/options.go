@@ -11,9 +11,12 @@ import (
 // DefaultThreshold is the share above which a region gets its assembly.
 const DefaultThreshold = 0.10
 
+// keptThreshold is the share down to which assembly is kept, though not shown.
+const keptThreshold = 0.005
+
 // Options shape a profile. The zero value is the default.
 type Options struct {
-	// Event is a perf event, or a sample type of a pprof file. The default is
+	// Event is a perf event, one of the Event constants, or a sample type of a pprof file. The default is
 	// cycles, or the CPU clock on a machine that cannot count them.
 	Event string
 	// Frequency is in samples a second for each busy thread.
@@ -22,8 +25,10 @@ type Options struct {
 	CallGraph string
 	// Warmup is left out at the start. Duration, if set, ends the recording so long after that.
 	Warmup, Duration time.Duration
-	// Launchers name the programs that only start the one of interest. Their samples are left out.
-	Launchers []string
+	// MeasuredOnly says that the command is a harness, of which only the measured iterations count.
+	MeasuredOnly bool
+	// Runtime is "python", "java" or "node", where a shell or a launcher hides it.
+	Runtime string
 	// Raw receives a copy of the recording, which perf's own tools can read.
 	Raw io.Writer
 
@@ -51,3 +56,8 @@ func (o Options) ForComparison() Options {
 }
 
 func (o Options) threshold() float64 { return cmp.Or(o.Threshold, DefaultThreshold) }
+
+// needsPerf reports whether something is asked for that no other profiler has.
+func (o Options) needsPerf() bool {
+	return o.Event != "" || o.CallGraph != "" || o.Raw != nil || o.Warmup > 0 || o.Duration > 0
+}

@@ -12,6 +12,11 @@ var (
 		return regexp.MustCompile(`^(/usr)?/lib(64)?/|/(jvm|jdk[^/]*|site-packages|lib-dynload|Microsoft\.NETCore\.App)/|^\[|` +
 			`/(ld-[^/]*|lib(c|m|gcc_s|stdc\+\+|c\+\+|pthread|jvm|node|python[^/]*|jemalloc|tcmalloc)\.so[^/]*|python[\d.]*|node|java|dotnet)$`)
 	})
+	// foreignSource matches the sources of standard libraries, and of what package managers install.
+	foreignSource = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^/usr/(local/)?(include|lib)/|^/rustc/|^/rust/deps/|^<frozen |^node:|/lib/python\d[^/]*/|` +
+			`/(pkg/mod|\.cargo/(registry|git)|rustlib|site-packages|dist-packages|node_modules|vendor)/`)
+	})
 	builtInType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(&|&mut )?([\[(*]|\w+[ >])`) })
 	// cloneSuffix is what compilers add to the specialised copies of a function.
 	cloneSuffix = sync.OnceValue(func() *regexp.Regexp {
@@ -50,6 +55,8 @@ func (f Frame) Own() bool {
 	switch {
 	case f.Kind == Library || f.Kind == Kernel || f.Kind == Unknown || f.Source == "runtime stubs":
 		return false
+	case f.File != "" && foreignSource().MatchString(f.File):
+		return false
 	case f.Kind == Interpreter && !strings.Contains(f.Name, "::"): // a script's function is named with its file; the rest is the interpreter itself
 		return strings.Contains(f.Name, ".") && strings.HasSuffix(f.Name, ")") && !strings.Contains(f.Name, "(node:") && !strings.Contains(f.Name, "(<frozen")
 	}
@@ -67,71 +74,4 @@ func (f Frame) Own() bool {
 	}
 	return !strings.HasSuffix(name, "@plt") && !strings.Contains(name, "(node:") && !slices.Contains(standardNames, name) &&
 		!slices.ContainsFunc(standardPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// account is what one function is charged with, as shares.
-type account struct {
-	share   float64
-	callees map[string]float64
-	own     bool
-}
-
-// accounts charges each stack to its innermost own function, or to its leaf if it has none.
-func (p *Profile) accounts() map[string]*account {
-	s := &p.Stacks
-	names, own := make([]string, len(s.Frames)), make([]bool, len(s.Frames))
-	for id, frame := range s.Frames {
-		names[id], own[id] = baseName(frame.Name), frame.Own() && !frame.Inlined
-	}
-	// For each node: the frame that is charged, and the foreign frame that it called.
-	type blame struct{ owner, callee int32 }
-	blames, accounts := make([]blame, len(s.Parent)), map[string]*account{}
-	for node, parent := range s.Parent {
-		frame, b := s.Frame[node], blame{-1, -1}
-		if own[frame] {
-			b.owner = frame
-		} else if parent >= 0 {
-			if b = blames[parent]; b.owner >= 0 && b.callee < 0 && !s.Frames[frame].Inlined {
-				b.callee = frame
-			}
-		}
-		if blames[node] = b; s.Self[node] == 0 {
-			continue
-		}
-		if b.owner < 0 {
-			b.owner = s.Frame[s.compiled(int32(node))]
-		}
-		charged := accounts[names[b.owner]]
-		if charged == nil {
-			charged = &account{callees: map[string]float64{}, own: own[b.owner]}
-			accounts[names[b.owner]] = charged
-		}
-		charged.share += s.Self[node] / p.Total
-		if b.callee >= 0 {
-			charged.callees[names[b.callee]] += s.Self[node] / p.Total
-		}
-	}
-	return accounts
-}
-
-func (p *Profile) ownCode() []Charge {
-	charges := []Charge{}
-	for name, account := range p.accounts() {
-		if account.own {
-			callee, share := largest(account.callees)
-			charges = append(charges, Charge{name, min(account.share, 1), callee, share})
-		}
-	}
-	hottestFirst(charges, func(c Charge) (float64, string) { return c.Share, c.Name })
-	return charges[:min(len(charges), maxListed)]
-}
-
-// largest returns the greatest positive entry.
-func largest(weights map[string]float64) (name string, weight float64) {
-	for candidate, value := range weights {
-		if value > weight || value == weight && candidate < name {
-			name, weight = candidate, value
-		}
-	}
-	return name, weight
 }

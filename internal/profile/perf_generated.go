@@ -43,14 +43,17 @@ func (s *perfSamples) nameGenerated(p *process, runtimes runtimeFiles) {
 		if routines[blob] == nil {
 			routines[blob], callees[blob.Start] = s.blobRoutine(blob, callees), blob.Name
 		}
-		if s.Frames[at.frame] = routines[blob].frame; at.weight > 0 {
-			s.hit(routines[blob], at.address, at.weight)
+		positions, _ := blob.Describe(at.address + 1)
+		s.resolve(at.frame, routines[blob].frame, positions)
+		at.routine = routines[blob]
+		if at.weight > 0 {
+			s.hit(at.routine, at.address, at.weight)
 		}
 	}
 }
 
 func (s *perfSamples) blobRoutine(blob *jit.Blob, callees map[uint64]string) *routine {
-	r := &routine{frame: Frame{Name: blob.Name, Source: blob.Tier, Kind: JIT}, start: blob.Start, end: blob.End, compileID: blob.CompileID}
+	r := &routine{frame: Frame{Name: blob.Name, Source: blob.Tier, Kind: JIT, File: blob.File}, start: blob.Start, end: blob.End, compileID: blob.CompileID}
 	if blob.Interpreted {
 		r.frame.Kind = Interpreter
 	}
@@ -75,8 +78,8 @@ func (s *perfSamples) noteRuntimes() {
 			continue
 		}
 		noted[name] = true
-		if name == runtimePython && !slices.ContainsFunc(p.Stacks.Frames, func(f Frame) bool { return f.Source == jit.TierPython }) {
-			if slices.ContainsFunc(p.Sources, func(s Source) bool { return runtimeOf(s.Name) == name && s.Share > noticeable }) {
+		if name == runtimePython {
+			if s.options.Event == "" && slices.ContainsFunc(p.Sources, func(s Source) bool { return runtimeOf(s.Name) == name && s.Share > noticeable }) {
 				p.note("%s", runtimeAdvice[name])
 			}
 		} else if p.sourceShare(unknownName) > noticeable {

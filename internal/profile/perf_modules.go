@@ -103,7 +103,12 @@ func (s *perfSamples) fileSite(m *module, offset uint64) *site {
 	if m.sites[offset] == nil {
 		address, _ := m.file.Address(offset)
 		r := m.routineAt(address)
-		m.sites[offset] = &site{frame: s.intern(r.frame), address: address, module: m, routine: r}
+		frame := s.intern(r.frame)
+		if m.kind == Program { // its lines are looked up once the program has ended
+			frame = s.placeholder()
+			s.Frames[frame] = r.frame
+		}
+		m.sites[offset] = &site{frame: frame, address: address, module: m, routine: r}
 	}
 	return m.sites[offset]
 }
@@ -120,7 +125,7 @@ func (m *module) routineAt(address uint64) *routine {
 		m.nameless = append(m.nameless, r)
 	}
 	if !found {
-		r.frame.Name, r.code = bracketed(m.name), nil
+		r.frame.Name, r.code, r.locate = bracketed(m.name), nil, nil
 	}
 	m.routines[function.Start] = r
 	return r
@@ -128,11 +133,19 @@ func (m *module) routineAt(address uint64) *routine {
 
 func bracketed(name string) string { return "[" + strings.Trim(name, "[]") + "]" }
 
-// finish names the generated code, and lets go of the files.
+// finish names the generated code, and finds the lines of the program's.
 func (s *perfSamples) finish(runtimes runtimeFiles) *Profile {
 	for _, p := range s.everyone {
 		s.nameGenerated(p, runtimes)
 	}
+	for _, m := range s.modules {
+		for _, at := range m.sites {
+			if m.kind == Program && at.routine.locate != nil {
+				s.resolve(at.frame, at.routine.frame, at.routine.locate()(at.address))
+			}
+		}
+	}
+	s.countMeasured()
 	p := s.collector.finish()
 	for _, key := range slices.Sorted(maps.Keys(s.modules)) {
 		p.noteModule(s.modules[key])

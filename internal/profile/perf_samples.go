@@ -39,6 +39,9 @@ type perfSamples struct {
 	stack       []int32
 	// overhead counts the samples that were left out because we caused them.
 	overhead int
+	// held has the samples under Options.MeasuredOnly. The harness may say when it began to measure, or for how long it did.
+	held                     []heldSample
+	warmupEnded, measuredFor uint64
 }
 
 // process is one program's address space, from exec or fork to the next exec.
@@ -97,10 +100,11 @@ func (s *perfSamples) read(in io.Reader) error {
 		p.Unit = bench.Nanoseconds
 	}
 	p.Elapsed = max(float64(s.last-s.first)-float64(s.options.Warmup), 0)
-	if lost := float64(reader.Lost); lost > noticeable*float64(p.Samples) {
+	taken := float64(p.Samples) + float64(len(s.held))
+	if lost := float64(reader.Lost); lost > noticeable*taken {
 		p.note("The kernel dropped %d samples because the machine was busy. A lower --frequency avoids that.", reader.Lost)
 	}
-	if float64(s.overhead) > noticeable*float64(p.Samples) {
+	if float64(s.overhead) > noticeable*taken && !s.options.MeasuredOnly {
 		p.note("%d samples in which the JVM printed its code for stepwatch are left out. Printing delays the compiler, so warm-up takes longer.", s.overhead)
 	}
 	if reader.Truncated {
@@ -150,7 +154,7 @@ func (s *perfSamples) Map(m perfdata.Mapping) {
 		p.dumps = append(p.dumps, m.Path)
 		return
 	}
-	p.runtime, p.launcher = cmp.Or(p.runtime, runtimeOf(name)), p.launcher || slices.Contains(s.options.Launchers, name)
+	p.runtime = cmp.Or(p.runtime, runtimeOf(name))
 	added, stale := mapping{m.Start, m.End, m.Offset, s.module(m)}, false
 	p.mappings = append(slices.DeleteFunc(p.mappings, func(old mapping) bool {
 		stale = stale || old.start < added.end && added.start < old.end && old.module != added.module
@@ -174,25 +178,33 @@ func (s *perfSamples) Sample(sample *perfdata.Sample) {
 	leaf, weight := s.siteAt(p, sample.IP, sample.Kernel), float64(sample.Period)
 	leaf.seen = sample.Time
 	s.stack = append(s.stack[:0], leaf.frame)
-	s.followChain(p, sample)
-	if len(sample.Stack) > 0 {
+	if hasUserPart := s.followChain(p, sample); !hasUserPart && len(sample.Stack) > 0 {
 		s.unwind(p, sample)
 	}
 	if s.live && p.runtime == runtimeJVM && slices.ContainsFunc(s.stack, func(frame int32) bool { return printsCode(s.Frames[frame].Name) }) {
 		s.overhead++
 		return
 	}
-	if leaf.routine != nil {
-		s.hit(leaf.routine, leaf.address, weight)
+	taken := heldSample{sample.Time, p, leaf, s.add(s.stack, 0), weight}
+	if s.options.MeasuredOnly {
+		s.held = append(s.held, taken)
 	} else {
-		leaf.weight += weight
+		s.count(taken)
 	}
-	s.add(s.stack, weight)
+}
+
+func (s *perfSamples) count(sample heldSample) {
+	if leaf := sample.leaf; leaf.routine != nil {
+		s.hit(leaf.routine, leaf.address, sample.weight)
+	} else {
+		leaf.weight += sample.weight
+	}
+	s.Self[sample.node] += sample.weight
 	s.profile.Samples++
 }
 
-// followChain adds the callers that the kernel found.
-func (s *perfSamples) followChain(p *process, sample *perfdata.Sample) {
+// followChain adds the callers that the kernel found by frame pointers.
+func (s *perfSamples) followChain(p *process, sample *perfdata.Sample) (hasUserPart bool) {
 	inKernel, back, atLeaf := sample.Kernel, uint64(0), true
 	for _, address := range sample.Chain {
 		if address >= perfdata.ContextLeast {
@@ -201,10 +213,31 @@ func (s *perfSamples) followChain(p *process, sample *perfdata.Sample) {
 		}
 		// A return address lies after its call, which may be the function's last instruction.
 		if !atLeaf && !s.push(s.siteAt(p, address-back, inKernel), sample.Time) {
-			return
+			break
+		}
+		if !inKernel && !hasUserPart {
+			hasUserPart = true
+			s.pushFramelessCaller(p, sample)
 		}
 		back, atLeaf = 1, false
 	}
+	return hasUserPart
+}
+
+// pushFramelessCaller adds the caller that frame pointers skip, while a function has no frame of its own.
+func (s *perfSamples) pushFramelessCaller(p *process, sample *perfdata.Sample) {
+	if len(sample.Stack) == 0 {
+		return
+	}
+	walker := walkerOf(sample)
+	if rule := p.ruleAt(s.siteAt(p, walker.IP, false)); !walker.HasFrame(rule) && walker.Step(rule) {
+		s.push(s.siteAt(p, walker.IP-1, false), sample.Time)
+	}
+}
+
+func walkerOf(sample *perfdata.Sample) unwind.Walker {
+	ip, sp, bp := sample.Register(registerIP), sample.Register(registerSP), sample.Register(registerBP)
+	return unwind.NewWalker(ip, sp, bp, sample.Stack)
 }
 
 // unwind adds the callers that the copy of the user stack holds.
@@ -212,7 +245,7 @@ func (s *perfSamples) unwind(p *process, sample *perfdata.Sample) {
 	if s.live && runtime.GOARCH != disasm.AMD64 {
 		return
 	}
-	walker := unwind.NewWalker(sample.Register(registerIP), sample.Register(registerSP), sample.Register(registerBP), sample.Stack)
+	walker := walkerOf(sample)
 	at := s.siteAt(p, walker.IP, false)
 	if sample.Kernel && !s.push(at, sample.Time) {
 		return

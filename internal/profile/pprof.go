@@ -57,7 +57,7 @@ func readPprof(in io.Reader, title string, options Options) (*Profile, error) {
 	}
 	s := pprofSamples{newCollector(title, options), map[*pprof.Mapping]*module{}, map[*pprof.Location]*pprofSite{}}
 	p, kind := s.profile, parsed.SampleType[column]
-	p.Event, p.Elapsed = kind.Type, float64(parsed.DurationNanos)
+	p.Event, p.Resource, p.Elapsed = kind.Type, resourceOf(kind.Type), float64(parsed.DurationNanos)
 	p.Unit = cmp.Or(map[string]bench.Unit{"nanoseconds": bench.Nanoseconds}[kind.Unit], bench.Unit(kind.Unit))
 	defer s.openModules(parsed)()
 	counts := slices.IndexFunc(parsed.SampleType, func(t *pprof.ValueType) bool { return t.Unit == "count" })
@@ -68,12 +68,15 @@ func readPprof(in io.Reader, title string, options Options) (*Profile, error) {
 		if sample.Value[column] == 0 || len(sample.Location) == 0 {
 			continue
 		}
+		if options.MeasuredOnly && p.Resource != Time && isGoHarnessWork(sample.Location) {
+			continue
+		}
 		s.count(sample.Location, float64(sample.Value[column]))
 		if p.Samples++; counts >= 0 {
 			p.Samples += sample.Value[counts] - 1
 		}
 	}
-	if s.finish(); len(p.Regions) == 0 && len(parsed.Mapping) > 0 && p.Samples > 0 {
+	if s.finish(); p.Resource == Time && len(p.Regions) == 0 && len(parsed.Mapping) > 0 && p.Samples > 0 {
 		p.note("There is no assembly, since the program that made this profile was not found. Name it with --binary.")
 	}
 	return p, nil
@@ -118,7 +121,7 @@ func (s *pprofSamples) count(stack []*pprof.Location, weight float64) {
 		frames = append(frames, s.locations[location].frames...)
 	}
 	s.add(frames, weight)
-	if leaf := s.locations[stack[0]]; leaf.routine != nil {
+	if leaf := s.locations[stack[0]]; leaf.routine != nil && s.profile.Resource == Time {
 		s.hit(leaf.routine, leaf.address, weight)
 	}
 }
@@ -128,7 +131,10 @@ func (s *pprofSamples) resolve(location *pprof.Location) *pprofSite {
 	name := bracketed(m.name)
 	for i, line := range location.Line {
 		name = object.Demangle(cmp.Or(line.Function.Name, line.Function.SystemName, unknownName))
-		at.frames = append(at.frames, s.intern(Frame{Name: name, Source: m.name, Kind: m.kind, Inlined: i < len(location.Line)-1}))
+		at.frames = append(at.frames, s.intern(Frame{
+			Name: name, Source: m.name, Kind: m.kind, Inlined: i < len(location.Line)-1,
+			File: line.Function.Filename, Line: int(line.Line),
+		}))
 	}
 	if m.file != nil && location.Address != 0 {
 		// Where the mapping is not real, addresses are those of the file.
@@ -165,9 +171,9 @@ func (p *Profile) WritePprof(w io.Writer) error {
 			mappings[frame.Source] = &pprof.Mapping{ID: uint64(len(mappings) + 1), File: frame.Source, HasFunctions: true}
 			out.Mapping = append(out.Mapping, mappings[frame.Source])
 		}
-		function := &pprof.Function{ID: uint64(i + 1), Name: frame.Name}
+		function := &pprof.Function{ID: uint64(i + 1), Name: frame.Name, Filename: frame.File}
 		out.Function = append(out.Function, function)
-		out.Location = append(out.Location, &pprof.Location{ID: function.ID, Mapping: mappings[frame.Source], Line: []pprof.Line{{Function: function}}})
+		out.Location = append(out.Location, &pprof.Location{ID: function.ID, Mapping: mappings[frame.Source], Line: []pprof.Line{{Function: function, Line: int64(frame.Line)}}})
 	}
 	p.Stacks.each(func(frames []int32, weight float64) {
 		sample := &pprof.Sample{Value: []int64{p.samplesOf(weight), int64(math.Round(weight))}}

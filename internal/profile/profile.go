@@ -19,8 +19,10 @@ const formatVersion = 1
 type Profile struct {
 	Version int    `json:"stepwatch_profile"`
 	Title   string `json:"title"`
-	Event   string `json:"event"`
-	Samples int64  `json:"samples"`
+	// Resource is what the samples weigh.
+	Resource Resource `json:"resource,omitempty"`
+	Event    string   `json:"event"`
+	Samples  int64    `json:"samples"`
 	// Total is the weight of all samples: CPU time, or a count of events.
 	Total float64    `json:"total"`
 	Unit  bench.Unit `json:"unit"`
@@ -36,7 +38,10 @@ type Profile struct {
 	Methods []Method `json:"methods"`
 	// OwnCode charges the time in libraries, runtimes and the kernel to the program's function that called them.
 	OwnCode []Charge `json:"own_code"`
-	// Regions have assembly. OtherRegions are below the threshold, or their code is out of reach.
+	// Lines does the same for the program's source lines.
+	Lines []Line `json:"lines"`
+	// Regions have assembly. OtherRegions are below the threshold, or their code is out of reach;
+	// they keep their assembly down to keptThreshold, so that a saved profile can be shown with a lower one.
 	Regions      []Region `json:"regions"`
 	OtherRegions []Region `json:"other_regions"`
 	Sources      []Source `json:"sources"`
@@ -44,6 +49,16 @@ type Profile struct {
 	// Notes say what limits this profile, and how to lift the limit.
 	Notes []string `json:"notes"`
 }
+
+// Resource is what a program spends.
+type Resource string
+
+// Time is work on the CPU, or any perf event.
+const (
+	Time    Resource = ""
+	Memory  Resource = "memory"
+	Waiting Resource = "waiting"
+)
 
 // Kind is the sort of code that a sample fell in.
 type Kind string
@@ -82,6 +97,18 @@ type Charge struct {
 	Callee      string  `json:"callee,omitempty"`
 	CalleeShare float64 `json:"callee_share,omitempty"`
 }
+
+// Line is a source line's share with all the foreign code that it calls.
+type Line struct {
+	Function string  `json:"function"`
+	File     string  `json:"file"`
+	Line     int     `json:"line"`
+	Code     string  `json:"code,omitempty"`
+	Share    float64 `json:"share"`
+}
+
+// Place is "file:line", without the folder.
+func (l Line) Place() string { return shortPlace(l.File, l.Line) }
 
 // Region is a stretch of one method's machine code that samples fell in.
 type Region struct {

@@ -23,29 +23,50 @@ var (
 
 // evidence is what is known about one function that changed.
 type evidence struct {
+	pair
 	function           *FunctionChange
-	before, after      *side
 	baseCode, headCode []Instruction
 	rows               []CodeRow
 }
 
-// reason gives the likeliest cause that the evidence shows, or "".
+// reason gives the cause that carries most of the function's change, or "" if the evidence shows none.
 func (e evidence) reason() string {
-	name, slower := e.function.Name, e.function.Change > 0
-	switch {
-	case e.before.hosts[name] != "" && e.function.InlinedIn == "":
-		return "is no longer inlined"
-	case e.after.hosts[name] != "" && e.function.InlinedIn == "":
-		return "is now inlined"
-	case e.function.Base == 0:
-		return "had no samples before"
-	case e.function.Head == 0:
-		return "has no samples now"
-	}
+	before, after := e.before.of(e.function.Name), e.after.of(e.function.Name)
 	if callee := e.leadingCallee(); callee != "" {
-		verb := pick(slower, "spends more time ", "spends less time ")
-		return verb + pick(allocator().MatchString(callee), "allocating, in `", "in `") + callee + "`"
+		return e.calling(callee)
 	}
+	switch {
+	case e.function.Base == 0:
+		return pick(e.after.Resource == Time, "had no samples before", "")
+	case e.function.Head == 0:
+		return pick(e.after.Resource == Time, "has no samples now", "")
+	case e.after.Resource != Time:
+		return ""
+	case before.inlinedIn() != "" && after.inlinedIn() == "":
+		return "is no longer inlined"
+	case before.inlinedIn() == "" && after.inlinedIn() != "":
+		return "is now inlined"
+	}
+	return e.inInstructions()
+}
+
+// calling words a change that lies in a callee.
+func (e evidence) calling(callee string) string {
+	slower, quoted := e.function.Change > 0, "`"+strings.TrimSuffix(callee, "@plt")+"`"
+	calls := func(s *side) bool { return s.of(e.function.Name).callees()[callee] > 0 }
+	switch {
+	case e.after.Resource == Time && allocator().MatchString(callee):
+		return Time.verb(slower) + " allocating, in " + quoted
+	case slower && !calls(e.before):
+		return "now calls " + quoted
+	case !slower && !calls(e.after):
+		return "no longer calls " + quoted
+	}
+	return e.after.Resource.verb(slower) + " in " + quoted
+}
+
+func (e evidence) inInstructions() string {
+	slower := e.function.Change > 0
 	if len(e.baseCode) == 0 || len(e.headCode) == 0 {
 		return ""
 	}
@@ -73,23 +94,17 @@ func pick(condition bool, yes, no string) string {
 	return no
 }
 
-// leadingCallee is the foreign function that changed most, if foreign code makes up most of the change.
+// leadingCallee is the callee that changed most, if callees make up most of the change.
 func (e evidence) leadingCallee() string {
 	parts := map[string]float64{}
-	for callee, share := range e.after.accounts[e.function.Name].callees {
+	for callee, share := range e.after.of(e.function.Name).callees() {
 		parts[callee] += share * e.after.cost / e.function.Change
 	}
-	for callee, share := range e.before.accounts[e.function.Name].callees {
+	for callee, share := range e.before.of(e.function.Name).callees() {
 		parts[callee] -= share * e.before.cost / e.function.Change
 	}
-	var total float64
-	for _, part := range parts {
-		total += part
-	}
-	if callee, _ := largest(parts); total > 0.5 {
-		return strings.TrimSuffix(callee, "@plt")
-	}
-	return ""
+	callee, _ := largest(parts)
+	return pick(sum(parts) > 0.5, callee, "")
 }
 
 // runs reports whether instructions of a kind are in the hot part of some code.

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,7 +51,27 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	if err != nil {
 		return nil, err
 	}
-	plan, notes, err := options.plan(ctx, program, command.Wrap != nil)
+	language := cmp.Or(options.Runtime, runtimeOfProgram(program))
+	switch resource := resourceOf(options.Event); {
+	case resource != Time && !slices.Contains(RuntimeEvents, options.Event):
+		return nil, fmt.Errorf("%s is a sample type of pprof files; to record, see --list-events", options.Event)
+	case resource != Time && isGoTest(program):
+		return RecordGoTest(ctx, command, options)
+	case resource == Waiting:
+		return nil, fmt.Errorf("%w: %s can be recorded for Go benchmarks only", ErrNoProfiler, options.Event)
+	case resource == Memory:
+		return recordMemory(ctx, command, options, program, language)
+	case language == runtimePython && !options.needsPerf():
+		if spy := command.findSpy(program); spy != "" {
+			return recordPython(ctx, command, options, spy)
+		}
+	}
+	return recordSamples(ctx, command, options, program)
+}
+
+// recordSamples profiles with the kernel's perf events.
+func recordSamples(ctx context.Context, command Command, options Options, program string) (*Profile, error) {
+	plan, notes, err := sampler.NewPlan(ctx, options.request(program, command.Wrap != nil))
 	if errors.Is(err, sampler.ErrUnavailable) && options.Event == "" && isGoTest(program) {
 		return RecordGoTest(ctx, command, options)
 	} else if err != nil {
@@ -77,6 +98,7 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	if err != nil {
 		return nil, err
 	}
+	samples.warmupEnded, samples.measuredFor = run.warmup.ended, lastGoRound(run.output.Bytes())
 	return run.conclude(samples.finish(files), failure)
 }
 
@@ -86,7 +108,9 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 	if err != nil && runtime.GOOS == "linux" {
 		return nil, fmt.Errorf("there is no process %d that this user may inspect", pid)
 	}
-	plan, notes, err := options.plan(ctx, program, false)
+	request := options.request(program, false)
+	request.CopyStack, request.CopyTop = request.CopyStack || request.CopyTop, false // attaching is perf's work
+	plan, notes, err := sampler.NewPlan(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -117,14 +141,18 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 	return p, nil
 }
 
-// plan settles how to sample a program on this machine.
-func (o Options) plan(ctx context.Context, program string, confined bool) (sampler.Plan, []string, error) {
+// request says how to sample a program.
+func (o Options) request(program string, confined bool) sampler.Request {
 	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
 	// The go command gets copies of the stack all the same: they fill perf's buffer
 	// quickly, so that we hear of its temporary program before it is deleted.
-	name, isGoProgram := runtimeOf(filepath.Base(program)), isGo(program) && filepath.Base(program) != "go"
+	name, isGoProgram := cmp.Or(o.Runtime, runtimeOfProgram(program)), isGo(program) && filepath.Base(program) != "go"
 	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGoProgram
-	return sampler.NewPlan(ctx, sampler.Request{Event: o.Event, Frequency: o.Frequency, CopyStack: tables && runtime.GOARCH == "amd64", Confined: confined})
+	canUnwind := runtime.GOARCH == "amd64"
+	return sampler.Request{
+		Event: o.Event, Frequency: o.Frequency, Confined: confined,
+		CopyStack: canUnwind && tables, CopyTop: canUnwind && isGoProgram && o.CallGraph == "",
+	}
 }
 
 func isGo(program string) bool {
@@ -167,6 +195,7 @@ type recording struct {
 	// confined is nil, or the only folders in which the command's files are trusted to be.
 	confined []string
 	output   cappedBuffer
+	warmup   warmupWatch
 }
 
 func (c Command) start(ctx context.Context, options Options) (*recording, error) {
@@ -205,10 +234,12 @@ func (r *recording) close() {
 func (r *recording) prepare(args []string) *exec.Cmd {
 	cmd := exec.CommandContext(r.ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.Dir, r.Env, r.Stdin, r.Stderr
-	cmd.Stdout = io.MultiWriter(&r.output, cmp.Or(r.Stdout, io.Discard))
+	cmd.Stdout = io.MultiWriter(&r.output, &r.warmup, cmp.Or(r.Stdout, io.Discard))
 	cmd.WaitDelay = 3 * time.Second // for a program that ignores the interrupt, or leaves a daemon holding its output
 	return cmd
 }
+
+func (r *recording) environment() []string { return (&exec.Cmd{Env: r.Env, Dir: r.Dir}).Environ() }
 
 func (r *recording) wrap(cmd *exec.Cmd) error {
 	if r.Wrap == nil {
@@ -234,7 +265,7 @@ func (r *recording) conclude(p *Profile, failure error) (*Profile, error) {
 	}
 	if p.Samples == 0 && r.options.Warmup > 0 {
 		return nil, fmt.Errorf("no samples are left after a warm-up of %s; shorten it, or let the program run for longer", r.options.Warmup)
-	} else if p.Samples == 0 {
+	} else if p.Samples == 0 && p.Resource == Time {
 		p.note("There are no samples: the command ended too soon, or only waited. Repeat a short command with --runs.")
 	}
 	p.Scores = scoresIn(r.output.Bytes())

@@ -24,7 +24,7 @@ func TestRecordingWithoutPerf(t *testing.T) {
 	var raw bytes.Buffer
 	p := record(t, Options{Raw: &raw}, program)
 	inlinedFrom(t, hottest(t, p, "hot_loop"), "mix", "hot.c:5")
-	contains(t, folded(t, p), "main;work;hot_loop ")
+	contains(t, folded(t, p), "main;work;hot_loop")
 	reopened, err := Open(write(t, t.TempDir(), "perf.data", raw.String()), Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -56,15 +56,29 @@ func TestTheProgramKeepsItsPath(t *testing.T) {
 	}
 }
 
-func TestLaunchersAreLeftOut(t *testing.T) {
+func TestOnlyMeasuredIterationsCount(t *testing.T) {
 	t.Parallel()
-	launcher := filepath.Join(t.TempDir(), "launcher")
-	if err := os.Rename(buildC(t), launcher); err != nil {
-		t.Fatal(err)
+	args := []string{buildGoTest(t), "-test.bench=AfterSetUp", "-test.benchtime=3000x"}
+	const setUp = "example.invalid/hot.setUp"
+	if p := record(t, Options{}, args...); shareOf(p, setUp) < 0.2 {
+		t.Errorf("the whole process: %+v", p.Methods)
 	}
-	p := record(t, Options{Launchers: []string{"launcher"}}, "sh", "-c", `"$0" 20000000; "$1" 20000000`, launcher, buildC(t))
-	if p.sourceShare("launcher") > 0 || p.sourceShare("hot program") < 0.5 {
-		t.Errorf("sources: %+v", p.Sources)
+	if p := record(t, Options{MeasuredOnly: true}, args...); shareOf(p, setUp) > 0.1 || p.Samples < fewSamples {
+		t.Errorf("%d samples: %+v", p.Samples, p.Methods)
+	}
+}
+
+func TestAGoLeafWithoutAFrameKeepsItsCaller(t *testing.T) {
+	t.Parallel()
+	stripped := buildGoTest(t, "-ldflags=-s -w")
+	for _, callGraph := range []string{"", CallGraphTables} {
+		p := record(t, Options{CallGraph: callGraph}, stripped, "-test.bench=Hot", "-test.benchtime=3000x")
+		for stack := range strings.Lines(folded(t, p)) {
+			if strings.Contains(stack, "hot.hotLoop ") && !strings.Contains(stack, "hot.BenchmarkHot;example.invalid/hot.hotLoop ") {
+				t.Errorf("call graph %q: %s", callGraph, stack)
+			}
+		}
+		hottest(t, p, "example.invalid/hot.hotLoop")
 	}
 }
 

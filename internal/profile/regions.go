@@ -31,9 +31,8 @@ type span struct {
 	weight     float64
 }
 
-func (c *collector) findRegions() {
+func (c *collector) findRegions(source *sourceText) {
 	p := c.profile
-	p.Regions, p.OtherRegions = []Region{}, []Region{}
 	weights := map[*routine]float64{}
 	for _, r := range c.routines {
 		for _, weight := range r.hits {
@@ -41,12 +40,8 @@ func (c *collector) findRegions() {
 		}
 	}
 	hottestFirst(c.routines, func(r *routine) (float64, string) { return weights[r], r.frame.Name })
-	source := newSourceText(c.options.SourceRoots)
 	for _, r := range c.routines {
-		// The hottest code that can be shown is shown, even below the threshold.
-		wanted := func(weight float64) bool {
-			return p.share(weight) >= c.options.threshold() || len(p.Regions) == 0 && p.share(weight) >= 0.01
-		}
+		wanted := func(weight float64) bool { return p.share(weight) >= min(c.options.threshold(), keptThreshold) }
 		var listing *listing
 		spans := clusters(r.hits)
 		if wanted(weights[r]) {
@@ -59,17 +54,39 @@ func (c *collector) findRegions() {
 			region := Region{Method: r.frame.Name, Source: r.frame.Source, Share: p.share(s.weight), Start: Address(s.start), End: Address(s.end), CompileID: r.compileID}
 			if listing != nil && wanted(s.weight) {
 				region.Instructions = listing.annotate(s, p.Total)
-				p.Regions = append(p.Regions, region)
-			} else {
-				p.OtherRegions = append(p.OtherRegions, region)
 			}
+			p.OtherRegions = append(p.OtherRegions, region)
 		}
 	}
-	byShare := func(r Region) (float64, string) { return r.Share, r.Method }
-	hottestFirst(p.Regions, byShare)
-	hottestFirst(p.OtherRegions, byShare)
+	p.showRegions(c.options.threshold())
 	p.OtherRegions = slices.Clone(p.OtherRegions[:min(len(p.OtherRegions), maxListed)])
 	p.noteMissingLines()
+}
+
+// showRegions puts the regions above a threshold into Regions, and always the hottest that has assembly.
+func (p *Profile) showRegions(threshold float64) {
+	const leastShown = 0.01
+	all := slices.Concat(p.Regions, p.OtherRegions)
+	hottestFirst(all, func(r Region) (float64, string) { return r.Share, r.Method })
+	p.Regions, p.OtherRegions = []Region{}, []Region{}
+	for _, region := range all {
+		if len(region.Instructions) > 0 && (region.Share >= threshold || len(p.Regions) == 0 && region.Share >= leastShown) {
+			p.Regions = append(p.Regions, region)
+		} else {
+			p.OtherRegions = append(p.OtherRegions, region)
+		}
+	}
+}
+
+// applyThreshold shows a saved profile with another threshold, if one is given.
+func (p *Profile) applyThreshold(options Options) {
+	if options.Threshold == 0 {
+		return
+	}
+	p.showRegions(options.Threshold)
+	if !options.WholeFunctions && slices.ContainsFunc(p.OtherRegions, func(r Region) bool { return r.Share >= options.Threshold }) {
+		p.note("The file has no assembly for some regions above the threshold: they were below %.1f%%, or their code was out of reach.", 100*keptThreshold)
+	}
 }
 
 func (p *Profile) noteMissingLines() {

@@ -25,7 +25,7 @@ var runtimeAdvice = map[string]string{
 	runtimeJVM:    "Let stepwatch start the JVM; to attach, it needs JDK 17 or later with jcmd on the PATH, and -XX:+PreserveFramePointer for stacks.",
 	runtimeDotnet: "Let stepwatch start the program, or start it with DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=4 DOTNET_EnableWriteXorExecute=0.",
 	runtimeNode:   "Let stepwatch start Node, or start it with --perf-basic-prof.",
-	runtimePython: "Only the interpreter's C functions are shown. Python names its own functions from 3.12 on, when stepwatch starts it or with -X perf.",
+	runtimePython: "For Python's own functions and lines, install py-spy ('pip install py-spy') and let stepwatch start the program.",
 }
 
 // runtimeOf recognises a runtime by the name of its program or main library.
@@ -43,22 +43,25 @@ func runtimeOf(file string) string {
 	return ""
 }
 
+// prepended sets a variable to a value, followed by what it held.
+func prepended(environment []string, name, value, separator string) []string {
+	for _, variable := range slices.Backward(environment) {
+		if given, found := strings.CutPrefix(variable, name+"="); found {
+			value += separator + given
+			break
+		}
+	}
+	return append(slices.Clone(environment), name+"="+value)
+}
+
 // runtimeEnvironment makes every runtime describe its code. All are set, since
 // a script or a build tool may start any of them. The user's own options come last, and so win.
 func runtimeEnvironment(environment []string, scratch string) []string {
-	prepend := func(name, options string) string {
-		for _, variable := range slices.Backward(environment) {
-			if given, found := strings.CutPrefix(variable, name+"="); found {
-				return name + "=" + options + " " + given
-			}
-		}
-		return name + "=" + options
-	}
-	return append(slices.Clone(environment),
-		prepend("JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+PreserveFramePointer -XX:+DebugNonSafepoints "+
-			"-XX:+PrintAssembly -XX:+PrintInterpreter -XX:+DumpPerfMapAtExit -XX:-DisplayVMOutput -XX:+LogVMOutput "+
-			`"-XX:LogFile=`+filepath.Join(scratch, "jvm-%p.log")+`"`),
-		prepend("NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack"),
+	environment = prepended(environment, "JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+PreserveFramePointer -XX:+DebugNonSafepoints "+
+		"-XX:+PrintAssembly -XX:+PrintInterpreter -XX:+DumpPerfMapAtExit -XX:-DisplayVMOutput -XX:+LogVMOutput "+
+		`"-XX:LogFile=`+filepath.Join(scratch, "jvm-%p.log")+`"`, " ")
+	environment = prepended(environment, "NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack", " ")
+	return append(environment,
 		// Without the last two, the jitdump is cut short and the samples fall in a second mapping of the code.
 		"DOTNET_PerfMapEnabled=1", "DOTNET_PerfMapJitDumpPath="+scratch, "DOTNET_PerfMapStubGranularity=4", "DOTNET_EnableWriteXorExecute=0",
 		"PYTHONPERFSUPPORT=1",
@@ -146,4 +149,29 @@ func (f runtimeFiles) remove(processes []*process) {
 			}
 		}
 	}
+}
+
+// interpreterOf gives the words of a script's first line, and none for any other program.
+func interpreterOf(program string) []string {
+	file := openRegular("", program)
+	if file == nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, 256))
+	first, _, _ := strings.Cut(string(start), "\n")
+	if words, isScript := strings.CutPrefix(first, "#!"); isScript {
+		return strings.Fields(words)
+	}
+	return nil
+}
+
+// runtimeOfProgram recognises a runtime's own program, and a script for it.
+func runtimeOfProgram(program string) string {
+	for _, word := range append([]string{program}, interpreterOf(program)...) {
+		if name := runtimeOf(filepath.Base(word)); name != "" {
+			return name
+		}
+	}
+	return ""
 }

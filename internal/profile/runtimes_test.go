@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +25,7 @@ func TestC(t *testing.T) {
 			p := record(t, Options{}, buildC(t, flags...))
 			instruction := inlinedFrom(t, hottest(t, p, "hot_loop"), "mix", "hot.c:5")
 			contains(t, instruction.Code, "return sum * 31")
-			contains(t, folded(t, p), "main;work;hot_loop ")
+			contains(t, folded(t, p), "main;work;hot_loop;mix ")
 			if ratio := shareOf(p, "hot_loop") / shareOf(p, "warm_loop"); ratio < 1.5 || ratio > 6 {
 				t.Errorf("hot_loop has %.1f times warm_loop's share, and does 3 times its work", ratio)
 			}
@@ -74,7 +75,7 @@ func TestRust(t *testing.T) {
 	run(t, dir, "rustc", "-O", "-g", testdata("hot.rs"))
 	p := record(t, Options{}, filepath.Join(dir, "hot"))
 	inlinedFrom(t, hottest(t, p, "hot::hot_loop"), "hot::mix", "hot.rs:5")
-	contains(t, folded(t, p), "hot::main;hot::hot_loop ")
+	contains(t, folded(t, p), "hot::main;hot::hot_loop")
 }
 
 func TestGo(t *testing.T) {
@@ -119,7 +120,7 @@ func TestJVM(t *testing.T) {
 		t.Errorf("tier %q, compile id %d, instruction %+v", region.Source, region.CompileID, instruction)
 	}
 	contains(t, instruction.Code, "return sum * 31")
-	contains(t, folded(t, p), "JavaCalls::call_helper;", ";Hot::hotLoop ")
+	contains(t, folded(t, p), "JavaCalls::call_helper;", ";Hot::hotLoop;Hot::mix ")
 	if stdout.String() != "598881502\n" {
 		t.Errorf("the JVM's listings reached the program's output: %.200q", stdout.String())
 	}
@@ -147,20 +148,23 @@ func TestNode(t *testing.T) {
 	if region.Source != "V8 TurboFan" {
 		t.Errorf("tier %q", region.Source)
 	}
+	if line := p.Lines[0]; line.Place() != "hot.js:4" && line.Place() != "hot.js:5" || line.Code == "" {
+		t.Errorf("lines: %+v", p.Lines)
+	}
 	contains(t, folded(t, p), "anonymous (hot.js:1);")
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left in the working folder: %v", left)
 	}
 }
 
-func TestPython(t *testing.T) {
+func TestPythonUnderPerf(t *testing.T) {
 	t.Parallel()
 	names := []string{"python3.15", "python3.14", "python3.13", "python3.12"}
 	found := slices.IndexFunc(names, func(name string) bool { return exec.Command(name, "-V").Run() == nil })
 	if found < 0 {
 		testenv.Lacks(t, "Python 3.12 or later is not installed")
 	}
-	p := record(t, Options{}, names[found], testdata("hot.py"))
+	p := record(t, Options{CallGraph: CallGraphTables}, names[found], testdata("hot.py"))
 	if len(p.OwnCode) == 0 || p.OwnCode[0].Name != "hot_loop (hot.py)" || p.OwnCode[0].Share < 0.5 {
 		t.Errorf("own code: %+v", p.OwnCode)
 	}
@@ -170,5 +174,84 @@ func TestPython(t *testing.T) {
 		return strings.Contains(inside, "hot_loop (hot.py)")
 	}) {
 		t.Errorf("no stack leads from the module to its function: %.2000s", stacks)
+	}
+}
+
+func TestPythonLines(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "py-spy")
+	script := write(t, t.TempDir(), "paint.py", `import enum, sys, time
+Colour = enum.Enum("Colour", "red green")
+def paint(value):
+    return [Colour(value) for _ in range(100)]
+while time.process_time() < 0.7:
+    paint(1)
+print("done")
+sys.exit(3)
+`)
+	var stdout strings.Builder
+	p, err := Record(t.Context(), Command{Args: []string{testenv.Program(t, "python3"), script}, Stdout: &stdout}, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkConsistent(t, p)
+	// Most of the time is in enum.py, which counts for its caller.
+	if hottest := p.Lines[0]; hottest.Place() != "paint.py:4" || hottest.Share < 0.5 || !strings.HasPrefix(hottest.Code, "return [") {
+		t.Errorf("lines: %+v", p.Lines)
+	}
+	if stdout.String() != "done\n" || !strings.Contains(p.Failure, "3") {
+		t.Errorf("output %q, failure %q", stdout.String(), p.Failure)
+	}
+}
+
+func TestMemoryInEachRuntime(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		file, source, event string
+		build, command      []string
+		function, place     string
+	}{
+		{"grow.py", "def grow():\n    return [str(i) for i in range(50000)]\nkept = grow()\n", EventPeak,
+			nil, []string{"python3", "grow.py"}, "grow (grow.py)", "grow.py:2"},
+		{"grow.js", "function grow(n) {\n  return new Array(n).fill(1);\n}\nfor (let i = 0; i < 200; i++) grow(5000);\n", EventBytes,
+			nil, []string{"node", "grow.js"}, "grow (grow.js)", "grow.js:1"},
+		{"Grow.java", "class Grow {\n  static byte[] kept;\n  static void grow() { kept = new byte[4096]; }\n" +
+			"  public static void main(String[] a) { for (int i = 0; i < 500000; i++) grow(); }\n}\n", EventBytes,
+			[]string{"javac", "-J-XX:TieredStopAtLevel=1", "Grow.java"}, []string{"java", "-Xmx64m", "Grow"}, "Grow::grow", "Grow.java:3"},
+		{"grow.c", "#include <stdlib.h>\nvoid *volatile kept;\nstatic inline void grow(int size) { kept = malloc(size); }\n" +
+			"int main() { for (int i = 0; i < 1000; i++) grow(64); }\n", EventAllocations,
+			[]string{"gcc", "-O2", "-g", "-o", "grow", "grow.c"}, []string{"./grow"}, "grow", "grow.c:3"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			write(t, dir, c.file, c.source)
+			if c.build != nil {
+				run(t, dir, c.build[0], c.build[1:]...)
+			}
+			testenv.Program(t, pick(c.file == "grow.c", "heaptrack", c.command[0]))
+			p, err := Record(t.Context(), Command{Args: c.command, Dir: dir}, Options{Event: c.event})
+			if err != nil {
+				t.Fatal(err)
+			}
+			checkConsistent(t, p)
+			if len(p.Lines) == 0 || p.Lines[0].Function != c.function || p.Lines[0].Place() != c.place || p.Lines[0].Share < 0.6 {
+				t.Errorf("lines %+v, methods %+v", p.Lines, p.Methods)
+			}
+			if p.Resource != Memory || p.Event != c.event {
+				t.Errorf("a profile of %s in %s", p.Event, p.Resource)
+			}
+		})
+	}
+}
+
+func TestASavedProfileTakesAThreshold(t *testing.T) {
+	t.Parallel()
+	saved, _ := json.Marshal(record(t, Options{Threshold: 0.5}, buildC(t)))
+	path := write(t, t.TempDir(), "p.json", string(saved))
+	for threshold, want := range map[float64]int{0: 1, 0.05: 2, 0.99: 1} {
+		if p, err := Open(path, Options{Threshold: threshold}); err != nil || len(p.Regions) != want {
+			t.Errorf("threshold %v: %v, or not %d regions", threshold, err, want)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"stepwatch/internal/profile/patch"
 	"stepwatch/internal/text"
 )
 
@@ -27,16 +28,20 @@ func newSourceText(roots []string) *sourceText {
 	return &sourceText{roots: roots, files: map[string][]string{}}
 }
 
-func (s *sourceText) line(file string, number int) string {
+func (s *sourceText) lines(file string) patch.Source {
 	lines, known := s.files[file]
 	if !known {
 		lines = s.read(file)
 		s.files[file] = lines
 	}
-	if number > len(lines) {
-		return ""
-	}
-	line := strings.TrimSpace(lines[number-1])
+	return lines
+}
+
+func (s *sourceText) line(file string, number int) string {
+	return shorten(strings.TrimSpace(s.lines(file).Line(number)))
+}
+
+func shorten(line string) string {
 	return strings.ToValidUTF8(line[:min(len(line), maxSourceLine)], "")
 }
 
@@ -52,7 +57,7 @@ func (s *sourceText) read(file string) []string {
 		if handle := openWithin(s.roots, name); handle != nil {
 			content, _ := io.ReadAll(text.Decode(io.LimitReader(handle, maxSourceFile)))
 			_ = handle.Close()
-			return strings.Split(string(content), "\n")
+			return strings.Split(strings.ReplaceAll(string(content), "\r\n", "\n"), "\n")
 		}
 	}
 	return nil

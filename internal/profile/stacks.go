@@ -2,6 +2,7 @@ package profile
 
 import (
 	"errors"
+	"path"
 	"slices"
 )
 
@@ -15,13 +16,30 @@ type Stacks struct {
 	Self []float64 `json:"self"`
 }
 
-// Frame is a function as it appears in stacks.
+// Frame is a function as it appears in stacks, at one of its lines where that is known.
 type Frame struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
 	Kind   Kind   `json:"kind"`
 	// Inlined says that the code is part of the caller's.
-	Inlined bool `json:"inlined,omitempty"`
+	Inlined bool   `json:"inlined,omitempty"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+}
+
+func (f Frame) base() string { return path.Base(f.File) }
+
+// ByFunction joins the nodes that differ only in their lines.
+func (s *Stacks) ByFunction() *Stacks {
+	joined := newTree()
+	nodes := joined.graft(s, func(frame Frame) Frame {
+		frame.File, frame.Line = "", 0
+		return frame
+	})
+	for node, target := range nodes {
+		joined.Self[target] += s.Self[node]
+	}
+	return &joined.Stacks
 }
 
 // Totals adds to each node's own weight, given as a column, that of its descendants.
@@ -87,9 +105,13 @@ type tree struct {
 	// path is the previous stack's nodes from the root; the next one mostly starts alike.
 	path       []int32
 	overflowed bool
+	// inlined has, for a placeholder, the frames that were inlined there, outermost first.
+	inlined map[int32][]Frame
 }
 
-func newTree() *tree { return &tree{frameIDs: map[Frame]int32{}, children: map[uint64]int32{}} }
+func newTree() *tree {
+	return &tree{frameIDs: map[Frame]int32{}, children: map[uint64]int32{}, inlined: map[int32][]Frame{}}
+}
 
 func (t *tree) intern(frame Frame) int32 {
 	id, known := t.frameIDs[frame]
@@ -106,8 +128,23 @@ func (t *tree) placeholder() int32 {
 	return int32(len(t.Frames) - 1)
 }
 
-// add counts a stack, given leaf first.
-func (t *tree) add(frames []int32, weight float64) {
+// resolve names a placeholder: a compiled function, and its positions from the innermost inlined one outwards.
+func (t *tree) resolve(placeholder int32, compiled Frame, positions []Position) {
+	t.Frames[placeholder] = compiled
+	for i, position := range slices.Backward(positions) {
+		frame := compiled
+		frame.File, frame.Line = position.File, position.Line
+		if i == len(positions)-1 {
+			t.Frames[placeholder] = frame
+			continue
+		}
+		frame.Name, frame.Inlined = position.Function, true
+		t.inlined[placeholder] = append(t.inlined[placeholder], frame)
+	}
+}
+
+// add counts a stack, given leaf first, and returns its node.
+func (t *tree) add(frames []int32, weight float64) int32 {
 	frames = frames[:min(len(frames), maxDepth)]
 	node, depth, before := int32(-1), 0, len(t.Parent)
 	for _, frame := range slices.Backward(frames) {
@@ -123,6 +160,7 @@ func (t *tree) add(frames []int32, weight float64) {
 		depth++
 	}
 	t.Self[node] += weight
+	return node
 }
 
 // overflow keeps a stack's leaf, so that the methods' own shares stay exact.
@@ -162,14 +200,29 @@ func (t *tree) graft(other *Stacks, rename func(Frame) Frame) []int32 {
 	return nodes
 }
 
-// merged joins the nodes whose placeholders turned out to be one function.
+// merged joins the nodes whose placeholders turned out to be one line, and adds what was inlined there.
 func (t *tree) merged() Stacks {
 	if len(t.frameIDs) == len(t.Frames) {
 		return t.Stacks
 	}
 	t.children = nil
 	joined := newTree()
-	for node, target := range joined.graft(&t.Stacks, func(frame Frame) Frame { return frame }) {
+	frames := make([][]int32, len(t.Frames))
+	for id, frame := range t.Frames {
+		frames[id] = []int32{joined.intern(frame)}
+		for _, inner := range t.inlined[int32(id)] {
+			frames[id] = append(frames[id], joined.intern(inner))
+		}
+	}
+	nodes := make([]int32, len(t.Parent))
+	for node, target := range t.Parent {
+		if target >= 0 {
+			target = nodes[target]
+		}
+		for _, frame := range frames[t.Frame[node]] {
+			target = joined.child(target, frame)
+		}
+		nodes[node] = target
 		joined.Self[target] += t.Self[node]
 	}
 	return joined.Stacks

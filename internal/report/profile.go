@@ -23,13 +23,15 @@ func Profile(p *profile.Profile) *document.Document {
 		doc.Add(regionHeading(i, region)...)
 		doc.Add(document.Listing{Content: assemblyText(assemblyLines(region))})
 	}
-	doc.Add(profileTables(p)...)
+	doc.Add(profileTables(p, nil)...)
 	return doc
 }
 
 func profileOverview(p *profile.Profile) []document.Block {
 	sampled := document.Join(text.Counted(int(p.Samples), "sample"), " of ", document.Code(p.Event))
-	if strings.HasSuffix(p.Event, "samples") {
+	if p.Resource != profile.Time {
+		sampled = document.Join(document.Code(p.Event), ", ", p.Unit.Format(p.Total), " in all")
+	} else if strings.HasSuffix(p.Event, "samples") {
 		sampled = document.Join(p.Samples)
 	} else if p.Unit == bench.Nanoseconds {
 		sampled = document.Join(sampled, ", ", p.Unit.Format(p.Total), " in all")
@@ -90,27 +92,28 @@ func regionSource(region profile.Region) document.Text {
 
 func profileShare(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
-func profileTables(p *profile.Profile) (blocks []document.Block) {
+func profileTables(p *profile.Profile, anchors *pageAnchors) (blocks []document.Block) {
 	regions := slices.Concat(p.Regions, p.OtherRegions)
 	slices.SortStableFunc(regions, func(a, b profile.Region) int { return cmp.Compare(b.Share, a.Share) })
 	blocks = append(blocks, shareTable("Hottest regions", []string{"Method", "Source", "Address"}, regions,
 		func(r profile.Region) (float64, []document.Text) {
-			return r.Share, []document.Text{functionCell(r.Method), regionSource(r), document.Code(r.Start.String())}
+			return r.Share, []document.Text{anchors.cell(r.Method), regionSource(r), document.Code(r.Start.String())}
 		})...)
 	blocks = append(blocks, shareTable("Hottest methods (after inlining)", []string{">With callees", "Method", "Source"}, p.Methods,
 		func(m profile.Method) (float64, []document.Text) {
-			return m.Share, []document.Text{document.Plain(profileShare(m.WithCallees)), functionCell(m.Name), document.Code(m.Source)}
+			return m.Share, []document.Text{document.Plain(profileShare(m.WithCallees)), anchors.cell(m.Name), document.Code(m.Source)}
 		})...)
 	// This table repeats the last unless the program spends its time in other people's code.
 	if slices.ContainsFunc(p.OwnCode, func(c profile.Charge) bool { return c.CalleeShare > profile.DefaultThreshold }) {
 		blocks = append(blocks, shareTable("Own code, with the libraries that it calls", []string{"Method", "Costliest call"}, p.OwnCode,
 			func(c profile.Charge) (float64, []document.Text) {
 				if c.Callee == "" {
-					return c.Share, []document.Text{functionCell(c.Name), nil}
+					return c.Share, []document.Text{anchors.cell(c.Name), nil}
 				}
-				return c.Share, []document.Text{functionCell(c.Name), document.Join(functionCell(c.Callee), ", ", profileShare(c.CalleeShare))}
+				return c.Share, []document.Text{anchors.cell(c.Name), document.Join(functionCell(c.Callee), ", ", profileShare(c.CalleeShare))}
 			})...)
 	}
+	blocks = append(blocks, hottestLines(p.Lines[:min(len(p.Lines), profileRows/2)], anchors)...)
 	return append(blocks, shareTable("Distribution by source", []string{"Source", "Kind"}, p.Sources,
 		func(s profile.Source) (float64, []document.Text) {
 			return s.Share, []document.Text{document.Code(s.Name), document.Plain(string(s.Kind))}

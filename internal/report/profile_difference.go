@@ -16,6 +16,7 @@ import (
 
 const (
 	summaryFunctions = 5
+	summaryLines     = 8
 	summaryCodeRows  = 60
 	codeColumnWidth  = 60
 	codeLegend       = "Addresses are left out and jumps go to labels. ! marks a real difference; ~ marks other registers, stack slots or labels."
@@ -23,7 +24,8 @@ const (
 
 // ProfileDifference reports what changed between two profiles, down to the instructions.
 func ProfileDifference(d *profile.Difference) *document.Document {
-	doc := &document.Document{Title: "Where the time went: " + d.Title, Blocks: differenceOverview(d, profileRows)}
+	doc := &document.Document{Title: differenceTopic(d) + d.Title, Blocks: differenceOverview(d, profileRows, nil)}
+	doc.Add(lineChanges(d, summaryLines)...)
 	for _, code := range d.Code {
 		doc.Add(codeHeading(code)...)
 		doc.Add(document.Listing{Content: sideBySide(code.Rows)})
@@ -32,19 +34,40 @@ func ProfileDifference(d *profile.Difference) *document.Document {
 	return doc
 }
 
+func differenceTopic(d *profile.Difference) string {
+	return map[profile.Resource]string{
+		profile.Time: "Where the time went: ", profile.Memory: "Where the memory went: ", profile.Waiting: "Where it waits: ",
+	}[d.Resource]
+}
+
 // Explained is a comparison followed by the profiles of its benchmarks.
 func Explained(outcome *measure.Outcome, explanations []measure.Explanation) *document.Document {
 	doc := Comparison(outcome)
 	for _, explanation := range explanations {
-		doc.Add(document.Heading{Level: 1, Text: document.Join("Where the time went: ", document.Code(explanation.Title))})
+		doc.Add(explanationHeading(explanation.Difference))
 		doc.Add(ProfileDifference(explanation.Difference).Blocks...)
 	}
 	return doc
 }
 
+func explanationHeading(d *profile.Difference) document.Heading {
+	return document.Heading{Level: 1, Text: document.Join(differenceTopic(d), document.Code(d.Title))}
+}
+
+// Causes is the shortest form of some explanations: each finding with its hunk, and the functions folded away.
+func Causes(explanations []measure.Explanation) (blocks []document.Block) {
+	for _, explanation := range explanations {
+		d := explanation.Difference
+		blocks = append(blocks, explanationHeading(d))
+		blocks = append(blocks, finding(d)...)
+		blocks = append(blocks, document.Details{Summary: document.Plain("By function"), Blocks: byFunction(d, summaryFunctions, nil)})
+	}
+	return blocks
+}
+
 // ProfileSummary is the short form of ProfileDifference, without a title, for an issue or a comment.
 func ProfileSummary(d *profile.Difference) *document.Document {
-	doc := &document.Document{Blocks: differenceOverview(d, summaryFunctions)}
+	doc := &document.Document{Blocks: differenceOverview(d, summaryFunctions, nil)}
 	if d.Culprit != "" && len(d.Code) > 0 && d.Code[0].Function == d.Culprit {
 		doc.Add(document.Details{Summary: document.Join("Hot code of ", document.Code(d.Culprit)), Blocks: []document.Block{document.Listing{Language: "diff", Content: unifiedCode(d.Code[0].Rows)}}})
 	}
@@ -66,28 +89,58 @@ func quotedNames(sentence string, known ...string) (styled document.Text) {
 	return document.Join(before, document.Code(rest[:end]), rest[end+1:])
 }
 
-func differenceOverview(d *profile.Difference, rows int) []document.Block {
-	scale := d.Unit.ScaleFor(d.Base/10, d.Head/10) // to suit the functions, which take parts of the whole
-	cost := "Time"
-	if d.Unit != bench.Nanoseconds {
-		cost = "Cost in " + d.Event
-	}
-	var names []string
-	if len(d.Functions) > 0 {
-		names = []string{d.Functions[0].Name, d.Functions[0].InlinedIn}
-	}
-	blocks := []document.Block{
-		document.Paragraph{Text: quotedNames(d.Headline, names...).With(document.StyleStrong)},
-		document.Say(cost, " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head), " (", PercentChange(bench.Optional(d.Head/d.Base)),
-			"). A function's figure includes the library, runtime and kernel code that it calls."),
-	}
-	if table := functionChanges(d, scale, rows); len(table.Rows) > 0 {
-		blocks = append(blocks, table)
-	}
-	return blocks
+func differenceOverview(d *profile.Difference, rows int, anchors *pageAnchors) []document.Block {
+	return append(finding(d), byFunction(d, rows, anchors)...)
 }
 
-func functionChanges(d *profile.Difference, scale bench.Scale, rows int) document.Table {
+// costScale suits the functions and lines, which take parts of the whole.
+func costScale(d *profile.Difference) bench.Scale {
+	return d.Unit.ScaleFor(cmp.Or(d.Base, d.Head)/10, cmp.Or(d.Head, d.Base)/10)
+}
+
+func byFunction(d *profile.Difference, rows int, anchors *pageAnchors) []document.Block {
+	scale := costScale(d)
+	cost := map[string]string{
+		profile.EventAllocations: "Allocations", profile.EventBytes: "Allocated memory", profile.EventPeak: "The heap's peak",
+		profile.EventBlocked: "Waiting, summed over goroutines,", profile.EventContention: "Waiting for locks, by their holders,",
+	}[d.Event]
+	if d.Resource == profile.Time && d.Unit == bench.Nanoseconds {
+		cost = "Time"
+	}
+	words := document.Join(cmp.Or(cost, "Cost in "+d.Event), " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head))
+	if d.Base > 0 {
+		words = document.Join(words, " (", PercentChange(bench.Optional(d.Head/d.Base)), ")")
+	}
+	table := functionChanges(d, scale, rows, anchors)
+	if len(table.Rows) == 0 {
+		return []document.Block{document.Say(words, ".")}
+	}
+	includes := ". A function's figure includes the library, runtime and kernel code that it calls"
+	if d.Functions[0].WithCallees {
+		includes += ", and the first one's all that it calls"
+	}
+	return []document.Block{document.Say(words, includes, "."), table}
+}
+
+func costChange(scale bench.Scale, change float64) document.Text {
+	if change > 0 {
+		return document.Plain("+" + scale.Format(change)).With(document.StyleBad)
+	}
+	return document.Plain(scale.Format(change)).With(document.StyleGood)
+}
+
+// partOfChange is left out where it would mislead: within the noise, and against the direction of the whole.
+func partOfChange(f profile.FunctionChange) document.Text {
+	switch {
+	case !f.Certain || !f.Part.Known() || f.Part < 0:
+		return nil
+	case f.Part >= 0.995:
+		return document.Plain("all")
+	}
+	return document.Plainf("%.0f%%", 100*f.Part)
+}
+
+func functionChanges(d *profile.Difference, scale bench.Scale, rows int, anchors *pageAnchors) document.Table {
 	const negligible = 0.005
 	// The largest moves are shown whichever way they went, in the order of their rank.
 	sizes := make([]float64, len(d.Functions))
@@ -101,21 +154,19 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int) documen
 	}
 	table := document.NewTable("Function", ">Base", ">Head", ">Change", ">Of the change", "Evidence")
 	for _, f := range d.Functions {
-		if math.Abs(f.Change) < least || len(table.Rows) == rows {
+		if math.Abs(f.Change) < least && f.Name != d.Culprit || len(table.Rows) == rows {
 			continue
 		}
-		change, style, evidence := scale.Format(f.Change), document.StyleGood, quotedNames(f.Reason)
-		if f.Change > 0 {
-			change, style = "+"+change, document.StyleBad
-		}
+		change, evidence := costChange(scale, f.Change), quotedNames(f.Reason)
 		if !f.Certain {
-			style, evidence = document.StyleMuted, document.Plain("within sampling noise").With(document.StyleMuted)
+			change = document.Plain(change.String()).With(document.StyleMuted)
+			evidence = document.Plain("within sampling noise").With(document.StyleMuted)
 		}
-		name := functionCell(f.Name)
+		name := anchors.cell(f.Name)
 		if f.InlinedIn != "" {
-			name = document.Join(name, " in ", functionCell(f.InlinedIn))
+			name = document.Join(name, " in ", anchors.cell(f.InlinedIn))
 		}
-		table.Add(name, document.Plain(scale.Format(f.Base)), document.Plain(scale.Format(f.Head)), document.Plain(change).With(style), document.Plain(Percent(float64(f.Part))), evidence)
+		table.Add(name, document.Plain(scale.Format(f.Base)), document.Plain(scale.Format(f.Head)), change, partOfChange(f), evidence)
 	}
 	return table
 }

@@ -2,6 +2,7 @@
  * The call tree. A node's parent comes before it, and its weights include its callees.
  * @typedef {object} FlameData
  * @property {string} unit
+ * @property {Record<"source" | "assembly", Record<string, string>>} anchors the ids of the page's sections, by function
  * @property {{name: string, source: string, kind: string, inlined?: boolean}[]} frames
  * @property {number[]} parent -1 for a root
  * @property {number[]} frame
@@ -40,6 +41,8 @@ class FlameGraph {
     this.zoomed = ROOT;
     /** @type {boolean[]} for each frame */
     this.matches = [];
+    /** @type {boolean[]} for each node: whether it or anything that it calls matches */
+    this.leadsToMatch = [];
     /** @type {number[][]} at a node's number plus one, so that the roots have a place */
     this.children = Array.from({ length: data.parent.length + 1 }, () => []);
     const names = data.frame.map((frame) => data.frames[frame].name);
@@ -129,17 +132,41 @@ class FlameGraph {
     const whole = this.weight(this.widths, this.zoomed);
     const places = [{ node: this.zoomed, depth: ancestors.length, left: 0, width: 1 }];
     for (const place of places) {
-      boxes.append(this.box(place, pixels));
+      const box = boxes.appendChild(this.box(place, pixels));
       let left = place.left;
       for (const node of this.children[place.node + 1]) {
         const width = this.widths[node] / whole;
         if (width * pixels >= LEAST_PIXELS) places.push({ node, depth: place.depth + 1, left, width });
+        else if (width > 0 && this.leadsToMatch[node]) box.classList.add("hides-match");
         left += width;
       }
     }
     this.area.style.height = `${(places[places.length - 1].depth + 1) * ROW_PIXELS}px`;
     this.area.replaceChildren(boxes);
     element("flame-reset", HTMLButtonElement).disabled = this.zoomed === ROOT;
+    this.showLinks();
+  }
+
+  showLinks() {
+    const name = this.name(this.zoomed);
+    const links = [];
+    for (const [kind, ids] of Object.entries(this.data.anchors)) {
+      if (this.zoomed === ROOT || !Object.hasOwn(ids, name)) continue;
+      links.push(Object.assign(document.createElement("a"), { href: `#${ids[name]}`, textContent: kind }));
+    }
+    element("flame-links", HTMLSpanElement).replaceChildren(...links);
+  }
+
+  /** Scrolls the graph to the widest match, which may lie deep. */
+  reveal() {
+    const boxes = [...this.area.querySelectorAll("button")];
+    const lit = boxes.filter((box) => box.matches(".match, .hides-match"));
+    /** @param {HTMLElement} box */
+    const rank = (box) => parseFloat(box.style.width) + (box.matches(".match") ? 100 : 0);
+    const widest = lit.reduce((best, box) => (rank(box) > rank(best) ? box : best), lit[0]);
+    if (!widest) return;
+    this.area.scrollTop = widest.offsetTop - this.area.clientHeight / 2;
+    if (widest.getBoundingClientRect().bottom > window.innerHeight) widest.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {number} node */
@@ -163,7 +190,14 @@ class FlameGraph {
       if (counted[node] && !above) matched += this.widths[node];
     });
     element("flame-matches", HTMLOutputElement).value = wanted === "" ? "" : `${percent(matched / this.weight(this.widths, ROOT))} matched`;
+    this.leadsToMatch = frame.map((id) => this.matches[id]);
+    for (let node = parent.length - 1; node >= 0; node--) {
+      if (this.leadsToMatch[node] && parent[node] !== ROOT) this.leadsToMatch[parent[node]] = true;
+    }
+    // The figure is for the whole graph, so a zoom that hides every match is undone.
+    if (matched > 0 && !this.leadsToMatch[this.zoomed]) this.zoomed = ROOT;
     this.draw();
+    this.reveal();
   }
 
   /** @param {string} side */
@@ -186,7 +220,7 @@ function listen(graph) {
   graph.area.addEventListener("click", onFrame((node) => graph.zoom(node)));
   graph.area.addEventListener("mouseover", describe);
   graph.area.addEventListener("focusin", describe);
-  graph.area.addEventListener("keydown", (event) => {
+  document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") graph.zoom(ROOT);
   });
   element("flame-reset", HTMLButtonElement).addEventListener("click", () => graph.zoom(ROOT));

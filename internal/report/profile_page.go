@@ -27,32 +27,48 @@ const maxFlameNodes = 40_000
 
 // WriteProfilePage writes a profile as one page with a flame graph. It loads nothing.
 func WriteProfilePage(w io.Writer, p *profile.Profile) error {
-	var body strings.Builder
+	var body, assembly, sources strings.Builder
+	anchors := newPageAnchors()
+	for i, region := range p.Regions {
+		anchors.mark(&assembly, anchors.Assembly, functionsIn(region)...)
+		document.WriteHTML(&assembly, regionHeading(i, region))
+		writeAssemblyHTML(&assembly, assemblyLines(region))
+	}
+	place := func(l profile.Line) (string, int) { return l.Function, l.Line }
+	writeSources(&sources, anchors, p.Lines, place, func(lines []profile.Line) document.Table {
+		table := document.NewTable(">Share", "Line", "Code")
+		for _, line := range lines {
+			table.Add(document.Plain(profileShare(line.Share)), document.Code(line.Place()), codeIfAny(line.Code))
+		}
+		return table
+	})
 	document.WriteHTML(&body, profileOverview(p))
-	if err := writeFlameGraph(&body, newFlameData(&p.Stacks, nil, p.Unit)); err != nil {
+	if err := writeFlameGraph(&body, newFlameData(p.Stacks.ByFunction(), nil, p.Unit, anchors)); err != nil {
 		return err
 	}
-	for i, region := range p.Regions {
-		document.WriteHTML(&body, regionHeading(i, region))
-		writeAssemblyHTML(&body, assemblyLines(region))
-	}
-	document.WriteHTML(&body, profileTables(p))
-	return writeProfileFrame(w, "Profile of "+p.Title, body.String())
+	body.WriteString(assembly.String())
+	document.WriteHTML(&body, profileTables(p, anchors))
+	return writeProfileFrame(w, "Profile of "+p.Title, body.String()+sources.String())
 }
 
 // WriteDifferencePage writes a difference as one page with a differential flame graph, and any further blocks. It loads nothing.
 func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...document.Block) error {
-	var body strings.Builder
-	document.WriteHTML(&body, differenceOverview(d, profileRows))
-	if err := writeFlameGraph(&body, newFlameData(&d.Stacks, d.BaseSelf, d.Unit)); err != nil {
+	var body, details strings.Builder
+	anchors := newPageAnchors()
+	for _, code := range d.Code {
+		anchors.mark(&details, anchors.Assembly, code.Function, code.HeadMethod)
+		document.WriteHTML(&details, codeHeading(code))
+		writeCodeChangeHTML(&details, code.Rows)
+	}
+	place := func(l profile.LineChange) (string, int) { return l.Function, l.Line }
+	writeSources(&details, anchors, d.Lines, place, func(lines []profile.LineChange) document.Table { return lineChangeTable(d, lines) })
+	document.WriteHTML(&body, slices.Concat(commitFacts(d), differenceOverview(d, profileRows, anchors), lineChanges(d, summaryLines)))
+	if err := writeFlameGraph(&body, newFlameData(&d.Stacks, d.BaseSelf, d.Unit, anchors)); err != nil {
 		return err
 	}
-	for _, code := range d.Code {
-		document.WriteHTML(&body, codeHeading(code))
-		writeCodeChangeHTML(&body, code.Rows)
-	}
+	body.WriteString(details.String())
 	document.WriteHTML(&body, append(profileNotes(d.Notes), further...))
-	return writeProfileFrame(w, "Where the time went: "+d.Title, body.String())
+	return writeProfileFrame(w, differenceTopic(d)+d.Title, body.String())
 }
 
 func writeProfileFrame(w io.Writer, title, body string) error {
@@ -74,21 +90,22 @@ func writeProfileFrame(w io.Writer, title, body string) error {
 %s</script>
 </body>
 </html>
-`, document.EscapeHTML(title), document.ThemeCSS+document.DocumentCSS+profilePageCSS, body, profileFlameJS)
+`, document.EscapeHTML(title), document.ThemeCSS+document.DocumentCSS+document.ChartCSS+profilePageCSS, body, profileFlameJS)
 	return err
 }
 
 // flameData is the call tree as the page's script reads it; weights include callees.
 type flameData struct {
-	Unit   bench.Unit      `json:"unit"`
-	Frames []profile.Frame `json:"frames"`
-	Parent []int32         `json:"parent"`
-	Frame  []int32         `json:"frame"`
-	Head   []float32       `json:"head"`
-	Base   []float32       `json:"base,omitempty"`
+	Unit    bench.Unit      `json:"unit"`
+	Anchors *pageAnchors    `json:"anchors"`
+	Frames  []profile.Frame `json:"frames"`
+	Parent  []int32         `json:"parent"`
+	Frame   []int32         `json:"frame"`
+	Head    []float32       `json:"head"`
+	Base    []float32       `json:"base,omitempty"`
 }
 
-func newFlameData(stacks *profile.Stacks, baseSelf []float64, unit bench.Unit) flameData {
+func newFlameData(stacks *profile.Stacks, baseSelf []float64, unit bench.Unit, anchors *pageAnchors) flameData {
 	head := stacks.Totals(stacks.Self)
 	base := head
 	if baseSelf != nil {
@@ -100,7 +117,7 @@ func newFlameData(stacks *profile.Stacks, baseSelf []float64, unit bench.Unit) f
 		kept[node] = int32(node)
 	}
 	slices.SortFunc(kept, func(a, b int32) int { return cmp.Or(cmp.Compare(head[b]+base[b], head[a]+base[a]), int(a-b)) })
-	data := flameData{Unit: unit}
+	data := flameData{Unit: unit, Anchors: anchors}
 	nodes, frames := map[int32]int32{-1: -1}, map[int32]int32{}
 	for _, node := range kept[:min(len(kept), maxFlameNodes)] {
 		id := stacks.Frame[node]
@@ -136,9 +153,9 @@ func writeFlameGraph(out *strings.Builder, data flameData) error {
 <div class="flame-tools">
 <input id="flame-search" type="search" placeholder="Search functions" aria-label="Search functions">
 <button id="flame-reset" type="button" disabled>Reset zoom</button>%s
-<output id="flame-matches"></output><span class="flame-legend">%s</span>
+<output id="flame-matches"></output><span id="flame-links"></span><span class="flame-legend">%s</span>
 </div>
-<p id="flame-detail">Callers are above the functions that they call. Click a frame to zoom; Escape zooms out.</p>
+<p id="flame-detail">Callers are above the functions that they call. Click a frame to zoom, and for links to its source and assembly; Escape zooms out.</p>
 <div id="flame"></div>
 <noscript><p class="caution">The flame graph needs JavaScript.</p></noscript>
 <script id="flame-data" type="application/json">%s</script>

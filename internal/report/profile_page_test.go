@@ -98,8 +98,29 @@ func TestFlameGraphInABrowser(t *testing.T) {
 	page.expect(`document.querySelector("#flame-matches").value`, "40.0% matched") // the recursive call counts once
 	page.expect(`[...document.querySelectorAll("#flame .match")].map(b => b.textContent)`, "sort,sort")
 
+	page.click("load")
+	page.do(chromedp.SendKeys(chromedp.CSS("#flame-search"), "\u001b"))
+	page.expect(flameFrame("read")+".style.width", "50%")
+
+	// The matches are deep, and each is too narrow to draw.
+	var deep strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&deep, "%sneedle%d 1\n", strings.Repeat("down;", 80), i)
+	}
+	page.open(func(w io.Writer) error { return WriteProfilePage(w, profileOfStacks(t, deep.String())) })
+	page.do(chromedp.SendKeys(chromedp.CSS("#flame-search"), "needle"))
+	page.expect(`[document.querySelectorAll("#flame .hides-match").length, document.querySelector("#flame").scrollTop > 0]`, "1,true")
+
+	page.open(func(w io.Writer) error {
+		return WriteProfilePage(w, profileOfStacks(t, "main (a.py:1);load (a.py:7) 9\n"))
+	})
+	page.click("load (a.py)")
+	page.expect(`document.querySelector(document.querySelector("#flame-links a").hash).nextElementSibling.textContent`, "Lines of load (a.py)")
+
 	head := profileOfStacks(t, "main;sort;Key::operator< 1500\nmain;load;read 500\n")
-	page.open(func(w io.Writer) error { return WriteDifferencePage(w, profile.Compare(base, head, profile.Timing{})) })
+	page.open(func(w io.Writer) error {
+		return WriteDifferencePage(w, profile.Compare(base, head, profile.Measured{}, nil))
+	})
 	page.expect(flameFrame("Key::operator<")+".className + "+flameFrame("read")+".className", "slower")
 	page.do(chromedp.SendKeys(chromedp.CSS("#flame-side"), "b"))
 	page.expect(flameFrame(hostileSymbol)+".className", "faster")
@@ -139,7 +160,7 @@ func TestAssemblyHasArrowsAndInlinedFrames(t *testing.T) {
 
 func TestProfileSummaryKeepsNamesAsCode(t *testing.T) {
 	base, head := profileOfStacks(t, "main;List`1::@all 100\nmain;b 900\n"), profileOfStacks(t, "main;List`1::@all 1100\nmain;b 900\n")
-	difference := profile.Compare(base, head, profile.Timing{Base: 1000, Head: 2000})
+	difference := profile.Compare(base, head, profile.Measured{Base: 1000, Head: 2000}, nil)
 	difference.Code = []profile.CodeChange{{Function: difference.Culprit, Rows: []profile.CodeRow{
 		{Status: profile.RowChanged, Base: &profile.CodeLine{Text: "shr eax, 0x3"}, Head: &profile.CodeLine{Text: "div ecx", Share: 0.5}},
 	}}}
@@ -149,6 +170,22 @@ func TestProfileSummaryKeepsNamesAsCode(t *testing.T) {
 	}
 	for _, want := range []string{"+1000 ns", "```diff\n-              shr eax, 0x3\n+ 50.00%       div ecx\n"} {
 		if got := doc.Markdown(); !strings.Contains(got, want) {
+			t.Errorf("%q is missing from:\n%s", want, got)
+		}
+	}
+}
+
+func TestTheCauseIsShownWithItsHunkAndLinked(t *testing.T) {
+	d := &profile.Difference{
+		Headline: "`parse` (a b.go:4, changed here) now calls `fmt.Sprintf`: all of the slowdown.", Unit: "ns", Base: 100, Head: 400,
+		Address: "https://forge.invalid/a/b", Cause: &profile.Cause{File: "src/a b.go", Line: 4, Hunk: []profile.HunkLine{
+			{Mark: "-", Line: 4, Code: "\treturn s", Base: 20}, {Mark: "+", Line: 4, Code: "\treturn fmt.Sprintf(s)", Head: 320},
+		}},
+	}
+	d.HeadCommit.Hash = "abc"
+	got := ProfileSummary(d).Markdown()
+	for _, want := range []string{"(https://forge.invalid/a/b/blob/abc/src/a%20b.go#L4)", "-  20 ns             4  return s\n", "+         320 ns     4  return fmt.Sprintf(s)\n"} {
+		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}
 	}

@@ -68,6 +68,13 @@ func (c *chunk) text(value object) string {
 	return (&cursor{c, value.at}).text()
 }
 
+func (c *chunk) number(value object) int64 {
+	if value.class == nil {
+		return 0
+	}
+	return int64((&cursor{c, value.at}).integer())
+}
+
 func (c *chunk) readMetadata(at int) {
 	in := &cursor{c, at}
 	for range 5 { // size, type, start, duration and version

@@ -1,4 +1,4 @@
-// Package jfr reads the execution samples of a Java Flight Recorder file.
+// Package jfr reads the execution and allocation samples of a Java Flight Recorder file.
 //
 // A JVM adds to its tables of stacks and methods every second. The ready-made
 // reader (grafana/jfr-parser) keeps only one such part of each chunk, and so
@@ -22,10 +22,25 @@ const (
 var errDamaged = errors.New("the JFR file is damaged or cut short")
 
 // Frame is one method on a stack. Type is "Interpreted", "JIT compiled", "Inlined", "Native" and so on.
-type Frame struct{ Method, Type string }
+type Frame struct {
+	Method, Type string
+	Line         int
+}
 
-// Read calls visit with each distinct stack, leaf first, and its number of samples.
-func Read(file []byte, visit func(stack []Frame, samples int)) error {
+// The events that can be read.
+const (
+	Execution  = "jdk.ExecutionSample"
+	Allocation = "jdk.ObjectAllocationSample"
+)
+
+// Sum is what one stack's samples add up to. An allocation sample weighs the bytes that it stands for, and any other 1.
+type Sum struct {
+	Samples int64
+	Weight  float64
+}
+
+// Read calls visit with each distinct stack of an event, leaf first.
+func Read(file []byte, event string, visit func(stack []Frame, sum Sum)) error {
 	for len(file) > 0 {
 		if len(file) < headerSize || string(file[:len(Magic)]) != Magic {
 			return errDamaged
@@ -36,7 +51,7 @@ func Read(file []byte, visit func(stack []Frame, samples int)) error {
 		}
 		c := &chunk{data: file[:size], classes: map[uint64]*class{}, constants: map[constantKey]int{}}
 		c.readMetadata(int(metadata))
-		order, counts := c.readEvents()
+		order, counts := c.readEvents(event)
 		for _, trace := range order {
 			if stack := c.stack(trace); len(stack) > 0 {
 				visit(stack, counts[trace])
@@ -51,7 +66,7 @@ func Read(file []byte, visit func(stack []Frame, samples int)) error {
 }
 
 // readEvents notes where the constants are, and counts the samples of each stack trace.
-func (c *chunk) readEvents() (order []object, counts map[object]int) {
+func (c *chunk) readEvents(name string) (order []object, counts map[object]Sum) {
 	var samples []object
 	for at := headerSize; at < len(c.data) && !c.damaged; {
 		in := &cursor{c, at}
@@ -59,18 +74,20 @@ func (c *chunk) readEvents() (order []object, counts map[object]int) {
 		id := in.integer()
 		if event := c.classes[id]; id == checkpointEvent {
 			in.readConstants()
-		} else if event != nil && event.name == "jdk.ExecutionSample" {
+		} else if event != nil && event.name == name {
 			samples = append(samples, object{event, in.at})
 		}
 		c.damaged = c.damaged || in.at > at
 	}
-	counts = map[object]int{}
+	counts = map[object]Sum{}
 	for _, sample := range samples {
 		// async-profiler's wall-clock mode also samples threads that sleep.
 		if trace := c.member(sample, "stackTrace"); c.text(c.member(c.member(sample, "state"), "name")) != "STATE_SLEEPING" {
-			if counts[trace]++; counts[trace] == 1 {
+			sum := counts[trace]
+			if sum.Samples == 0 {
 				order = append(order, trace)
 			}
+			counts[trace] = Sum{sum.Samples + 1, sum.Weight + float64(max(c.number(c.member(sample, "weight")), 1))}
 		}
 	}
 	return order, counts
@@ -105,7 +122,8 @@ func (c *chunk) stack(trace object) (stack []Frame) {
 		if owner := c.symbol(c.member(method, "type")); owner != "" {
 			name = strings.ReplaceAll(owner, "/", ".") + "::" + name
 		}
-		stack = append(stack, Frame{name, c.text(c.member(c.member(frame, "type"), "description"))})
+		line := max(int32(c.number(c.member(frame, "lineNumber"))), 0) // -1 if unknown
+		stack = append(stack, Frame{name, c.text(c.member(c.member(frame, "type"), "description")), int(line)})
 	}
 	return stack
 }

@@ -96,7 +96,7 @@ func (l *hotSpotLog) startMethod(line string) {
 	if match == nil {
 		return
 	}
-	l.blob = &Blob{Name: match[6], Tier: match[1], CompileID: decimal(match[3]), Start: start, End: end, Time: uint64(decimal(match[2])) * uint64(time.Millisecond)}
+	l.blob = &Blob{Name: match[6], File: JavaFile(match[6]), Tier: match[1], CompileID: decimal(match[3]), Start: start, End: end, Time: uint64(decimal(match[2])) * uint64(time.Millisecond)}
 	if strings.Contains(match[4], "n") {
 		l.blob.Tier = "native wrapper"
 	} else if match[5] != "" {
@@ -125,12 +125,12 @@ func (l *hotSpotLog) readComment(comment string) {
 		l.blob.marks = append(marks, mark{until: l.address + wordSize, bytecode: html.UnescapeString(bytecode)})
 	} else if match := scope().FindStringSubmatch(html.UnescapeString(comment)); match != nil && len(marks) > 0 && marks[len(marks)-1].until == l.address+wordSize {
 		last, index := &marks[len(marks)-1], decimal(match[2])
-		last.positions = append(last.positions, object.Position{Function: match[1], File: javaFile(match[1]), Line: decimal(match[3]), BytecodeIndex: &index})
+		last.positions = append(last.positions, object.Position{Function: match[1], File: JavaFile(match[1]), Line: decimal(match[3]), BytecodeIndex: &index})
 	}
 }
 
-// javaFile is where Java's conventions put a method's source; the log does not say.
-func javaFile(method string) string {
+// JavaFile is where Java's conventions put a method's source; the log does not say.
+func JavaFile(method string) string {
 	class, _, _ := strings.Cut(method, "::")
 	class, _, _ = strings.Cut(class, "$")
 	return strings.ReplaceAll(class, ".", "/") + ".java"

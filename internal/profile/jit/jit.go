@@ -17,6 +17,8 @@ const maxLine = 1 << 20
 // Blob is one piece of generated code.
 type Blob struct {
 	Name string
+	// File is the source file, if the runtime says.
+	File string
 	// Tier is the compiler that made the code, in its runtime's words.
 	Tier        string
 	Interpreted bool

@@ -6,6 +6,9 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"strings"
+
+	"stepwatch/internal/profile/object"
 )
 
 // The layout is that of the kernel's tools/perf/Documentation/jitdump-specification.txt.
@@ -14,6 +17,7 @@ const (
 	dumpHeaderSize  = 40
 	dumpRecordStart = 16
 	dumpLoad        = 0
+	dumpLines       = 2
 	dumpLoadSize    = 40
 	maxDumpRecord   = 64 << 20
 )
@@ -21,7 +25,6 @@ const (
 var le = binary.LittleEndian
 
 // ReadDump reads a jitdump up to its end, or to where the runtime was cut off.
-// Its line records are passed over: .NET writes none, and Node 20's have garbled file names.
 func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 	in := bufio.NewReaderSize(source, 1<<16)
 	header, err := in.Peek(dumpHeaderSize)
@@ -29,7 +32,7 @@ func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 		return nil
 	}
 	var blobs []*Blob
-	var body []byte
+	var body, lines []byte
 	_, err = in.Discard(int(le.Uint32(header[8:])))
 	for err == nil {
 		var start [dumpRecordStart]byte
@@ -42,9 +45,13 @@ func ReadDump(source io.Reader, wanted Wanted) []*Blob {
 		if _, err = io.ReadFull(in, body); err != nil {
 			break
 		}
-		if le.Uint32(start[:]) == dumpLoad {
+		switch le.Uint32(start[:]) {
+		case dumpLines: // they come before their code
+			lines = append(lines[:0], body...)
+		case dumpLoad:
 			if blob := loadedBlob(body, wanted); blob != nil {
 				blob.Time = le.Uint64(start[8:])
+				blob.markV8Lines(lines)
 				blobs = append(blobs, blob)
 			}
 		}
@@ -67,4 +74,33 @@ func loadedBlob(body []byte, wanted Wanted) *Blob {
 		blob.Code = bytes.Clone(code[:size])
 	}
 	return blob
+}
+
+// markV8Lines reads a record of lines, which only V8 writes. Node 20 garbles the start of each
+// file name, zero bytes included, so an entry ends where the next address in the code begins.
+func (b *Blob) markV8Lines(record []byte) {
+	// V8 counts its addresses as if an ELF header came before the code.
+	const headerSize, entrySize, garbled, shift = 16, 16, 16, 0x40
+	if len(record) < headerSize || le.Uint64(record) != b.Start {
+		return
+	}
+	isEntry := func(data []byte) bool {
+		return len(data) > entrySize && le.Uint64(data)-shift-b.Start <= b.End-b.Start
+	}
+	for rest := record[headerSize:]; isEntry(rest); {
+		end := entrySize + 1
+		for end < len(rest) && (rest[end-1] != 0 || !isEntry(rest[end:])) {
+			end++
+		}
+		next := mark{until: b.End}
+		if end < len(rest) {
+			next.until = le.Uint64(rest[end:]) - shift
+		}
+		// Code that was inlined from another file gets no line, since that file's name is lost.
+		file := strings.TrimRight(string(rest[min(entrySize+garbled, end):end]), "\x00")
+		if strings.HasSuffix(b.File, file) {
+			next.positions = []object.Position{{Function: b.Name, File: b.File, Line: int(le.Uint32(rest[8:]))}}
+		}
+		b.marks, rest = append(b.marks, next), rest[end:]
+	}
 }

@@ -33,6 +33,7 @@ func (b *Blob) setName(label string) {
 	if rest, isPython := strings.CutPrefix(label, "py::"); isPython {
 		function, file, _ := strings.Cut(rest, ":")
 		b.Name, b.Tier, b.Interpreted = function+" ("+shortPath(file)+")", TierPython, true
+		b.File = file
 	} else if match := v8Name().FindStringSubmatch(label); match != nil {
 		b.setV8Name(match[1], match[2], match[3])
 	} else if match := dotnetName().FindStringSubmatch(label); match != nil {
@@ -45,10 +46,12 @@ func (b *Blob) setName(label string) {
 }
 
 func (b *Blob) setV8Name(marker, function, place string) {
+	file := place[:strings.LastIndexByte(place, ':')]
+	b.File = strings.TrimPrefix(file, "file://")
 	if function == "" { // only its line tells one anonymous function from another
 		function = "anonymous"
 	} else {
-		place = place[:strings.LastIndexByte(place, ':')]
+		place = file
 	}
 	b.Name = function + " (" + shortPath(place) + ")"
 	switch marker {

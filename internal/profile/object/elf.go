@@ -38,7 +38,8 @@ func (f *File) readELF(image io.ReaderAt, path string) error {
 	f.symbols = func() []symbol { return tidy(append(elfSymbols(program, debug()), f.stubs(program)...)) }
 	f.imports = func() map[uint64]string { return elfImports(program) }
 	f.debugInfo = func() *dwarf.Data { return elfDWARF(debug()) }
-	f.goTable = func() *gosym.Table { return elfGoTable(program) }
+	f.goTable = func() *gosym.Table { return goTable(goSection(program)) }
+	f.goFrames = func() *unwind.GoTable { return unwind.ParseGo(goSection(program)) }
 	if section := program.Section(".eh_frame"); section != nil {
 		f.unwinding = func() *unwind.Table { return unwind.Parse(content(program, ".eh_frame"), section.Addr) }
 	}
@@ -183,20 +184,28 @@ func elfDWARF(program *elf.File) *dwarf.Data {
 	return data
 }
 
-func elfGoTable(program *elf.File) *gosym.Table {
+// goSection gives the table of Go's functions, if there is one, and the address of the first.
+func goSection(program *elf.File) (table []byte, start uint64) {
 	text := program.Section(".text")
 	for _, name := range []string{".gopclntab", ".data.rel.ro.gopclntab"} {
-		if table := content(program, name); table != nil && text != nil {
-			return goTable(table, text.Addr)
+		table = append(table, content(program, name)...)
+	}
+	if table == nil || text == nil {
+		return nil, 0
+	}
+	symbols, _ := program.Symbols()
+	for _, entry := range symbols {
+		if entry.Name == "runtime.text" { // with cgo, C's start-up code comes before it
+			return table, entry.Value
 		}
 	}
-	return nil
+	return table, text.Addr
 }
 
 // goTable reads the table that Go's runtime keeps even in a stripped program.
 func goTable(table []byte, text uint64) *gosym.Table {
 	parsed, err := gosym.NewTable(nil, gosym.NewLineTable(table, text))
-	if err != nil {
+	if err != nil || table == nil {
 		return nil
 	}
 	return parsed

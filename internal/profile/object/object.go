@@ -34,6 +34,9 @@ type File struct {
 	debugInfo func() *dwarf.Data
 	goTable   func() *gosym.Table
 	unwinding func() *unwind.Table
+	goFrames  func() *unwind.GoTable
+	// units holds the compilation units that have been read.
+	units map[dwarf.Offset]*unit
 }
 
 type segment struct {
@@ -78,13 +81,15 @@ func Read(image io.ReaderAt, path string) (*File, error) {
 		imports:   func() map[uint64]string { return nil },
 		goTable:   func() *gosym.Table { return nil },
 		unwinding: func() *unwind.Table { return &unwind.Table{} },
+		goFrames:  func() *unwind.GoTable { return nil },
+		units:     map[dwarf.Offset]*unit{},
 	}
 	if file.readELF(image, path) != nil && file.readMachO(image) != nil && file.readPE(image) != nil {
 		return nil, fmt.Errorf("%s is not a program or library", path)
 	}
 	file.symbols, file.imports = sync.OnceValue(file.symbols), sync.OnceValue(file.imports)
 	file.debugInfo, file.goTable = sync.OnceValue(file.debugInfo), sync.OnceValue(file.goTable)
-	file.unwinding = sync.OnceValue(file.unwinding)
+	file.unwinding, file.goFrames = sync.OnceValue(file.unwinding), sync.OnceValue(file.goFrames)
 	return file, nil
 }
 
@@ -133,6 +138,11 @@ func (f *File) Code(start, end uint64) []byte {
 func (f *File) Rule(address uint64) unwind.Rule {
 	if s := f.symbolAt(address); s != nil && strings.HasSuffix(s.name, stubSuffix) {
 		return unwind.FixedFrame(0)
+	}
+	if table := f.goFrames(); table != nil {
+		if rule, found := table.Rule(address); found {
+			return rule
+		}
 	}
 	return f.unwinding().Rule(address)
 }

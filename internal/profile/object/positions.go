@@ -34,11 +34,24 @@ type inlined struct {
 	line   int
 }
 
+// unit is a compilation unit, read once for all of its functions.
+type unit struct {
+	rows  []lineRow
+	files []*dwarf.LineFile
+	// outer lists the functions that are quick to find, and all lists those inside types and other functions too.
+	outer, all func() []subprogram
+}
+
+type subprogram struct {
+	ranges [][2]uint64
+	offset dwarf.Offset
+}
+
 // Locator reads the debug information of one function. Without any, the result finds nothing.
 func (f *File) Locator(function Function) Locator {
 	name := Demangle(function.Name)
 	if data := f.debugInfo(); data != nil {
-		if locator := dwarfLocator(data, function, name); locator != nil {
+		if locator := f.dwarfLocator(data, function, name); locator != nil {
 			return locator
 		}
 	}
@@ -52,17 +65,32 @@ func (f *File) Locator(function Function) Locator {
 	}
 }
 
-func dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
-	unit, err := data.Reader().SeekPC(function.Start)
+func (f *File) unitAt(data *dwarf.Data, address uint64) *unit {
+	entry, err := data.Reader().SeekPC(address)
 	if err != nil {
 		return nil
 	}
-	lines, err := data.LineReader(unit)
+	if known := f.units[entry.Offset]; known != nil {
+		return known
+	}
+	lines, err := data.LineReader(entry)
 	if err != nil || lines == nil {
 		return nil
 	}
-	rows := lineRows(lines, function)
-	calls := inlinedCalls(data, unit.Offset, lines.Files(), function.Start)
+	read := &unit{rows: lineRows(lines)}
+	read.files = lines.Files()
+	read.outer = sync.OnceValue(func() []subprogram { return subprograms(data, entry.Offset, true) })
+	read.all = sync.OnceValue(func() []subprogram { return subprograms(data, entry.Offset, false) })
+	f.units[entry.Offset] = read
+	return read
+}
+
+func (f *File) dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
+	within := f.unitAt(data, function.Start)
+	if within == nil {
+		return nil
+	}
+	rows, calls := within.rows, within.inlinedCalls(data, function.Start)
 	return func(address uint64) []Position {
 		i := sort.Search(len(rows), func(i int) bool { return rows[i].start > address }) - 1
 		if i < 0 || address >= rows[i].end {
@@ -80,12 +108,15 @@ func dwarfLocator(data *dwarf.Data, function Function, name string) Locator {
 	}
 }
 
-// lineRows keeps the rows that cover some of a function.
-func lineRows(lines *dwarf.LineReader, function Function) []lineRow {
+// lineRows leaves out the code that the linker dropped, whose rows start at address 0.
+func lineRows(lines *dwarf.LineReader) []lineRow {
 	var rows []lineRow
 	var entry dwarf.LineEntry
+	dropped := false
 	for last := (dwarf.LineEntry{EndSequence: true}); lines.Next(&entry) == nil; last = entry {
-		if !last.EndSequence && last.File != nil && last.Address < entry.Address && last.Address < function.End && entry.Address > function.Start {
+		if last.EndSequence {
+			dropped = entry.Address == 0
+		} else if !dropped && last.File != nil && last.Address < entry.Address {
 			rows = append(rows, lineRow{last.Address, entry.Address, last.File.Name, last.Line})
 		}
 	}
@@ -93,18 +124,19 @@ func lineRows(lines *dwarf.LineReader, function Function) []lineRow {
 	return rows
 }
 
-// seekFunction moves a reader to the entry of the function at an address. The quick way passes
-// over types and other functions, which is where compilers put some lambdas and methods.
-func seekFunction(data *dwarf.Data, entries *dwarf.Reader, unit dwarf.Offset, address uint64, quick bool) *dwarf.Entry {
+// subprograms lists a unit's functions. The quick way passes over types and
+// other functions, which is where compilers put some lambdas and methods.
+func subprograms(data *dwarf.Data, unit dwarf.Offset, quick bool) (found []subprogram) {
+	entries := data.Reader()
 	entries.Seek(unit)
 	for {
 		entry, err := entries.Next()
 		if err != nil || entry == nil || entry.Tag == dwarf.TagCompileUnit && entry.Offset != unit {
-			return nil
+			return found
 		}
 		if entry.Tag == dwarf.TagSubprogram {
-			if ranges, _ := data.Ranges(entry); covers(ranges, address) {
-				return entry
+			if ranges, _ := data.Ranges(entry); len(ranges) > 0 && ranges[0][0] != 0 {
+				found = append(found, subprogram{ranges, entry.Offset})
 			}
 		}
 		if quick && entry.Offset != unit && entry.Tag != dwarf.TagNamespace {
@@ -113,13 +145,24 @@ func seekFunction(data *dwarf.Data, entries *dwarf.Reader, unit dwarf.Offset, ad
 	}
 }
 
-// inlinedCalls lists what was inlined into the function at an address, outer calls before inner ones.
-func inlinedCalls(data *dwarf.Data, unit dwarf.Offset, files []*dwarf.LineFile, address uint64) (calls []inlined) {
-	entries := data.Reader()
-	function := seekFunction(data, entries, unit, address, true)
-	if function == nil {
-		function = seekFunction(data, entries, unit, address, false)
+// seek moves a reader past the entry of the function at an address, and returns that entry or nil.
+func (u *unit) seek(entries *dwarf.Reader, address uint64) *dwarf.Entry {
+	for _, list := range []func() []subprogram{u.outer, u.all} {
+		for _, function := range list() {
+			if covers(function.ranges, address) {
+				entries.Seek(function.offset)
+				entry, _ := entries.Next()
+				return entry
+			}
+		}
 	}
+	return nil
+}
+
+// inlinedCalls lists what was inlined into the function at an address, outer calls before inner ones.
+func (u *unit) inlinedCalls(data *dwarf.Data, address uint64) (calls []inlined) {
+	entries, files := data.Reader(), u.files
+	function := u.seek(entries, address)
 	for depth := 1; function != nil && function.Children && depth > 0; {
 		entry, err := entries.Next()
 		switch {

@@ -124,9 +124,12 @@ func (p Plan) directAttributes() unix.PerfEventAttr {
 	attr.Sample, attr.Clockid = uint64(p.Frequency), unix.CLOCK_MONOTONIC
 	attr.Bits |= unix.PerfBitInherit | unix.PerfBitEnableOnExec | unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitComm |
 		unix.PerfBitCommExec | unix.PerfBitTask | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID
-	if p.CopyStack {
+	if p.CopyStack || p.CopyTop {
 		attr.Sample_type |= unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER
-		attr.Sample_regs_user, attr.Sample_stack_user = bpSPAndIP, stackCopy
+		attr.Sample_regs_user, attr.Sample_stack_user = bpSPAndIP, stackTop
+	}
+	if p.CopyStack {
+		attr.Sample_stack_user = stackCopy
 		attr.Bits |= unix.PerfBitExcludeCallchainUser
 	}
 	return attr
@@ -181,4 +184,11 @@ func (r ring) drain(sink io.Writer) {
 		tail += uint64(len(piece))
 	}
 	atomic.StoreUint64(&control.Data_tail, head)
+}
+
+// Now is the time on the clock that samples carry.
+func Now() uint64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // that clock is always there
+	return uint64(now.Nano())
 }

@@ -21,7 +21,9 @@ const (
 	DefaultFrequency = 2999
 	// stackCopy is perf's own default; deeper stacks lose their outermost frames.
 	stackCopy = 8192
-	logName   = "perf.log"
+	// stackTop holds the return address of a function that has not made its frame.
+	stackTop = 64
+	logName  = "perf.log"
 
 	cycles = "cycles"
 	clock  = "cpu-clock"
@@ -81,6 +83,9 @@ type Request struct {
 	Frequency int
 	// CopyStack takes a copy of the stack with each sample, for code without frame pointers.
 	CopyStack bool
+	// CopyTop takes the top of the stack besides the frame pointers' chain, for functions that make no frame.
+	// perf has no such mode, so this is done only for the events that can be sampled without it.
+	CopyTop bool
 	// Confined says that perf will run in a sandbox, without our privileges.
 	Confined bool
 }
@@ -109,6 +114,9 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 	default:
 		plan.Event = clock
 		notes = append(notes, "This machine has no hardware counters, so the CPU clock was sampled. A sample tends to land on the instruction after the slow one.")
+	}
+	if _, common := commonEvent(plan.Event); common && plan.CopyTop {
+		plan.access.Perf = ""
 	}
 	if request.Confined {
 		notes = append(notes, "Time in the kernel is left out, since a sandbox may not sample it.")

@@ -20,3 +20,6 @@ func (Plan) ringPages() int { return 0 }
 func (Plan) Run(*exec.Cmd, string, io.Writer, func(io.Reader) error) (failure, err error) {
 	return nil, errNotLinux
 }
+
+// Now is of no use here, since there are no samples.
+func Now() uint64 { return 0 }

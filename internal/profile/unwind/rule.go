@@ -119,6 +119,11 @@ func NewWalker(ip, sp, bp uint64, stack []byte) Walker {
 	return Walker{IP: ip, sp: sp, bp: bp, top: sp, stack: stack}
 }
 
+// HasFrame reports whether the frame pointer is that of the current function, and not still its caller's.
+func (w *Walker) HasFrame(rule Rule) bool {
+	return rule.base == registerBP || w.bp == w.sp+uint64(rule.offset)-2*wordSize
+}
+
 // Step moves to the caller, and reports whether there is one within the copy.
 func (w *Walker) Step(rule Rule) bool {
 	frame := w.sp + uint64(rule.offset)

@@ -1,0 +1,220 @@
+package profile
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"stepwatch/internal/profile/patch"
+)
+
+const (
+	// directPart is how much of a function's gain must lie on changed lines for these to carry it.
+	directPart = 0.4
+	// unevenPart is how much of a function's gain must exceed what running it more often would give.
+	unevenPart = 0.25
+	// maxOutward bounds the search for a changed caller.
+	maxOutward = 4
+)
+
+// suspect is a changed function, charged with all the unchanged code that it calls.
+type suspect struct {
+	name string
+	gain float64
+	// gains has the gain of each of its places, and hunks all that change it.
+	gains map[place]float64
+	hunks []*patch.Hunk
+	// direct says that changed lines carry the gain. uneven says that some lines grew more
+	// than others, which is not so when a function is merely called more often.
+	direct, uneven bool
+}
+
+// inquiry looks for the hunk that caused a change in cost.
+type inquiry struct {
+	pair
+	*repository
+	// hunks has, for each side and frame, the hunks that change the frame's function.
+	hunks map[*side][][]*patch.Hunk
+}
+
+func newInquiry(sides pair, r *repository) *inquiry {
+	q := &inquiry{pair: sides, repository: r, hunks: map[*side][][]*patch.Hunk{}}
+	for _, s := range []*side{q.before, q.after} {
+		q.hunks[s] = make([][]*patch.Hunk, len(s.places))
+		for id, at := range s.places {
+			if s.own[id] {
+				q.hunks[s][id] = r.hunksIn(s.stacks.Frames[id].Name, at)
+			}
+		}
+	}
+	return q
+}
+
+// guilty returns the changed function that leads to the change in cost, or nil. That is the innermost one
+// that gained, unless it only runs more often and the changed line of a caller carries the gain.
+func (q *inquiry) guilty() *suspect {
+	cleared := map[string]bool{}
+	first := q.leading(cleared)
+	for inner := first; inner != nil && !inner.uneven && len(cleared) < maxOutward; {
+		cleared[inner.name] = true
+		inner = q.leading(cleared)
+		if inner != nil && inner.direct && (!first.direct || len(q.hunkOf(inner).Removed) == 0) {
+			return inner
+		}
+	}
+	return first
+}
+
+// leading is the suspect that gained most, preferring one whose own work changed.
+func (q *inquiry) leading(cleared map[string]bool) (best *suspect) {
+	changed := pair{before: q.byChange(q.before, q.after, cleared), after: q.byChange(q.after, q.before, cleared)}
+	for _, name := range changed.functions() {
+		base, head := changed.before.of(name), changed.after.of(name)
+		if !q.leads(base.share, head.share) {
+			continue
+		}
+		next := q.examine(name, base, head)
+		if best == nil || next.uneven && !best.uneven || next.uneven == best.uneven && next.gain > best.gain {
+			best = next
+		}
+	}
+	return best
+}
+
+// byChange gives a copy of a side in which each stack is charged to its innermost changed function.
+// Code that only this side has counts for the changed line that calls it, so that moving code costs nothing.
+func (q *inquiry) byChange(s, other *side, cleared map[string]bool) *side {
+	shared, charged := other.names(), *s
+	charged.accounts, _ = s.stacks.accounts(s.Total, func(frame, outer int32) bool {
+		name := s.stacks.Frames[frame].Name
+		if len(q.hunks[s][frame]) == 0 || cleared[name] {
+			return false
+		}
+		return shared[name] || s.places[frame].hunk == nil || outer < 0 || s.places[outer].hunk == nil
+	})
+	return &charged
+}
+
+func (q *inquiry) examine(name string, base, head *account) *suspect {
+	found := &suspect{name: name, gains: map[place]float64{}}
+	found.gain, _ = q.gain(base.share, head.share)
+	type work struct {
+		place
+		callee string
+	}
+	shares := map[work][2]float64{}
+	for i, s := range []*side{q.before, q.after} {
+		for at, share := range []*account{base, head}[i].calls {
+			key := work{s.places[at.frame], at.callee}
+			if key.hunk != nil {
+				key.line = key.hunk.HeadStart
+			}
+			both := shares[key]
+			both[i] += share
+			shares[key] = both
+			found.addHunks(q.hunks[s][at.frame])
+		}
+	}
+	// Were the function only run more or less often, all of its lines would change by one factor.
+	factor := head.share * q.headCost / (base.share * q.before.cost)
+	scaleBase, scaleHead := max(factor, 1), max(1/factor, 1)
+	var onHunks, excess float64
+	for key, both := range shares {
+		gain, _ := q.gain(both[0], both[1])
+		found.gains[key.place] += gain
+		if key.hunk != nil && !key.hunk.Cosmetic() {
+			onHunks += gain
+		}
+		beyond, _ := q.gain(both[0]*scaleBase, both[1]*scaleHead)
+		noise := scaleBase*scaleBase*q.before.variance(both[0]) + scaleHead*scaleHead*q.after.variance(both[1])
+		excess += max(beyond-2*math.Sqrt(noise), 0)
+	}
+	found.direct = onHunks >= directPart*found.gain
+	found.uneven = excess >= unevenPart*found.gain || found.direct && math.IsInf(scaleBase+scaleHead, 0)
+	return found
+}
+
+func (s *suspect) addHunks(hunks []*patch.Hunk) {
+	for _, hunk := range hunks {
+		if !slices.Contains(s.hunks, hunk) {
+			s.hunks = append(s.hunks, hunk)
+		}
+	}
+}
+
+// hunkOf picks among a suspect's hunks: the one that carries its gain, or else the one that has
+// most names in common with the line that does, or else the nearest to that line, best above it.
+func (q *inquiry) hunkOf(s *suspect) *patch.Hunk {
+	var costliest place
+	most := math.Inf(-1)
+	for at, gain := range s.gains {
+		if (at.hunk != nil && !at.hunk.Cosmetic()) == s.direct && (gain > most || gain == most && at.line < costliest.line) {
+			costliest, most = at, gain
+		}
+	}
+	if s.direct {
+		return costliest.hunk
+	}
+	used := patch.Identifiers(q.source(costliest.file).Line(costliest.line))
+	hunks := slices.Clone(s.hunks)
+	hottestFirst(hunks, func(h *patch.Hunk) (float64, string) {
+		const below = 3 // how much further away a later line seems
+		distance := max(costliest.line-h.HeadStart, below*(h.HeadStart-costliest.line))
+		score := 1 / float64(2+distance)
+		for _, name := range patch.Identifiers(slices.Concat(h.Removed, h.Added)...) {
+			if len(name) > len("for") && slices.Contains(used, name) {
+				return score + 1, h.File.HeadPath
+			}
+		}
+		return score, h.File.HeadPath
+	})
+	return hunks[0]
+}
+
+// declarationIn finds a changed constant, variable or type that a function uses, best on the line that gained most.
+func (q *inquiry) declarationIn(function string) (found *Cause, onCostliestLine bool) {
+	at := q.costliestPlace(function)
+	used := patch.Identifiers(q.source(at.file).Text(q.extent(function, at))...)
+	onLine := patch.Identifiers(q.source(at.file).Line(at.line))
+	for _, file := range q.Diff {
+		if !sameLanguage(file.HeadPath, at.file) {
+			continue
+		}
+		for _, hunk := range file.Hunks {
+			declared := q.source(file.HeadPath).Redeclared(hunk)
+			for _, name := range slices.Sorted(maps.Keys(declared)) {
+				if !hunk.Cosmetic() && slices.Contains(used, name) && (found == nil || slices.Contains(onLine, name)) {
+					found = q.newCause(function, hunk)
+					found.Declares, found.Line = name, declared[name]
+					onCostliestLine = slices.Contains(onLine, name)
+				}
+			}
+		}
+	}
+	return found, onCostliestLine
+}
+
+// trace finds the cause of the change, given the function in which most of it is spent, if there is one.
+func (q *inquiry) trace(top string, waiting bool) *Cause {
+	found := q.guilty()
+	if waiting && (found == nil || !found.uneven || !found.direct) {
+		return nil // the waiting is spread evenly over all that ran
+	}
+	if found == nil && top != "" {
+		// What a function's callers lose with its inlining is not in its own stacks.
+		found = q.examine(top, q.before.of(top), q.after.of(top))
+	}
+	if found != nil && len(found.hunks) == 0 {
+		found = nil
+	}
+	if top != "" && (found == nil || !found.direct || found.name != top) {
+		cause, onCostliestLine := q.declarationIn(top)
+		if cause != nil && (found == nil || onCostliestLine || !found.direct && found.name != top) {
+			return cause
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return q.newCause(found.name, q.hunkOf(found))
+}
