@@ -146,6 +146,15 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 	return d
 }
 
+// Brief is a copy for storing beside other results: without the stacks, the code and the lesser functions.
+func (d *Difference) Brief() *Difference {
+	const keptFunctions = 10
+	brief := *d
+	brief.Functions = d.Functions[:min(len(d.Functions), keptFunctions)]
+	brief.Lines, brief.Code, brief.Stacks, brief.BaseSelf = nil, nil, Stacks{}, nil
+	return &brief
+}
+
 func newDifference(base, head *Profile) *Difference {
 	d := &Difference{
 		Title: head.Title, Resource: head.Resource, Event: head.Event,

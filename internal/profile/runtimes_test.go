@@ -213,7 +213,7 @@ func TestMemoryInEachRuntime(t *testing.T) {
 	}{
 		{"grow.py", "def grow():\n    return [str(i) for i in range(50000)]\nkept = grow()\n", EventPeak,
 			nil, []string{"python3", "grow.py"}, "grow (grow.py)", "grow.py:2"},
-		{"grow.js", "function grow(n) {\n  return new Array(n).fill(1);\n}\nfor (let i = 0; i < 200; i++) grow(5000);\n", EventBytes,
+		{"grow.js", "function grow(n) {\n  return new Array(n).fill(1);\n}\nfor (let i = 0; i < 200; i++) grow(5000);\nexports.grow = grow;\n", EventBytes,
 			nil, []string{"node", "grow.js"}, "grow (grow.js)", "grow.js:1"},
 		{"Grow.java", "class Grow {\n  static byte[] kept;\n  static void grow() { kept = new byte[4096]; }\n" +
 			"  public static void main(String[] a) { for (int i = 0; i < 500000; i++) grow(); }\n}\n", EventBytes,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/config"
 	"stepwatch/internal/document"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
@@ -54,10 +55,12 @@ func explanationHeading(d *profile.Difference) document.Heading {
 	return document.Heading{Level: 1, Text: document.Join(differenceTopic(d), document.Code(d.Title))}
 }
 
-// Causes is the shortest form of some explanations: each finding with its hunk, and the functions folded away.
-func Causes(explanations []measure.Explanation) (blocks []document.Block) {
-	for _, explanation := range explanations {
-		d := explanation.Difference
+// Causes is the shortest form of some differences: each finding with its hunk, and the functions folded away.
+// They may come from a file that measured code wrote, so their links are made from the settings and the head alone.
+func Causes(settings *config.Config, head string, differences []profile.Difference) (blocks []document.Block) {
+	for _, given := range differences {
+		d := &given
+		d.Address, d.HeadCommit.Hash = forgePage(settings, ""), head
 		blocks = append(blocks, explanationHeading(d))
 		blocks = append(blocks, finding(d)...)
 		blocks = append(blocks, document.Details{Summary: document.Plain("By function"), Blocks: byFunction(d, summaryFunctions, nil)})

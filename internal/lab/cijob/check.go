@@ -11,11 +11,13 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/config"
 	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/policy"
+	"stepwatch/internal/profile"
 	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 )
@@ -28,6 +30,8 @@ type Check struct {
 	Machine     job.Machine      `json:"machine"`
 	Comparison  *measure.Outcome `json:"comparison,omitempty"`
 	Failure     *job.Failure     `json:"failure,omitempty"`
+	// Causes explains the largest regressions.
+	Causes []profile.Difference `json:"causes,omitempty"`
 }
 
 // Compare measures a pull request at the commit that started the job.
@@ -41,11 +45,16 @@ func (j *Job) Compare(ctx context.Context, number int, head string) (*Check, err
 		return nil, err
 	}
 	spec.MergeBase, spec.Source.Refs = true, []string{pull.Ref}
+	spec.ExplainRegressions = true
 	outcome, err := j.execute(ctx, "pull-request", spec)
 	if err != nil {
 		return nil, err
 	}
-	return &Check{number, spec.Head, outcome.Machine, outcome.Comparison, outcome.Failure}, nil
+	check := &Check{number, spec.Head, outcome.Machine, outcome.Comparison, outcome.Failure, nil}
+	for _, profiled := range outcome.Profiles {
+		check.Causes = append(check.Causes, *profiled.Difference.Brief())
+	}
+	return check, nil
 }
 
 // Judgement is a check as people see it.
@@ -71,7 +80,7 @@ func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
 	if check.Failure != nil || check.Comparison == nil {
 		judgement.unmeasured(cmp.Or(check.Failure, &job.Failure{Message: "there is no result"}))
 	} else {
-		judgement.measured(policy.Of(j.Settings), label, pull.HasLabel(label))
+		judgement.measured(j.Settings, label, pull.HasLabel(label))
 	}
 	judgement.Status.Name, judgement.Status.URL = j.checkName(), j.URL
 	judgement.Status.State = states[judgement.Decision.Status]
@@ -89,11 +98,11 @@ func (j *Judgement) unmeasured(failure *job.Failure) {
 	j.Document.Add(document.Listing{Content: failure.Output})
 }
 
-func (j *Judgement) measured(rules policy.Policy, label string, accepted bool) {
+func (j *Judgement) measured(settings *config.Config, label string, accepted bool) {
 	outcome := j.check.Comparison
 	evidence := outcome.Evidence()
 	evidence.Accepted = accepted
-	j.Decision = rules.Gate(policy.OnRegression, evidence)
+	j.Decision = policy.Of(settings).Gate(policy.OnRegression, evidence)
 	j.Document.Add(document.Paragraph{Text: report.ComparisonHeadline(outcome)})
 	j.Document.Add(report.Refusal(j.Decision)...)
 	j.Status.Description = describe(j.Decision, &outcome.Result)
@@ -109,6 +118,7 @@ func (j *Judgement) measured(rules policy.Policy, label string, accepted bool) {
 			" may settle it. The label ", document.Code(label), " accepts it unjudged."))
 	}
 	j.Document.Add(report.ComparisonBlocks(&outcome.Result)...)
+	j.Document.Add(report.Causes(settings, j.check.Head, j.check.Causes)...)
 	j.Document.Add(document.Say("Paired with its merge base on ", document.Code(j.check.Machine.String()), "."))
 }
 

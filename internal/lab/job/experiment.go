@@ -59,9 +59,7 @@ func (x *execution) compare(ctx context.Context, workload measure.Workload) (err
 		Inspect: func(ctx context.Context, base, head *measure.Built, compared *measure.Outcome) error {
 			x.attachBuild(ctx, BaseBuildName, base)
 			x.attachBuild(ctx, HeadBuildName, head)
-			if x.spec.Profiler {
-				x.explain(ctx, base, head, compared)
-			}
+			x.explain(ctx, base, head, compared)
 			return nil
 		},
 	})

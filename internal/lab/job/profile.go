@@ -20,24 +20,33 @@ func orDefault(choices []string) []string {
 	return choices
 }
 
-// explain profiles both sides. If it cannot, the comparison still stands.
+// explain profiles both sides, if the job asks for that. If it cannot, the comparison still stands.
 func (x *execution) explain(ctx context.Context, base, head *measure.Built, compared *measure.Outcome) {
-	x.attachEvents(ctx)
-	for _, event := range orDefault(x.spec.Events) {
-		explanations, err := measure.Explain(ctx, base, head, compared, profile.Options{Event: event})
-		if err != nil {
-			x.warn("there is no profile: %v", err)
+	switch {
+	case x.spec.Profiler:
+		x.attachEvents(ctx)
+		for _, event := range orDefault(x.spec.Events) {
+			x.attachExplanations(measure.Explain(ctx, base, head, compared, profile.Options{Event: event}))
 		}
-		for _, explanation := range explanations {
-			var page bytes.Buffer
-			if err := report.WriteDifferencePage(&page, explanation.Difference); err != nil {
-				x.warn("there is no profile of %s: %v", explanation.Benchmark, err)
-				continue
-			}
-			assembly := report.ProfileDifference(explanation.Difference).Text(false) +
-				"\nHEAD\n\n" + report.Profile(explanation.HeadProfile).Text(false) + "\nBASE\n\n" + report.Profile(explanation.BaseProfile).Text(false)
-			x.attachProfile(Profiled{Benchmark: explanation.Benchmark, Difference: explanation.Difference}, page.Bytes(), assembly)
+	case x.spec.ExplainRegressions:
+		x.attachExplanations(measure.ExplainRegressions(ctx, base, head, compared))
+	}
+}
+
+func (x *execution) attachExplanations(explanations []measure.Explanation, err error) {
+	if err != nil {
+		x.warn("there is no profile: %v", err)
+	}
+	for _, explanation := range explanations {
+		var page bytes.Buffer
+		if err := report.WriteDifferencePage(&page, explanation.Difference); err != nil {
+			x.warn("there is no profile of %s: %v", explanation.Benchmark, err)
+			continue
 		}
+		assembly := report.ProfileDifference(explanation.Difference).Text(false) +
+			"\nHEAD\n\n" + report.Profile(explanation.HeadProfile).Text(false) +
+			"\nBASE\n\n" + report.Profile(explanation.BaseProfile).Text(false)
+		x.attachProfile(Profiled{Benchmark: explanation.Benchmark, Difference: explanation.Difference}, page.Bytes(), assembly)
 	}
 }
 

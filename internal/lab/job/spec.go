@@ -77,6 +77,8 @@ type Spec struct {
 	// Profiler adds a profile of both sides to a Compare. Events are the events to sample.
 	Profiler bool     `json:"profiler,omitempty"`
 	Events   []string `json:"events,omitempty"`
+	// ExplainRegressions adds those profiles only for what regressed.
+	ExplainRegressions bool `json:"explain_regressions,omitempty"`
 
 	Policy policy.Policy `json:"policy,omitzero"`
 	// Threshold is all the policy that a job stored by an earlier release has; zero meant the default.

@@ -7,8 +7,12 @@ const { threadId } = require("node:worker_threads");
 
 const BYTES_FOR_SAMPLE = 1024;
 
+/** @type {Map<string, string>} for the scripts that have ended and been collected, whose lines are lost */
+const scripts = new Map();
+
 /** @param {inspector.Runtime.CallFrame} frame */
-function label({ functionName, url, lineNumber }) {
+function label({ functionName, scriptId, lineNumber }) {
+  const url = scripts.get(scriptId) ?? "";
   const name = functionName || "anonymous";
   const file = url.startsWith("file:") ? fileURLToPath(url) : url;
   return (file ? `${name} (${file}:${lineNumber + 1})` : name).replace(/[;\n]/g, " ");
@@ -27,7 +31,7 @@ function fold(node, callers) {
 
 const session = new inspector.Session();
 session.connect();
-// The debugger keeps finished scripts alive; their functions would lose their files and lines otherwise.
+session.on("Debugger.scriptParsed", ({ params }) => scripts.set(params.scriptId, params.url));
 session.post("Debugger.enable");
 session.post("Debugger.setSkipAllPauses", { skip: true });
 session.post("HeapProfiler.startSampling", {

@@ -53,7 +53,9 @@ func (s Source) Text(e Extent) []string { return s[min(max(e.First, 1)-1, len(s)
 func (s Source) Function(name string, line int) Extent {
 	header := regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(name) + `\s*([(<\[]|[=:].*(=>|function))`)
 	if line == 0 {
-		line = 1 + slices.IndexFunc(s, func(text string) bool { return strings.Contains(text, "def "+name+"(") })
+		line = 1 + slices.IndexFunc(s, func(text string) bool {
+			return strings.Contains(text, "def "+name+"(") || strings.Contains(text, "function "+name+"(")
+		})
 	}
 	found := Extent{line, line}
 	// The outermost match is the function; one further in is a call of itself.
