@@ -28,6 +28,7 @@ import (
 	"stepwatch/bench/internal/synthetic"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/measure/process"
+	"stepwatch/internal/policy"
 )
 
 var (
@@ -127,7 +128,7 @@ func recent(string) error {
 	for _, runs := range []int{100, 200} {
 		history := synthetic.History(5000 / *shrink, runs)
 		start := time.Now()
-		detect.Detect(history, detect.Options{})
+		detect.Detect(history, policy.Policy{})
 		markdown.Row(fmt.Sprintf("%d × %d", len(history.Series), runs), time.Since(start).Round(time.Millisecond).String())
 	}
 	return nil

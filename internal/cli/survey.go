@@ -10,9 +10,9 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
-	"stepwatch/internal/detect"
 	"stepwatch/internal/format"
 	"stepwatch/internal/lab"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
@@ -64,7 +64,7 @@ func (o *surveyOptions) detect(cmd *cobra.Command, a *app, args []string) ([]*re
 		linkToOrigin(cmd.Context(), settings, history.Runs...)
 	}
 	defer a.busy("looking for changes")()
-	o.survey.Options, o.survey.Dir = detect.OptionsFrom(settings.Detect), cmp.Or(settings.Dir, ".")
+	o.survey.Policy, o.survey.Dir = policy.Of(settings), cmp.Or(settings.Dir, ".")
 	detections, err := o.survey.Detect(cmd.Context(), histories)
 	return detections, settings, err
 }

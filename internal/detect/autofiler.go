@@ -10,11 +10,10 @@ import (
 
 // These figures are those in the reports of .NET's performance auto-filer.
 const (
-	autofilerThreshold = 0.05
-	autofilerAlpha     = 0.05
-	baselineRuns       = 299
-	testRuns           = 10
-	checkPoints        = 3
+	autofilerAlpha = 0.05
+	baselineRuns   = 299
+	testRuns       = 10
+	checkPoints    = 3
 )
 
 // Its reports name these rules without figures, so they are stepwatch's choice.
@@ -111,9 +110,9 @@ func (t *trial) apply(track *track) {
 	if t.testMean < t.baseMean {
 		sign, side = -1, "below"
 	}
-	show, least := track.series.Unit.Format, percent(track.threshold)
+	show, least := track.series.Unit.Format, percent(track.rule.Threshold)
 	beyond := func(value, baseline float64) bool {
-		return sign*(value-baseline) > track.threshold*math.Abs(baseline)
+		return sign*(value-baseline) > track.rule.Threshold*math.Abs(baseline)
 	}
 	baseline, compare := t.base[len(t.base)-1], t.test[0]
 	floor, tiny := "", false
@@ -137,10 +136,10 @@ func (t *trial) apply(track *track) {
 			fmt.Sprintf("The compare must be %s %s the mean of the %s before it, %s.", least, side, runCount(len(window)), show(stats.Mean(window)))},
 		{"IsChangePoint", t.changePoint,
 			fmt.Sprintf("%s change point falls in the window of %s under test.", lies, runCount(len(t.test)))},
-		{name + "StdDev", t.statistic() > t.critical() && t.relativeChange() > track.threshold,
+		{name + "StdDev", t.statistic() > t.critical() && t.relativeChange() > track.rule.Threshold,
 			fmt.Sprintf("T = |%s - %s| / sqrt(%s/%d + %s/%d) = %s must exceed %.12g, and the relative change, %s, must exceed %g.",
 				digits(t.baseMean), digits(t.testMean), digits(t.baseVariance), t.baseCount, digits(t.testVariance), t.testCount,
-				digits(t.statistic()), t.critical(), digits(t.relativeChange()), track.threshold)},
+				digits(t.statistic()), t.critical(), digits(t.relativeChange()), track.rule.Threshold)},
 	}
 }
 

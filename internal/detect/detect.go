@@ -11,24 +11,30 @@ import (
 	"sync/atomic"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 // Detect finds the changes in a settled history. Benchmarks are evidence for
 // one another, so pass the whole suite and filter the result.
-func Detect(history *bench.History, options Options) *Result {
+func Detect(history *bench.History, p policy.Policy) *Result {
 	tracks, cores := make([]*track, len(history.Series)), runtime.GOMAXPROCS(0)
 	inParallel(cores, len(tracks), func(i int) {
 		series := &history.Series[i]
-		tracks[i] = newTrack(i, series, options.ThresholdFor(series.Key))
+		tracks[i] = newTrack(i, series, p.For(series.Key))
 	})
 	// From here on, nothing depends on the order in which the series came.
 	slices.SortStableFunc(tracks, func(a, b *track) int {
 		x, y := a.series.Key, b.series.Key
 		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
 	})
-	findSteps(history, tracks, options)
-	if options.Rules.Autofiler {
+	findSteps(history, tracks, p)
+	if p.Rules.Autofiler {
 		inParallel(cores, len(tracks), func(i int) { tracks[i].applyAutofiler() })
+	}
+	for _, t := range tracks {
+		if t.rule.Ignore {
+			t.steps = nil
+		}
 	}
 	return assemble(history, tracks)
 }

@@ -9,6 +9,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/policy"
 )
 
 func shiftingMix(run int) float64 { return 0.15 + 0.7*float64(index(run >= 60)) }
@@ -217,7 +218,7 @@ func TestRestlessSuiteKeepsWhatIsObvious(t *testing.T) {
 	if !result.Groups[0].SuiteWide {
 		t.Error("every series moved at run 50, but its group is not suite-wide")
 	}
-	if text := strings.Join(Explain(s.History, result, 2, Options{}), " "); !strings.Contains(text, "does not stand out") {
+	if text := strings.Join(Explain(s.History, result, 2, policy.Policy{}), " "); !strings.Contains(text, "does not stand out") {
 		t.Errorf("explanation: %s", text)
 	}
 }
@@ -269,7 +270,7 @@ func TestThresholds(t *testing.T) {
 	share := func(fraction float64) config.Percent { return config.Percent{Fraction: fraction, Given: true} }
 	s := newSuite(1, 4, 100, 0.001).step(20, 1.01, 0).step(40, 1.05, 1).step(60, 1.05, 2).step(80, 1.05, 3)
 	s.Series[3].Metric = bench.MetricCPUTime
-	expectChanges(t, Detect(s.History, Options{Threshold: share(0.005), Overrides: []config.Override{
+	expectChanges(t, Detect(s.History, policy.Policy{Threshold: share(0.005), Overrides: []config.Override{
 		{Benchmark: regexp.MustCompile("B000[12]"), Threshold: share(0.1)},
 		{Benchmark: regexp.MustCompile("2$"), Metric: bench.MetricTime, Threshold: share(0.03)},
 		{Metric: bench.MetricCPUTime, Threshold: share(0.2)},

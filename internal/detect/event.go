@@ -156,7 +156,7 @@ func (w *window) accept(e *event, where place) {
 		confidence := together * b.chance
 		if h := e.account; h.reach == wholeSuite && math.Abs(b.size) < 2*math.Abs(h.size) {
 			// A step of the whole suite is above the threshold for all or for none.
-			confidence *= chanceAbove(math.Abs(h.size)-l.track.floor(), math.Sqrt(h.sizeVariance))
+			confidence *= chanceAbove(math.Abs(h.size)-l.track.rule.LeastSize(), math.Sqrt(h.sizeVariance))
 		}
 		// A plain step stands whether or not others share it, and wherever exactly it is.
 		ownChance := e.rival.belief(&m).chance

@@ -24,10 +24,10 @@ func (t *track) isExact() bool {
 	}
 	steady, blips := 0, 0
 	for i := 1; i < len(t.values); i++ {
-		move := relativeMove(t.values[i-1], t.values[i])
+		move := bench.NewChange(t.values[i-1], t.values[i]).Size()
 		if move <= steadyMove {
 			steady++
-		} else if i+1 < len(t.values) && relativeMove(t.values[i-1], t.values[i+1]) <= steadyMove {
+		} else if i+1 < len(t.values) && bench.NewChange(t.values[i-1], t.values[i+1]).Size() <= steadyMove {
 			blips++
 		}
 	}
@@ -43,11 +43,11 @@ func (t *track) isExact() bool {
 func (t *track) findExactSteps() {
 	for i := 1; i < len(t.values); i++ {
 		before, after := t.values[i-1], t.values[i]
-		move := relativeMove(before, after)
+		move := bench.NewChange(before, after).Size()
 		s := step{at: i, earliest: i, latest: i, before: before, after: after, confidence: 1}
 		switch {
 		case move == 0:
-		case move < t.floor():
+		case move < t.rule.LeastSize():
 			s.doubt = tooSmall
 			t.consider(s)
 		case t.errors != nil && math.Abs(after-before) < repeatErrors*math.Hypot(float64(t.errors[i-1]), float64(t.errors[i])):

@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
 // Explain says in plain sentences why one series was or was not reported.
-// The result must come from the same history and options. The sentences hold
+// The result must come from the same history and policy. The sentences hold
 // commit labels as given, so escape them like any other text.
-func Explain(history *bench.History, result *Result, series int, options Options) []string {
+func Explain(history *bench.History, result *Result, series int, p policy.Policy) []string {
 	e := explainer{history, result, &history.Series[series], &result.Series[series]}
 	if len(e.series.At) < 2 {
 		return []string{"Not reported: there is no earlier result to compare with."}
 	}
-	if options.Rules.Autofiler {
+	if p.Rules.Autofiler {
 		return e.logic()
 	}
 	lines := []string{e.noise()}
@@ -135,7 +136,7 @@ func (e explainer) nearMiss(miss *nearMiss) string {
 		which = "its likeliest other step"
 	}
 	size := fmt.Sprintf("from %s to %s", scale.Format(miss.before), scale.Format(miss.after))
-	if relativeMove(miss.before, miss.after) < 10 && miss.before > 0 {
+	if bench.NewChange(miss.before, miss.after).Size() < 10 && miss.before > 0 {
 		size += fmt.Sprintf(" (%+.1f%%)", 100*(miss.after/miss.before-1))
 	}
 	var reason string

@@ -10,10 +10,11 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/testenv"
 )
 
-var autofiler = Options{Rules: config.Rules{Autofiler: true}}
+var autofiler = policy.Policy{Rules: config.Rules{Autofiler: true}}
 
 func explained(s suite, options Options) string {
 	return strings.Join(Explain(s.History, Detect(s.History, options), 0, options), "\n")
@@ -36,7 +37,7 @@ func TestExplain(t *testing.T) {
 		"what the rest of the suite did":     newSuite(1, 9, 60, 0.01).onMachines(evenMix, false),
 		"no run divides it into two levels.": newSuite(1, 1, 60, 0.001),
 	} {
-		if got := explained(s, Options{}); !strings.Contains(got, want) {
+		if got := explained(s, policy.Policy{}); !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}
 	}

@@ -69,7 +69,7 @@ func (l *line) step(c *cut, from, to int) step {
 // modes describes the line's two levels as they are now, if it has them.
 func (l *line) modes() *Modes {
 	f := l.flips
-	if f == nil || f.gap < l.track.floor() {
+	if f == nil || f.gap < l.track.rule.LeastSize() {
 		return nil
 	}
 	var newest [2][]float64

@@ -32,7 +32,7 @@ func (w *window) judge(l *line, k int) (why doubt, bar float64) {
 	c := &l.cuts[k]
 	size := math.Abs(c.size)
 	switch {
-	case size < l.track.floor():
+	case size < l.track.rule.LeastSize():
 		return tooSmall, 0
 	case l.credence(c) < leastCredence, c.reach == alone && size < leastErrors*c.spread:
 		return couldBeNoise, 0
@@ -52,7 +52,7 @@ func (w *window) judge(l *line, k int) (why doubt, bar float64) {
 
 // credence is the probability that a cut is a real step above the threshold.
 func (l *line) credence(c *cut) float64 {
-	excess := math.Abs(c.size) - l.track.floor()
+	excess := math.Abs(c.size) - l.track.rule.LeastSize()
 	if excess >= 0 && c.spread < l.notable {
 		return c.confidence
 	}

@@ -99,7 +99,7 @@ func (w *window) newLine(t *track) *line {
 		l.readErrors()
 	}
 	// The lowest threshold keeps the arithmetic sound for a threshold of zero.
-	threshold := max(1e-6, min(t.threshold, bench.DefaultThreshold))
+	threshold := max(1e-6, min(t.rule.Threshold, bench.DefaultThreshold))
 	l.least = max(leastNoise*threshold, roundingNoise*tick(l.x), repeatNoise*l.usualError)
 	l.notable = notableStep * threshold
 	if w.kindCount > 1 {

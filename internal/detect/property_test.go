@@ -11,6 +11,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/policy"
 )
 
 // busySuite has several windows, machines, gaps, flips, and steps from faint to gross.
@@ -103,7 +104,7 @@ func oddSuite(seed int) suite {
 func TestOddValuesGiveSoundResults(t *testing.T) {
 	for seed := range 700 {
 		s := oddSuite(seed)
-		options := Options{Rules: config.Rules{Autofiler: seed%5 == 0}, Threshold: config.Percent{Given: seed%7 == 0}}
+		options := policy.Policy{Rules: config.Rules{Autofiler: seed%5 == 0}, Threshold: config.Percent{Given: seed%7 == 0}}
 		result := Detect(s.History, options)
 		for _, c := range result.Changes {
 			ordered := c.From <= c.Previous && c.Base <= c.Previous && c.Previous < c.Run && c.Run <= c.Head && c.Run <= c.To

@@ -13,20 +13,12 @@ const (
 	medianPenalty = 1.2533
 )
 
-// interval bounds a ratio, given the standard error of its logarithm.
-func interval(ratio bench.Optional, spread float64) (low, high bench.Optional) {
-	factor := bench.Optional(math.Exp(normal95 * spread))
-	return min(ratio/factor, ratio*factor), max(ratio/factor, ratio*factor)
-}
-
-// relativeMove is the size of a move as a log ratio, the same in both
-// directions. A move to, from or across zero is infinite.
-func relativeMove(before, after float64) float64 {
-	switch ratio := after / before; {
-	case before == after:
-		return 0
-	case ratio > 0:
-		return math.Abs(math.Log(ratio))
+// estimate is a move with its interval, given the standard error of its size. A ratio below zero has no interval.
+func estimate(before, after, spread float64) bench.Change {
+	change := bench.NewChange(before, after)
+	if change.Ratio >= 0 {
+		factor := bench.Optional(math.Exp(normal95 * spread))
+		change.Low, change.High = change.Ratio/factor, change.Ratio*factor
 	}
-	return math.Inf(1)
+	return change
 }

@@ -43,11 +43,9 @@ type Change struct {
 	From, To int
 	// RunsBefore and RunsAfter count the series' results at each level.
 	RunsBefore, RunsAfter int
-	Before, After         float64
-	// Ratio is After over Before, and Low and High are its 95% interval.
-	Ratio, Low, High bench.Optional
-	Verdict          bench.Verdict
-	Kind             Kind
+	bench.Change
+	Verdict bench.Verdict
+	Kind    Kind
 	// Confidence is the probability, under the detector's model, that the step is real.
 	Confidence float64
 	// Group is an index into Result.Groups.

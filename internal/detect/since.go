@@ -9,10 +9,8 @@ import (
 
 // Net is how far a series has moved since some run, by steps and by creep.
 type Net struct {
-	Series        int
-	Before, After float64
-	// Ratio is After over Before, and Low and High are its 95% interval.
-	Ratio, Low, High bench.Optional
+	Series int
+	bench.Change
 	// Verdict is Unchanged if the move is below the threshold, and Inconclusive if noise could explain it.
 	Verdict bench.Verdict
 	// Steps are the reported changes since then, as indexes into Result.Changes.
@@ -68,8 +66,8 @@ func netChange(series *bench.Series, result *Result, index, split int) Net {
 
 func (n *Net) judge(better bench.Direction, summary *Summary, before, after int) {
 	spread := medianPenalty * float64(summary.Noise) * math.Sqrt(1/float64(before)+1/float64(after))
-	n.Low, n.High = interval(n.Ratio, spread)
-	moved := relativeMove(n.Before, n.After)
+	n.Change = estimate(n.Before, n.After, spread)
+	moved := bench.NewChange(n.Before, n.After).Size()
 	degrees := float64(max(1, before+after-2))
 	switch {
 	case moved == 0 || moved < math.Log1p(summary.Threshold):

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 // suite is a made-up history with a seeded source of noise.
@@ -86,7 +87,7 @@ func (s suite) keep(index int, wanted func(run int) bool) suite {
 	return s
 }
 
-func (s suite) detect() *Result { return Detect(s.History, Options{}) }
+func (s suite) detect() *Result { return Detect(s.History, policy.Policy{}) }
 
 // found lists changes as pairs of series and run.
 type found = [][2]int

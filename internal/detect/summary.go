@@ -41,16 +41,14 @@ func (t *track) changes() []Change {
 	changes := make([]Change, len(t.steps))
 	for k, s := range t.steps {
 		from, to := t.edge(k-1), t.edge(k+1)
-		c := Change{
+		changes[k] = Change{
 			Series: t.index, Run: int(t.at[s.at]), Previous: int(t.at[s.at-1]),
 			Base: int(t.at[s.earliest-1]), Head: int(t.at[s.latest]),
 			From: int(t.at[from]), To: int(t.at[to-1]), RunsBefore: s.at - from, RunsAfter: to - s.at,
-			Before: s.before, After: s.after, Ratio: bench.Optional(s.after / s.before),
+			Change:  estimate(s.before, s.after, s.spread),
 			Verdict: t.series.Better.Judge(s.before, s.after), Kind: Step, Confidence: s.confidence,
 			UndoneBy: NoChange, Undoes: NoChange, Edge: s.edge,
 		}
-		c.Low, c.High = interval(c.Ratio, s.spread)
-		changes[k] = c
 	}
 	return changes
 }
@@ -58,7 +56,7 @@ func (t *track) changes() []Change {
 func (t *track) summary(runs int) Summary {
 	s := Summary{
 		Noise: bench.None(), OwnNoise: bench.None(), Detectable: bench.None(),
-		Threshold: t.threshold, Exact: t.exact, Modes: t.modes, Missed: runs, logic: t.logic,
+		Threshold: t.rule.Threshold, Exact: t.exact, Modes: t.modes, Missed: runs, logic: t.logic,
 	}
 	count := len(t.at)
 	if count == 0 {
@@ -71,11 +69,11 @@ func (t *track) summary(runs int) Summary {
 		s.closest = t.nearMiss(t.closest)
 	}
 	if t.exact {
-		s.Noise, s.OwnNoise, s.Detectable = 0, 0, bench.Optional(t.threshold)
+		s.Noise, s.OwnNoise, s.Detectable = 0, 0, bench.Optional(t.rule.Threshold)
 	} else if noise := t.noise(s.Levels); count > 2 && noise.Known() {
 		s.Noise, s.OwnNoise = noise, noise*bench.Optional(t.ownShare)
 		spread := float64(s.OwnNoise) * math.Sqrt(1.0/detectableRuns+1/float64(min(count, recentRuns)))
-		s.Detectable = bench.Optional(max(t.threshold, math.Expm1(detectableErrors*spread)))
+		s.Detectable = bench.Optional(max(t.rule.Threshold, math.Expm1(detectableErrors*spread)))
 	}
 	return s
 }

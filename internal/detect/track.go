@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
 // track is a series as the detector works on it.
 type track struct {
-	index     int
-	series    *bench.Series
-	threshold float64
+	index  int
+	series *bench.Series
+	rule   policy.Rule
 	// at, values and errors are the series' own, less any results that mark a failure.
 	at     []int32
 	values []float64
@@ -45,9 +46,9 @@ type step struct {
 	bar   float64
 }
 
-func newTrack(index int, series *bench.Series, threshold float64) *track {
+func newTrack(index int, series *bench.Series, rule policy.Rule) *track {
 	t := &track{
-		index: index, series: series, threshold: threshold,
+		index: index, series: series, rule: rule,
 		at: series.At, values: series.Values, errors: series.Errors,
 		ownShare: 1,
 	}
@@ -124,9 +125,6 @@ func (t *track) worse() float64 {
 	return 1
 }
 
-// floor is the threshold on the track's scale, less a hair so that rounding cannot hide a step of just that size.
-func (t *track) floor() float64 { return math.Log1p(t.threshold) * (1 - 1e-9) }
-
 // search returns the position of the first point at or after a run.
 func (t *track) search(run int) int {
 	position, _ := slices.BinarySearch(t.at, int32(run))
@@ -141,7 +139,7 @@ func (t *track) consider(s step) {
 		t.muted = append(t.muted, int(t.at[s.at]))
 	}
 	merit := func(s *step) float64 {
-		return (s.confidence + 0.01) * min(relativeMove(s.before, s.after), 2*t.floor()+steadyMove)
+		return (s.confidence + 0.01) * min(bench.NewChange(s.before, s.after).Size(), 2*t.rule.LeastSize()+steadyMove)
 	}
 	if t.closest == nil || merit(&s) >= merit(t.closest) {
 		t.closest = &s

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 const (
@@ -49,7 +50,7 @@ type window struct {
 }
 
 // findSteps gives each track its steps.
-func findSteps(history *bench.History, tracks []*track, options Options) {
+func findSteps(history *bench.History, tracks []*track, p policy.Policy) {
 	var windows []window
 	for _, suite := range suitesOf(tracks) {
 		windows = append(windows, layWindows(suite, len(history.Runs))...)
@@ -57,7 +58,7 @@ func findSteps(history *bench.History, tracks []*track, options Options) {
 	findings, cores := make([][]finding, len(windows)), runtime.GOMAXPROCS(0)
 	inParallel(min(cores, 1+linesAtOnce/(1+len(tracks))), len(windows), func(i int) {
 		w := windows[i]
-		w.keepAll, w.workers = options.Rules.Autofiler, min(cores, len(w.tracks)/linesPerWorker)
+		w.keepAll, w.workers = p.Rules.Autofiler, min(cores, len(w.tracks)/linesPerWorker)
 		w.kinds, w.kindCount = machineKinds(history.Runs[w.from : w.from+w.runs])
 		findings[i] = w.analyse()
 	})

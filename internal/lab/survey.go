@@ -12,13 +12,14 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/git"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 )
 
 // Survey is a reader's question about some histories.
 type Survey struct {
-	Options detect.Options
+	Policy policy.Policy
 	// Filter picks benchmarks by a regular expression, or by any part of the name as typed.
 	Filter string
 	// Since is a measured commit, a date, a number of days such as "30d", or a revision of the repository in Dir.
@@ -47,7 +48,7 @@ func (s Survey) Detect(ctx context.Context, histories []*bench.History) ([]*repo
 			}
 			detection.Since = &run
 		}
-		detection.Result = detect.Detect(history, s.Options)
+		detection.Result = detect.Detect(history, s.Policy)
 		detections = append(detections, detection)
 	}
 	if len(detections) == 0 && s.Since != "" {

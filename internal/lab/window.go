@@ -7,6 +7,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -31,7 +32,7 @@ func openWindow(ctx context.Context, project *store.Project, timeline *store.Tim
 	if err != nil {
 		return nil, err
 	}
-	w := &window{project: project, timeline: timeline, history: history, found: detect.Detect(history, detect.OptionsFrom(settings.Detect))}
+	w := &window{project: project, timeline: timeline, history: history, found: detect.Detect(history, policy.Of(settings))}
 	if len(history.Runs) > 0 {
 		w.start = timeline.Index(history.Runs[0].Commit.Hash)
 	}

@@ -7,6 +7,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
+	"stepwatch/internal/policy"
 )
 
 // recentRuns is how much of a series the sparklines of whole-suite tables show.
@@ -84,7 +85,7 @@ func (d *Detection) bimodal(options ChangeOptions) []document.Block {
 }
 
 func (d *Detection) explain(series int, options ChangeOptions) []string {
-	return detect.Explain(d.History, d.Result, series, detect.OptionsFrom(options.Settings.Detect))
+	return detect.Explain(d.History, d.Result, series, policy.Of(options.Settings))
 }
 
 func (d *Detection) reasons(options ChangeOptions) []document.Block {

@@ -9,6 +9,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/policy"
 )
 
 // manySteps has 40 benchmarks, of which one doubles every ten commits.
@@ -25,7 +26,7 @@ func manySteps() []*Detection {
 		}
 		history.Series = append(history.Series, series)
 	}
-	return []*Detection{{History: history, Result: detect.Detect(history, detect.Options{})}}
+	return []*Detection{{History: history, Result: detect.Detect(history, policy.Policy{})}}
 }
 
 func TestOlderFindingsAreListedButNotSpeltOut(t *testing.T) {

@@ -46,7 +46,7 @@ func (v *visit) benchmark() error {
 	body := &benchmarkPage{
 		Name: v.nameOf(series.Measure), Tiles: v.seriesTiles(index), Steps: v.steps(index), Histogram: v.histogram(index),
 		Source:  report.SourceLink(v.settings, v.line.Config, series.Measure, runs[len(runs)-1].Commit.Hash),
-		Reasons: detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.DetectOptions(v.project.Name)),
+		Reasons: detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.Policy(v.project.Name)),
 	}
 	for _, sibling := range v.snapshot.Named(series.Benchmark) {
 		measure := v.snapshot.Series[sibling].Measure

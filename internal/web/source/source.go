@@ -12,10 +12,10 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
-	"stepwatch/internal/detect"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/queue"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
 	"stepwatch/internal/web/view"
@@ -55,7 +55,7 @@ func New(options Options) *Source {
 		if err != nil {
 			return nil, err
 		}
-		return view.NewSnapshot(history, s.DetectOptions(key.project)), nil
+		return view.NewSnapshot(history, s.Policy(key.project)), nil
 	})
 	return s
 }
@@ -74,9 +74,9 @@ func (s *Source) SettingsOf(project string) *config.Config {
 	return cmp.Or(s.Settings(project), &config.Config{})
 }
 
-// DetectOptions are a project's settings of detection.
-func (s *Source) DetectOptions(project string) detect.Options {
-	return detect.OptionsFrom(s.SettingsOf(project).Detect)
+// Policy says what counts in a project.
+func (s *Source) Policy(project string) policy.Policy {
+	return policy.Of(s.SettingsOf(project))
 }
 
 // Projects lists the projects that the asker may read.
@@ -134,7 +134,7 @@ func (s *Source) Snapshot(ctx context.Context, project *store.Project, line stor
 		return nil, false, err
 	}
 	key := lineKey{project.Name, timeline.Branch, line.Config}
-	snapshot, current, err = s.snapshots.Get(ctx, key, fmt.Sprint(version, s.DetectOptions(project.Name)))
+	snapshot, current, err = s.snapshots.Get(ctx, key, fmt.Sprint(version, s.Policy(project.Name)))
 	if err == nil && len(snapshot.Runs) == 0 {
 		err = Missing("a history of that branch and configuration")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
+	"stepwatch/internal/policy"
 )
 
 // Snapshot is a settled history and its changes at one moment. It is never altered.
@@ -31,7 +32,7 @@ type Snapshot struct {
 }
 
 // NewSnapshot detects the changes in a settled history, and indexes it.
-func NewSnapshot(history *bench.History, options detect.Options) *Snapshot {
+func NewSnapshot(history *bench.History, options policy.Policy) *Snapshot {
 	compact(history)
 	s := &Snapshot{
 		History: history, Found: detect.Detect(history, options),
