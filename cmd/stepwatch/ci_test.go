@@ -136,3 +136,27 @@ func TestTheWorkflowsPassActionlint(t *testing.T) {
 		t.Errorf("%v:\n%s", err, output)
 	}
 }
+
+func TestACIJobMeasuresASuspectInPairsBeforeItFails(t *testing.T) {
+	site := newActionsSite(t)
+	push := func(status, nanoseconds int) outcome {
+		site.Push("main")
+		results := filepath.Join(t.TempDir(), "results.txt")
+		line := fmt.Sprintf("pkg: logscan\nBenchmarkParse 1000 %d ns/op\n", nanoseconds+site.edits%3)
+		if err := os.WriteFile(results, []byte(line), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		got, _ := site.action(status, "push", "{}", "ci", results, "--fail-on", "regression")
+		return got
+	}
+	for range 6 {
+		site.harmless()
+		push(0, 400)
+	}
+	site.harmless()
+	mentions(t, push(0, 2000).stdout, "1 cleared suspect", "cleared by a paired run")
+	site.harmless()
+	push(0, 400)
+	site.apply(sample.Slowdown)
+	mentions(t, push(1, 2000).stdout, "1 regression", "; paired ")
+}

@@ -7,4 +7,16 @@ type Failure struct {
 	Reason string `json:"reason"`
 }
 
+// Possible reports whether a working benchmark could give a value. It cannot take no time, or have a
+// rate below zero; but a part of its time, such as that spent collecting garbage, can be zero, as can a rate.
+func (k Key) Possible(value float64) bool {
+	switch {
+	case k.Unit == Nanoseconds && k.Metric == MetricTime:
+		return value > 0
+	case k.Unit == Nanoseconds, k.Unit == OpsPerSecond:
+		return value >= 0
+	}
+	return true
+}
+
 func (f Failure) String() string { return f.Benchmark + " " + f.Reason }

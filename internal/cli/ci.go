@@ -115,24 +115,27 @@ func (c *ciCommand) push(ctx context.Context, files []string) error {
 		return err
 	}
 	c.Branch.MainBranch = cmp.Or(c.Branch.MainBranch, identity.MainBranch)
-	var run *bench.Run
 	if len(files) == 0 {
-		run, err = c.Measure(ctx, identity.Commit.Hash, identity.Branch)
-	} else {
-		var results []bench.Result
-		if results, identity.Context, err = c.readRun(files, format.Options{}); err == nil {
-			run = (&recordOptions{labels: c.Labels}).newRun(c.app, identity, results)
+		run, err := c.Measure(ctx, identity.Commit.Hash, identity.Branch)
+		if err != nil {
+			return err
 		}
+		return c.follow(ctx, run)
 	}
+	file, err := c.readRun(files, format.Options{})
 	if err != nil {
 		return err
 	}
-	return c.follow(ctx, run)
+	identity.Context = file.Context
+	return c.follow(ctx, (&recordOptions{labels: c.Labels}).newRun(c.app, identity, file.Results, file.Failures))
 }
 
 // follow takes a run, or nil for a job that has none.
 func (c *ciCommand) follow(ctx context.Context, run *bench.Run) error {
 	recorded, open, err := c.Follow(ctx, run)
+	if err == nil && recorded != nil && c.failOn != "" {
+		err = c.CheckSuspects(ctx, recorded)
+	}
 	if recorded != nil {
 		err = errors.Join(err, c.summarise(recorded.Document(c.Settings)))
 	}

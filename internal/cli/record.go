@@ -50,7 +50,7 @@ a fresh run of the same commit adds samples to that commit.`,
 		if err != nil {
 			return err
 		}
-		results, facts, err := a.readRun(paths, input)
+		file, err := a.readRun(paths, input)
 		if err != nil {
 			return err
 		}
@@ -59,8 +59,8 @@ a fresh run of the same commit adds samples to that commit.`,
 		if err != nil {
 			return err
 		}
-		identity.Time, identity.Context = when, facts
-		return o.record(cmd.Context(), a, settings, identity, results)
+		identity.Time, identity.Context = when, file.Context
+		return o.record(cmd.Context(), a, settings, identity, file.Results, file.Failures...)
 	}
 	return cmd
 }
@@ -76,28 +76,35 @@ func measuredAt(typed string) (time.Time, error) {
 }
 
 // readRun reads all the files before anything is stored.
-func (a *app) readRun(paths []string, input format.Options) ([]bench.Result, bench.Context, error) {
+func (a *app) readRun(paths []string, input format.Options) (*format.File, error) {
 	if len(paths) == 0 && isTerminal(a.stdin) {
-		return nil, nil, errors.New("name a result file, or pipe a harness's output in\nSee 'stepwatch record --help'")
+		return nil, errors.New("name a result file, or pipe a harness's output in\nSee 'stepwatch record --help'")
 	} else if len(paths) == 0 {
 		paths = []string{"-"}
 	}
 	var lists [][]bench.Result
-	facts := bench.Context{}
+	all := &format.File{Context: bench.Context{}}
 	for _, path := range paths {
 		file, err := a.openResultFile(path, input)
+		if failed, ok := errors.AsType[*format.FailedError](err); ok && len(paths) > 1 {
+			a.warn("%v", err) // the other files' results are still worth storing
+			all.Failures = append(all.Failures, failed.Failures...)
+			continue
+		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if file.Commits > 1 {
-			return nil, nil, fmt.Errorf("%s is a history of %d commits, not one run; add it with 'stepwatch import'", path, file.Commits)
+			return nil, fmt.Errorf("%s is a history of %d commits, not one run; add it with 'stepwatch import'", path, file.Commits)
 		}
 		lists = append(lists, file.Results)
-		maps.Copy(facts, file.Context)
+		maps.Copy(all.Context, file.Context)
+		all.Failures = append(all.Failures, file.Failures...)
 	}
 	results, repeated := bench.Combine(lists)
 	if repeated > 0 {
 		a.note("Taken as repeats, since several files have them: %s.", text.Counted(repeated, "result"))
 	}
-	return results, facts, nil
+	all.Results = results
+	return all, nil
 }

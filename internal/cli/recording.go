@@ -19,7 +19,6 @@ import (
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
-	"stepwatch/internal/text"
 	"stepwatch/internal/web/client"
 )
 
@@ -43,8 +42,8 @@ func recordFlags(cmd *cobra.Command) *recordOptions {
 }
 
 // newRun makes a run of results that were measured on this machine.
-func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Result) *bench.Run {
-	run := &bench.Run{RunInfo: identity.RunInfo, Results: results}
+func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Result, failures []bench.Failure) *bench.Run {
+	run := &bench.Run{RunInfo: identity.RunInfo, Results: results, Failures: failures}
 	run.Config, run.Context, run.Time = o.labels.here(), machine.This().Context(), cmp.Or(run.Time, time.Now()).UTC().Truncate(time.Millisecond)
 	maps.Copy(run.Context, identity.Context)
 	maps.Copy(run.Context, o.context)
@@ -55,8 +54,8 @@ func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Re
 }
 
 // record stores such a run, prints what is new and applies the gate.
-func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result) error {
-	recorded, err := o.store(ctx, a, o.newRun(a, identity, results), lab.RecordOptions{
+func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result, failures ...bench.Failure) error {
+	recorded, err := o.store(ctx, a, o.newRun(a, identity, results, failures), lab.RecordOptions{
 		Settings: settings, MainBranch: identity.MainBranch, BaseBranch: identity.BaseBranch, BaseCommit: identity.BaseCommit,
 	})
 	if err != nil {
@@ -130,16 +129,16 @@ func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, opti
 func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
 	switch {
 	case o.failOn == "":
-	case recorded.Regressions() > 0:
-		return gateError{text.Counted(recorded.Regressions(), "regression")}
-	case recorded.Judged > 0:
+		return nil
+	case !recorded.Gate.NoBaseline:
+		return recorded.Gate.Err()
 	case o.allowNoHistory:
 		a.warn("--fail-on has no history to judge by, so this run passes unjudged")
-	default:
-		return errors.New("the run is recorded, but --fail-on has no history to judge it by\n" +
-			"If the history should be there, check --db, the labels and the CI's cache. If it is just starting, pass --allow-no-history")
+		return nil
 	}
-	return nil
+	return errors.New("the run is recorded, but --fail-on has no history to judge it by\n" +
+		"If the history should be there, check --db, the labels and the CI's cache. " +
+		"If it is just starting, pass --allow-no-history")
 }
 
 func firstFew(names []string) string {

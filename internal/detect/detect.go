@@ -22,11 +22,7 @@ func Detect(history *bench.History, p policy.Policy) *Result {
 		series := &history.Series[i]
 		tracks[i] = newTrack(i, series, p.For(series.Key))
 	})
-	// From here on, nothing depends on the order in which the series came.
-	slices.SortStableFunc(tracks, func(a, b *track) int {
-		x, y := a.series.Key, b.series.Key
-		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
-	})
+	sortByName(tracks)
 	findSteps(history, tracks, p)
 	if p.Rules.Autofiler {
 		inParallel(cores, len(tracks), func(i int) { tracks[i].applyAutofiler() })
@@ -37,6 +33,14 @@ func Detect(history *bench.History, p policy.Policy) *Result {
 		}
 	}
 	return assemble(history, tracks)
+}
+
+// sortByName makes all that follows independent of the order in which the series came.
+func sortByName(tracks []*track) {
+	slices.SortStableFunc(tracks, func(a, b *track) int {
+		x, y := &a.series.Key, &b.series.Key
+		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
+	})
 }
 
 // inParallel calls work for each number below count, on up to the given number of cores.

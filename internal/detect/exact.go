@@ -42,19 +42,29 @@ func (t *track) isExact() bool {
 // findExactSteps reports each move from one run to the next that reaches the threshold.
 func (t *track) findExactSteps() {
 	for i := 1; i < len(t.values); i++ {
-		before, after := t.values[i-1], t.values[i]
-		move := bench.NewChange(before, after).Size()
-		s := step{at: i, earliest: i, latest: i, before: before, after: after, confidence: 1}
-		switch {
-		case move == 0:
-		case move < t.rule.LeastSize():
-			s.doubt = tooSmall
-			t.consider(s)
-		case t.errors != nil && math.Abs(after-before) < repeatErrors*math.Hypot(float64(t.errors[i-1]), float64(t.errors[i])):
-			s.doubt, s.confidence = couldBeNoise, 0
-			t.consider(s)
-		default:
+		s := step{at: i, earliest: i, latest: i, before: t.values[i-1], after: t.values[i], confidence: 1}
+		if s.before == s.after {
+			continue
+		}
+		s.doubt = t.exactDoubt(s.before, s.after, math.Hypot(t.errorAt(i-1), t.errorAt(i)))
+		if s.doubt == couldBeNoise {
+			s.confidence = 0
+		}
+		if s.doubt == noDoubt {
 			t.steps = append(t.steps, s)
+		} else {
+			t.consider(s)
 		}
 	}
+}
+
+// exactDoubt judges a move of an exact metric, given its standard error.
+func (t *track) exactDoubt(before, after, standardError float64) doubt {
+	switch {
+	case !t.rule.Counts(bench.NewChange(before, after).Size()):
+		return tooSmall
+	case math.Abs(after-before) < repeatErrors*standardError:
+		return couldBeNoise
+	}
+	return noDoubt
 }

@@ -16,7 +16,7 @@ import (
 
 var autofiler = policy.Policy{Rules: config.Rules{Autofiler: true}}
 
-func explained(s suite, options Options) string {
+func explained(s suite, options policy.Policy) string {
 	return strings.Join(Explain(s.History, Detect(s.History, options), 0, options), "\n")
 }
 

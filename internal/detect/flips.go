@@ -136,15 +136,30 @@ func (f *flipping) highShare() float64 {
 	return count / float64(len(f.high))
 }
 
+// rareMode is how far the rarer level lies above the other.
+func (f *flipping) rareMode() float64 {
+	if f.highShare() > 0.5 {
+		return -f.gap
+	}
+	return f.gap
+}
+
 // fold moves the points of the rarer level onto the other, which leaves the steps that both levels take.
 func (f *flipping) fold(values []float64) {
-	rare, shift := true, -f.gap
-	if f.highShare() > 0.5 {
-		rare, shift = false, f.gap
-	}
+	rare := f.rareMode()
 	for i, high := range f.high {
-		if high == rare {
-			values[i] += shift
+		if high == (rare > 0) {
+			values[i] -= rare
+		}
+	}
+}
+
+// unfold puts the flips back.
+func (f *flipping) unfold(values []float64) {
+	rare := f.rareMode()
+	for i, high := range f.high {
+		if high == (rare > 0) {
+			values[i] += rare
 		}
 	}
 }

@@ -1,81 +1,104 @@
 package detect
 
 import (
-	"math"
+	"slices"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
 )
 
 const (
-	// leastVisits is how often a pool must come back to a kind of machine. Fewer visits are a move to another machine, which is reported.
-	leastVisits = 3
+	// poolVisits is how often a pool must come back to a kind of machine. Fewer visits are a move to another machine, which is reported.
+	poolVisits = 3
 	// referenceRuns is how many runs of the usual kind each other run is compared with.
 	referenceRuns = 5
 )
 
-// machineKinds numbers the CPU models among which the runs alternate. The
-// commonest is 0, as is any that is unknown or seldom visited. It also returns how many numbers are in use.
-func machineKinds(runs []bench.RunInfo) (kinds []int, count int) {
-	visits, uses, usual := map[string]int{}, map[string]int{}, ""
+// machineKinds numbers the CPU models of some runs. The commonest is 0, as is any that is unknown or seldom visited.
+type machineKinds struct {
+	numbers map[string]int
+	// ofRun has an entry for each run, and 0 in a spare slot at the end.
+	ofRun []int
+}
+
+// kindsOf gives a number of its own to each model that the runs come to that many times.
+func kindsOf(runs []bench.RunInfo, leastVisits int) machineKinds {
+	visits, uses := map[string]int{}, map[string]int{}
+	usual, last := "", ""
 	for i := range runs {
 		cpu := runs[i].Context[bench.ContextCPU]
-		if i == 0 || cpu != runs[i-1].Context[bench.ContextCPU] {
+		if cpu == "" {
+			continue
+		}
+		if cpu != last {
 			visits[cpu]++
 		}
-		if uses[cpu]++; uses[cpu] > uses[usual] {
+		last = cpu
+		uses[cpu]++
+		if uses[cpu] > uses[usual] {
 			usual = cpu
 		}
 	}
-	numbers := map[string]int{usual: 0}
-	kinds = make([]int, len(runs)+1)
+	kinds := machineKinds{map[string]int{usual: 0}, make([]int, len(runs)+1)}
 	for i := range runs {
 		cpu := runs[i].Context[bench.ContextCPU]
-		if _, seen := numbers[cpu]; !seen && visits[cpu] >= leastVisits {
-			numbers[cpu] = len(numbers)
+		_, numbered := kinds.numbers[cpu]
+		if !numbered && visits[cpu] >= leastVisits {
+			kinds.numbers[cpu] = len(kinds.numbers)
 		}
-		kinds[i] = numbers[cpu]
+		kinds.ofRun[i] = kinds.numbers[cpu]
 	}
-	return kinds, len(numbers)
+	return kinds
 }
 
 // removeKinds takes from each point what its kind of machine adds, as measured
-// against the closest runs of the usual kind, which steps seldom come between.
-func (l *line) removeKinds(kinds []int, count int) {
+// against the closest runs of the line's usual kind, which steps seldom come between.
+func (l *line) removeKinds(kinds machineKinds) {
+	uses := make([]int, len(kinds.numbers))
+	for _, slot := range l.slot {
+		uses[kinds.ofRun[slot]]++
+	}
+	usualKind := slices.Index(uses, slices.Max(uses))
 	var usual []float64
 	for i, slot := range l.slot {
-		if kinds[slot] == 0 {
+		if kinds.ofRun[slot] == usualKind {
 			usual = append(usual, l.x[i])
 		}
 	}
-	if len(usual) < shortest {
-		return
-	}
-	gaps, passed := make([][]float64, count), 0
+	gaps, passed := make([][]float64, len(uses)), 0
 	for i, slot := range l.slot {
-		kind := kinds[slot]
-		if kind == 0 {
+		kind := kinds.ofRun[slot]
+		if kind == usualKind {
 			passed++
 			continue
 		}
 		from := max(0, min(passed-referenceRuns/2, len(usual)-referenceRuns))
 		gaps[kind] = append(gaps[kind], l.x[i]-roughMedian(usual[from:min(len(usual), from+referenceRuns)]))
 	}
-	offsets := make([]float64, count)
-	for kind := 1; kind < count; kind++ {
-		offsets[kind] = stats.Median(gaps[kind])
+	l.offsets = make([]float64, len(uses))
+	for kind := range gaps {
+		if len(gaps[kind]) > 0 {
+			l.offsets[kind] = stats.Median(gaps[kind])
+		}
 	}
 	for i, slot := range l.slot {
-		l.x[i] -= offsets[kinds[slot]]
+		l.x[i] -= l.offsets[kinds.ofRun[slot]]
 	}
 }
 
-// readErrors takes the points' standard errors from their repeats, on the line's scale.
-func (l *line) readErrors() {
-	t := l.track
-	l.errors = make([]float64, len(l.x))
-	for i := range l.errors {
-		l.errors[i] = min(1, float64(t.errors[l.offset+i])/math.Hypot(t.values[l.offset+i], t.pivot))
+// onCPU gives what a CPU model adds to the line, and how many of its points were measured there.
+// Where either the run or the history names no model, they are taken to have the usual one.
+func (l *line) onCPU(kinds machineKinds, cpu string) (offset float64, visits int) {
+	kind, known := kinds.numbers[cpu]
+	_, unnamed := kinds.numbers[""]
+	if !known && !unnamed && cpu != "" {
+		return 0, 0
 	}
-	l.usualError = stats.Median(l.errors)
+	for _, slot := range l.slot {
+		visits += index(kinds.ofRun[slot] == kind)
+	}
+	if l.offsets != nil {
+		offset = l.offsets[kind]
+	}
+	return offset, visits
 }

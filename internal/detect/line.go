@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
 )
 
 const (
@@ -45,6 +46,8 @@ type line struct {
 	// errors holds the standard error of each point's repeats, if there are any.
 	errors     []float64
 	usualError float64
+	// offsets holds what was taken from x for each kind of machine, if there are several.
+	offsets []float64
 
 	cuts []cut
 	// levels is the fitted level under each point, and outdated says that the cuts have changed since.
@@ -83,7 +86,7 @@ func (w *window) newLine(t *track) *line {
 	first, last := t.search(w.from), t.search(w.from+w.runs)
 	start := max(0, min(first, t.search(w.coreFrom)-borrowed))
 	count := min(len(t.at), max(last, t.search(w.coreTo)+borrowed)) - start
-	if first == last || count < 2*shortest {
+	if !w.forecasting && (first == last || count < 2*shortest) {
 		return nil
 	}
 	l := allocateLine(count)
@@ -102,8 +105,8 @@ func (w *window) newLine(t *track) *line {
 	threshold := max(1e-6, min(t.rule.Threshold, bench.DefaultThreshold))
 	l.least = max(leastNoise*threshold, roundingNoise*tick(l.x), repeatNoise*l.usualError)
 	l.notable = notableStep * threshold
-	if w.kindCount > 1 {
-		l.removeKinds(w.kinds, w.kindCount)
+	if len(w.kinds.numbers) > 1 {
+		l.removeKinds(w.kinds)
 	}
 	copy(l.y, l.x)
 	l.setScale(l.jitter(w.runScale), w.runScale)
@@ -163,18 +166,36 @@ func (l *line) fitNoise(runScale []float64) {
 // setScale spreads the line's noise over its points, by how noisy each run and its repeats were.
 func (l *line) setScale(scale float64, runScale []float64) {
 	l.scale = scale
-	usual := usualRepeats * l.usualError
 	for i, slot := range l.slot {
 		own := scale * runScale[slot]
 		if own < l.least {
 			own = l.least
 		}
-		if l.errors != nil && l.errors[i] > usual {
-			own = math.Sqrt(own*own + l.errors[i]*l.errors[i] - usual*usual)
+		if l.errors != nil {
+			own = math.Sqrt(own*own + l.extraVariance(l.errors[i]))
 		}
 		l.precision[i] = 1 / own
 	}
 }
+
+// readErrors takes the points' standard errors from their repeats, on the line's scale.
+func (l *line) readErrors() {
+	t := l.track
+	l.errors = make([]float64, len(l.x))
+	for i := range l.errors {
+		l.errors[i] = t.scaledError(t.values[l.offset+i], t.errorAt(l.offset+i))
+	}
+	l.usualError = stats.Median(l.errors)
+}
+
+// extraVariance is what a point's repeats add to its noise, where they scatter far more than is usual.
+func (l *line) extraVariance(repeatError float64) float64 {
+	usual := usualRepeats * l.usualError
+	return max(0, repeatError*repeatError-usual*usual)
+}
+
+// repeatsAgree reports whether the scatter of repeats accounts for the line's noise, and so vouches for it.
+func (l *line) repeatsAgree() bool { return l.scale < usualRepeats*l.usualError }
 
 // fitWander measures slow drift by how much each residual resembles those just before it.
 func (l *line) fitWander() {

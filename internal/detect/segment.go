@@ -109,7 +109,7 @@ func (l *line) contrast(from, at, to int) contrast {
 
 	// The noise is itself estimated, and from few points it may be far too low.
 	degrees := float64(len(l.y) - 2)
-	if l.scale < usualRepeats*l.usualError {
+	if l.repeatsAgree() {
 		degrees += repeatDegrees
 	}
 	bound := (degrees + 1) / 2 * math.Log1p(c.size*c.size/c.variance/degrees)

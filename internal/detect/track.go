@@ -3,6 +3,7 @@ package detect
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/policy"
@@ -64,28 +65,25 @@ func newTrack(index int, series *bench.Series, rule policy.Rule) *track {
 
 // timed reports whether the machine's speed shows in the series.
 func (t *track) timed() bool {
-	return t.series.Unit == bench.Nanoseconds || t.series.Unit == bench.OpsPerSecond
+	return t.series.Unit == bench.Nanoseconds || strings.HasSuffix(string(t.series.Unit), "/s")
 }
 
-// dropFailures leaves out times and rates of zero or less, which harnesses
-// write for a failed run, unless the series has little else.
+// dropFailures leaves out the values that harnesses write for a failed run.
 func (t *track) dropFailures() {
 	var kept track
 	for i, value := range t.values {
-		if value > 0 {
+		if t.series.Possible(value) {
 			kept.at, kept.values = append(kept.at, t.at[i]), append(kept.values, value)
 			if t.errors != nil {
 				kept.errors = append(kept.errors, t.errors[i])
 			}
 		}
 	}
-	if t.timed() && 2*len(kept.values) > len(t.values) {
-		t.at, t.values, t.errors = kept.at, kept.values, kept.errors
-	}
+	t.at, t.values, t.errors = kept.at, kept.values, kept.errors
 }
 
 func (t *track) choosePivot() {
-	if slices.Min(t.values) > 0 {
+	if len(t.values) == 0 || slices.Min(t.values) > 0 {
 		return
 	}
 	var sizes []float64
@@ -97,6 +95,11 @@ func (t *track) choosePivot() {
 	t.pivot = 1
 	if len(sizes) > 0 {
 		t.pivot = stats.Select(sizes, len(sizes)/2)
+	}
+	if t.timed() {
+		// Zero is a collapse here, and no usual value, so the scale stays logarithmic far below the level.
+		const collapse = 1000
+		t.pivot = max(t.pivot/collapse, math.SmallestNonzeroFloat64)
 	}
 }
 
@@ -115,6 +118,22 @@ func (t *track) unscaled(x float64) float64 {
 		return min(math.Exp(t.worse()*x), math.MaxFloat64)
 	}
 	return clamp(t.pivot*math.Sinh(t.worse()*x), math.MaxFloat64)
+}
+
+// errorAt is the standard error of a point's repeats, or 0.
+func (t *track) errorAt(position int) float64 {
+	if t.errors == nil {
+		return 0
+	}
+	return float64(t.errors[position])
+}
+
+// scaledError maps a value's standard error to the track's scale.
+func (t *track) scaledError(value, standardError float64) float64 {
+	if standardError == 0 {
+		return 0
+	}
+	return min(1, standardError/math.Hypot(value, t.pivot))
 }
 
 // worse is the sign of a regression.

@@ -35,15 +35,17 @@ type window struct {
 	coreFrom, coreTo int
 	// keepAll asks for every change point, worth reporting or not.
 	keepAll bool
-	workers int
+	// forecasting asks for a line of each track, however few of its points are here.
+	forecasting bool
+	workers     int
 
 	lines []*line
-	// kinds, factors and runScale have an entry for each run, and a neutral one in a spare slot at the end.
-	kinds    []int
+	kinds machineKinds
+	// factors and runScale have an entry for each run, and a neutral one in a spare slot at the end.
 	factors  []vector
 	runScale []float64
-	// kindCount and rank are the numbers of kinds and factors in use.
-	kindCount, rank int
+	// rank is the number of factors in use.
+	rank int
 	// events holds the runs at which lines were found to step together.
 	events []int
 	table  []float64
@@ -51,16 +53,19 @@ type window struct {
 
 // findSteps gives each track its steps.
 func findSteps(history *bench.History, tracks []*track, p policy.Policy) {
+	suites := suitesOf(tracks)
 	var windows []window
-	for _, suite := range suitesOf(tracks) {
+	for _, suite := range suites {
 		windows = append(windows, layWindows(suite, len(history.Runs))...)
 	}
-	findings, cores := make([][]finding, len(windows)), runtime.GOMAXPROCS(0)
-	inParallel(min(cores, 1+linesAtOnce/(1+len(tracks))), len(windows), func(i int) {
+	findings := make([][]finding, len(windows))
+	inParallel(windowsAtOnce(suites), len(windows), func(i int) {
 		w := windows[i]
-		w.keepAll, w.workers = p.Rules.Autofiler, min(cores, len(w.tracks)/linesPerWorker)
-		w.kinds, w.kindCount = machineKinds(history.Runs[w.from : w.from+w.runs])
-		findings[i] = w.analyse()
+		w.keepAll = p.Rules.Autofiler
+		w.kinds = kindsOf(history.Runs[w.from:w.from+w.runs], poolVisits)
+		w.fit()
+		findings[i] = make([]finding, len(w.lines))
+		w.eachLine(func(k int, l *line) { findings[i][k] = w.conclude(l) })
 	})
 	for _, found := range findings {
 		for _, f := range found {
@@ -69,20 +74,43 @@ func findSteps(history *bench.History, tracks []*track, p policy.Policy) {
 	}
 }
 
+// windowsAtOnce is how many windows may be in memory together.
+func windowsAtOnce(suites [][]*track) int {
+	widest := 1
+	for _, suite := range suites {
+		widest = max(widest, len(suite))
+	}
+	return min(runtime.GOMAXPROCS(0), linesAtOnce/widest)
+}
+
 // suitesOf sorts the noisy tracks by metric, since two metrics of one benchmark are no second opinion.
 func suitesOf(tracks []*track) (suites [][]*track) {
-	numbers := map[bench.Key]int{}
+	var metrics []bench.Key
+	byMetric := map[bench.Key][]*track{}
 	for _, t := range tracks {
 		if t.exact {
 			continue
 		}
 		metric := bench.Key{Metric: t.series.Metric, Unit: t.series.Unit}
-		if _, seen := numbers[metric]; !seen {
-			numbers[metric], suites = len(suites), append(suites, nil)
+		if byMetric[metric] == nil {
+			metrics = append(metrics, metric)
 		}
-		suites[numbers[metric]] = append(suites[numbers[metric]], t)
+		byMetric[metric] = append(byMetric[metric], t)
+	}
+	for _, metric := range metrics {
+		suites = append(suites, deal(byMetric[metric])...)
 	}
 	return suites
+}
+
+// deal splits a suite of more than mostLines. Neighbours by name stay together, and each part samples the whole.
+func deal(tracks []*track) [][]*track {
+	parts := make([][]*track, (len(tracks)+mostLines-1)/mostLines)
+	for i, t := range tracks {
+		part := i / blockLines % len(parts)
+		parts[part] = append(parts[part], t)
+	}
+	return parts
 }
 
 // layWindows covers the runs with overlapping windows of about equal length.
@@ -105,8 +133,9 @@ func layWindows(tracks []*track, runs int) []window {
 	return windows
 }
 
-// analyse fits the shared noise and the steps in turn, each with the other taken out.
-func (w *window) analyse() []finding {
+// fit fits the shared noise and the steps in turn, each with the other taken out.
+func (w *window) fit() {
+	w.workers = min(runtime.GOMAXPROCS(0), len(w.tracks)/linesPerWorker)
 	w.drawLines()
 	for round := range rounds {
 		w.learnFactors(round == 0)
@@ -125,9 +154,6 @@ func (w *window) analyse() []finding {
 			break // the lines have nothing in common, so another round would find the same
 		}
 	}
-	findings := make([]finding, len(w.lines))
-	w.eachLine(func(i int, l *line) { findings[i] = w.conclude(l) })
-	return findings
 }
 
 // drawLines makes the lines, with the steps that are plain without any model of the suite.

@@ -100,7 +100,7 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 			r.check(err)
 			r.commits(10)
 			r.expectAlerts("accepted regression c15 Parse")
-			if got := r.record(r.measure(15, r.configs[0])).Regressions(); got != 0 {
+			if got := len(r.record(r.measure(15, r.configs[0])).Gate.Regressed); got != 0 {
 				r.t.Errorf("an accepted slowdown fails the gate with %d regressions", got)
 			}
 		},

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/detect"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -30,36 +31,30 @@ type Recorded struct {
 	// Against is the branch whose history the run was judged by, and Commits how many of that history came before it.
 	Against string `json:"against"`
 	Commits int    `json:"commits"`
-	// Judged counts the results that had history enough.
-	Judged int `json:"judged"`
+	// Judged counts the results that had history enough, and TooNew the others. Ignored ones are in neither.
+	Judged      int         `json:"judged"`
+	TooNew      int         `json:"too_new"`
+	Sensitivity Sensitivity `json:"sensitivity"`
+	// NewCPU is the run's CPU model, if the history has no result from it.
+	NewCPU string `json:"new_cpu,omitempty"`
 	// OtherConfigs names configurations that do have a history, when this one has none.
 	OtherConfigs []bench.Config `json:"other_configs,omitempty"`
 	// Changes are those that this commit caused or revealed. Recording the same results again gives them again.
 	Changes []RecordedChange `json:"changes"`
+	// Failures are the benchmarks that gave no usable result.
+	Failures []bench.Failure `json:"failures,omitempty"`
+	// Vanished and Appeared name benchmarks, and Renames pairs those of them that are alike.
+	Vanished []string       `json:"vanished,omitempty"`
+	Appeared []string       `json:"appeared,omitempty"`
+	Renames  []store.Rename `json:"suggested_renames"`
 	// Alerts are those that this recording opened or changed.
 	Alerts []AlertNews `json:"alerts"`
-	// Renames pairs benchmarks that vanished with similar ones that appeared.
-	Renames []store.Rename `json:"suggested_renames"`
-}
+	// Gate is what --fail-on regression makes of the run.
+	Gate policy.Decision `json:"gate"`
 
-// RecordedChange is a change that recording reports.
-type RecordedChange struct {
-	alert.Change
-	// Alert is the number of its alert, and 0 for a result that stands out in this run alone.
-	Alert int64 `json:"alert,omitempty"`
-	// Tentative marks the first sign of a change at an earlier commit, which fails no gate.
-	Tentative bool `json:"tentative,omitempty"`
-}
-
-// Regressions counts the changes that should fail a gate.
-func (r *Recorded) Regressions() int {
-	count := 0
-	for _, change := range r.Changes {
-		if change.Verdict == bench.Regression && !change.Tentative {
-			count++
-		}
-	}
-	return count
+	policy policy.Policy
+	// findings has an entry for each result, with the verdict unchanged if it was judged.
+	findings []policy.Finding
 }
 
 // Record is the one way by which a run enters the history. It stores the run,
@@ -68,18 +63,38 @@ func (r *Recorded) Regressions() int {
 // last attempt, and its cost does not grow with the history.
 func Record(ctx context.Context, project *store.Project, run *bench.Run, options RecordOptions) (*Recorded, error) {
 	settings := cmp.Or(options.Settings, &config.Config{})
+	run = withoutImpossibleTimes(run)
+	if len(run.Results) == 0 && len(run.Failures) > 0 {
+		return nil, fmt.Errorf("%w: the run has no usable result: %s", store.ErrInvalid, run.Failures[0])
+	}
 	mainBranch := cmp.Or(settings.Project.Branch, options.MainBranch)
 	added, err := project.Add(ctx, run, store.AddOptions{MainBranch: mainBranch, Imported: options.Backfill})
 	if err != nil {
 		return nil, err
 	}
-	r := recording{project, run, settings, options, &Recorded{
-		Project: project.Name, Run: *added, Changes: []RecordedChange{}, Alerts: []AlertNews{}, Renames: []store.Rename{},
+	r := &recording{project, run, settings, options, &Recorded{
+		Project: project.Name, Run: *added, Failures: run.Failures, policy: policy.Of(settings),
+		Changes: []RecordedChange{}, Alerts: []AlertNews{}, Renames: []store.Rename{},
 	}}
 	if err := r.examine(ctx); err != nil {
-		return nil, fmt.Errorf("run %d is stored, but looking for changes failed; record it again to retry: %w", added.Number, err)
+		const advice = "run %d is stored, but looking for changes failed; record it again to retry: %w"
+		return nil, fmt.Errorf(advice, added.Number, err)
 	}
 	return r.Recorded, nil
+}
+
+// withoutImpossibleTimes turns results into failures. The readers do the same, but not every run comes from a file.
+func withoutImpossibleTimes(run *bench.Run) *bench.Run {
+	kept := bench.Run{RunInfo: run.RunInfo, Failures: slices.Clone(run.Failures)}
+	kept.Results = slices.DeleteFunc(slices.Clone(run.Results), func(result bench.Result) bool {
+		if result.Possible(result.Value) {
+			return false
+		}
+		reason := fmt.Sprintf("gave %s for %s", result.Unit.Format(result.Value), result.Metric)
+		kept.Failures = append(kept.Failures, bench.Failure{Benchmark: result.Benchmark, Reason: reason})
+		return true
+	})
+	return &kept
 }
 
 type recording struct {
@@ -90,26 +105,27 @@ type recording struct {
 	*Recorded
 }
 
-func (r recording) examine(ctx context.Context) error {
+func (r *recording) examine(ctx context.Context) error {
 	main, err := r.project.MainBranch(ctx)
 	if err != nil {
 		return err
 	}
 	hash := r.run.Commit.Hash
 	var recent *window
-	var triaged map[bench.Key]bool
+	var found alerted
 	if !r.run.Aside() && (r.run.Branch == "" || r.run.Branch == main) {
 		timeline, err := r.project.Timeline(ctx, r.run.Config, "")
 		if err != nil {
 			return err
 		}
-		if recent, err = openWindow(ctx, r.project, timeline, r.settings, store.Selection{Last: windowCommits}); err != nil {
+		recent, err = openWindow(ctx, r.project, timeline, r.settings, store.Selection{Last: windowCommits})
+		if err != nil {
 			return err
 		}
 		if r.Alerts, err = recent.assess(ctx, hash); err != nil {
 			return err
 		}
-		if triaged, err = r.collectAlerted(ctx); err != nil {
+		if found, err = r.collectAlerted(ctx, recent); err != nil {
 			return err
 		}
 	}
@@ -119,42 +135,11 @@ func (r recording) examine(ctx context.Context) error {
 		}
 	}
 	r.Against = cmp.Or(recent.timeline.Branch, main)
-	return r.judge(ctx, recent, triaged)
-}
-
-// collectAlerted lists the changes of open alerts that this commit caused or
-// revealed, and returns the series of all alerts about it, triaged ones too.
-func (r recording) collectAlerted(ctx context.Context) (map[bench.Key]bool, error) {
-	numbers, err := r.project.AlertsAt(ctx, r.run.Commit.Hash)
-	if err != nil {
-		return nil, err
-	}
-	covered := map[bench.Key]bool{}
-	for _, number := range numbers {
-		stored, err := r.project.Alert(ctx, number)
-		if err != nil {
-			return nil, err
-		}
-		for _, change := range stored.Changes {
-			if change.Config != r.run.Config || stored.State == alert.Withdrawn {
-				continue
-			}
-			hash, fixed := r.run.Commit.Hash, change.FixedBy.Hash
-			if !slices.Contains([]string{change.Commit.Hash, change.RevealedBy, fixed, stored.ConvincedBy}, hash) {
-				continue
-			}
-			tentative := change.Commit.Hash != hash && stored.ConvincedBy != hash && !change.IsClear(2)
-			if stored.State == alert.Open && fixed == "" {
-				r.Changes = append(r.Changes, RecordedChange{change, number, tentative})
-			}
-			covered[change.Key] = covered[change.Key] || change.Verdict == bench.Regression || fixed == ""
-		}
-	}
-	return covered, nil
+	return r.judge(ctx, recent, found)
 }
 
 // baseline opens the history that a run outside the main branch's newest stretch is judged by.
-func (r recording) baseline(ctx context.Context) (*window, error) {
+func (r *recording) baseline(ctx context.Context) (*window, error) {
 	// A branch is its own yardstick once it has this many commits; until then the main branch is.
 	const longBranch = 20
 	timeline, err := r.project.Timeline(ctx, r.run.Config, cmp.Or(r.options.BaseBranch, r.run.Branch))
@@ -163,7 +148,7 @@ func (r recording) baseline(ctx context.Context) (*window, error) {
 	}
 	least := longBranch
 	if r.options.BaseBranch != "" {
-		least = leastHistory
+		least = detect.LeastHistory
 	}
 	if len(timeline.Commits) < least || r.run.PullRequest != 0 && r.options.BaseBranch == "" {
 		if timeline, err = r.project.Timeline(ctx, r.run.Config, ""); err != nil {
@@ -178,42 +163,5 @@ func (r recording) baseline(ctx context.Context) (*window, error) {
 	if nearest := slices.IndexFunc(line, func(hash string) bool { return timeline.Index(hash) >= 0 }); nearest >= 0 {
 		selection.Through = line[nearest]
 	}
-	return openWindow(ctx, r.project, timeline, r.settings, selection)
-}
-
-func (r recording) judge(ctx context.Context, w *window, covered map[bench.Key]bool) error {
-	currentKey, err := r.project.CurrentKeys(ctx)
-	if err != nil {
-		return err
-	}
-	values := make(map[bench.Key]float64, len(r.run.Results))
-	for _, result := range r.run.Results {
-		values[currentKey(result.Key)] = result.Value
-	}
-	before := w.place(r.run.Commit.Hash)
-	if before < 0 || r.run.Aside() {
-		before = len(w.history.Runs)
-	}
-	r.Commits = w.start + before
-	var outliers []alert.Change
-	outliers, r.Judged = w.judgeRun(r.run.Commit, values, before)
-	for _, change := range outliers {
-		if !covered[change.Key] {
-			r.Changes = append(r.Changes, RecordedChange{Change: change})
-		}
-	}
-	slices.SortStableFunc(r.Changes, func(a, b RecordedChange) int { // regressions first, then by size
-		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(stepSize(b.Before, b.After), stepSize(a.Before, a.After)))
-	})
-	r.Renames = append(r.Renames, suggestRenames(w.history, values, before)...)
-	if r.Commits > 0 {
-		return nil
-	}
-	lines, err := r.project.Lines(ctx)
-	for _, line := range lines {
-		if line.Main && line.Config != r.run.Config {
-			r.OtherConfigs = append(r.OtherConfigs, line.Config)
-		}
-	}
-	return err
+	return loadWindow(ctx, r.project, timeline, selection)
 }

@@ -7,6 +7,7 @@ import (
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/report"
@@ -32,6 +33,9 @@ func (r *Recorded) Document(settings *config.Config) *document.Document {
 	}
 	if len(r.Changes) > 0 {
 		doc.Add(r.changeBlocks(settings)...)
+	}
+	if coverage := r.coverage(); r.Judged > 0 && len(coverage) > 0 {
+		doc.Add(document.Say(coverage))
 	}
 	doc.Add(NewsBlocks(r.Alerts, settings)...)
 	if len(r.Renames) > 0 {
@@ -72,47 +76,112 @@ func (r *Recorded) headline(settings *config.Config) document.Text {
 	return line
 }
 
+// verdict says what changed, and which benchmarks failed, vanished or appeared.
 func (r *Recorded) verdict() document.Text {
-	history := document.Join(text.Counted(r.Commits, "earlier commit"))
+	var failed []string
+	for _, failure := range r.Failures {
+		failed = append(failed, failure.Benchmark)
+	}
+	named := func(lead string, names []string) document.Text {
+		if len(names) == 0 {
+			return nil
+		}
+		return document.Join(lead, ": ", document.Code(text.FirstFew(names)), ".")
+	}
+	return document.Separated(" ", r.tally(),
+		named("No usable result", slices.Compact(failed)), named("Vanished", r.Vanished), named("Appeared", r.Appeared))
+}
+
+// coverage says what the verdict could have seen.
+func (r *Recorded) coverage() document.Text {
+	var sentences []document.Text
+	if r.TooNew > 0 {
+		sentences = append(sentences, document.Join("Too new to judge: ", text.Counted(r.TooNew, "result"), "."))
+	}
+	noun := "benchmark"
+	if len(r.Changes) > 0 {
+		noun = "other benchmark"
+	}
+	if sentence := r.Sensitivity.sentence(noun); sentence != "" {
+		sentences = append(sentences, document.Plain(sentence))
+	}
+	if r.NewCPU != "" {
+		sentences = append(sentences, document.Join("The history has no run on ", document.Code(r.NewCPU),
+			", so times were judged only against the rest of this run."))
+	}
+	return document.Separated(" ", sentences...)
+}
+
+func (r *Recorded) tally() document.Text {
+	history := document.Plain(text.Counted(r.Commits, "earlier commit"))
 	if r.Against != "" {
 		history = document.Join(history, " of ", document.Code(r.Against))
 	}
-	unjudged := document.Text{}
-	if count := r.Run.ResultCount - r.Judged; count > 0 && r.Judged > 0 {
-		unjudged = document.Join(" Too new to judge: ", text.Counted(count, "result"), ".")
+	var nouns []string
+	counts := map[string]int{}
+	for i := range r.Changes {
+		noun := r.Changes[i].noun()
+		if counts[noun] == 0 {
+			nouns = append(nouns, noun)
+		}
+		counts[noun]++
 	}
-	counts := report.CountedChanges(func(verdict bench.Verdict) int {
-		return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c RecordedChange) bool { return c.Verdict != verdict }))
-	})
+	for i, noun := range nouns {
+		nouns[i] = text.Counted(counts[noun], noun)
+	}
 	switch {
-	case len(r.Changes) > 0:
-		return document.Join(strings.Join(counts, " and "), " against ", history, ".", unjudged)
+	case len(nouns) > 0:
+		return document.Join(strings.Join(nouns, " and "), " against ", history, ".")
 	case r.Judged > 0:
-		return document.Join("No new change against ", history, ".", unjudged)
+		return document.Join("No new change against ", history, ".")
 	}
-	return document.Join("No history to judge by: a benchmark needs results at ", leastHistory, " earlier commits.")
+	return document.Join("No history to judge by: a benchmark needs results at ", detect.LeastHistory, " earlier commits.")
+}
+
+func (c *RecordedChange) noun() string {
+	switch {
+	case c.Excuse == Cleared:
+		return "cleared suspect"
+	case c.Verdict == bench.Inconclusive:
+		return "suspect"
+	case c.Tentative:
+		return "possible " + string(c.Verdict)
+	}
+	return string(c.Verdict)
 }
 
 func (r *Recorded) changeBlocks(settings *config.Config) []document.Block {
 	table := document.NewTable("Benchmark", "Metric", ">Baseline", ">Test", ">Test/Base", "Verdict", "Since", "Evidence")
 	for _, c := range r.Changes[:min(len(r.Changes), shownChanges)] {
-		scale, evidence := c.Unit.ScaleFor(c.Before, c.After), document.Plain("this run alone")
-		if c.Alert != 0 {
-			evidence = document.Join("alert ", c.Alert)
-		}
-		if c.Tentative {
-			evidence = document.Join(evidence, ", tentative")
-		}
+		scale := c.Unit.ScaleFor(c.Before, c.After)
 		table.Add(
-			document.Code(c.Benchmark), document.Code(c.Metric), document.Plain(scale.Format(c.Before)), document.Plain(scale.Format(c.After)),
+			document.Code(c.Benchmark), document.Code(c.Metric),
+			document.Plain(scale.Format(c.Before)), document.Plain(scale.Format(c.After)),
 			report.RatioWithInterval(c.Ratio, c.Low, c.High), report.VerdictText(c.Verdict),
-			report.CommitLink(settings, c.Commit.Hash), evidence,
+			report.CommitLink(settings, c.Commit.Hash), c.evidence(),
 		)
 	}
 	if more := len(r.Changes) - shownChanges; more > 0 {
 		return []document.Block{table, document.Say("And ", more, " more; --format json lists all.")}
 	}
 	return []document.Block{table}
+}
+
+func (c *RecordedChange) evidence() document.Text {
+	words := document.Plain("this run alone")
+	if c.Alert != 0 {
+		words = document.Join("alert ", c.Alert)
+	}
+	if c.Tentative {
+		words = document.Join(words, ", tentative")
+	}
+	if c.Excuse != "" {
+		words = document.Join(words, ", ", string(c.Excuse))
+	}
+	if c.Paired != nil {
+		words = document.Join(words, "; paired ", report.RatioWithInterval(c.Paired.Ratio, c.Paired.Low, c.Paired.High))
+	}
+	return words
 }
 
 // NewsBlocks lists what happened to alerts.

@@ -25,6 +25,7 @@ type recorder struct {
 	configs []bench.Config
 	metric  string
 	unit    bench.Unit
+	better  bench.Direction
 	next    int
 	last    *Recorded
 }
@@ -56,7 +57,7 @@ func (r *recorder) measure(commit int, config bench.Config) *bench.Run {
 	}}}
 	for _, name := range slices.Sorted(maps.Keys(r.levels)) {
 		run.Results = append(run.Results, bench.Result{
-			Measure: bench.Measure{Key: bench.Key{Benchmark: name, Metric: r.metric, Unit: r.unit}},
+			Measure: bench.Measure{Key: bench.Key{Benchmark: name, Metric: r.metric, Unit: r.unit}, Better: r.better},
 			Value:   r.levels[name] * (1 + r.noise*r.random.NormFloat64()),
 		})
 	}
@@ -143,7 +144,7 @@ func TestOneRunIsJudgedTheSameEachTime(t *testing.T) {
 	for _, run := range []*bench.Run{pull, dirty, pushed} {
 		for attempt := range 2 {
 			got := r.record(run)
-			if got.Run.Duplicate != (attempt == 1) || got.Judged != 8 || got.Regressions() != 1 || len(got.Changes) != 1 || got.Changes[0].Benchmark != "Parse" {
+			if got.Run.Duplicate != (attempt == 1) || got.Judged != 8 || len(got.Gate.Regressed) != 1 || len(got.Changes) != 1 || got.Changes[0].Benchmark != "Parse" {
 				t.Fatalf("%s: got %+v", run.Commit.Hash, got)
 			}
 		}
@@ -156,7 +157,7 @@ func TestOneRunIsJudgedTheSameEachTime(t *testing.T) {
 func TestPullRequestIsNotBlamedForTheCommitThatItBuildsOn(t *testing.T) {
 	r := newRecorder(t, database.SQLite(t))
 	r.commits(45)
-	if r.commits(1, "Parse", 130); r.last.Regressions() != 1 {
+	if r.commits(1, "Parse", 130); len(r.last.Gate.Regressed) != 1 {
 		t.Errorf("the commit itself has %+v", r.last.Changes)
 	}
 	pull := r.measure(r.next, r.configs[0])
@@ -190,9 +191,9 @@ func TestGateHoldsOnAMachineWithSpikes(t *testing.T) {
 		if run.PullRequest = 1; i == 20 {
 			run.Results[3].Value *= 2
 		}
-		failed += min(1, r.record(run).Regressions())
+		failed += min(1, len(r.record(run).Gate.Regressed))
 	}
-	if failed > 2 || r.last.Regressions() != 1 {
-		t.Errorf("%d of 21 runs failed, and the one that doubled has %d regressions", failed, r.last.Regressions())
+	if failed > 2 || len(r.last.Gate.Regressed) != 1 {
+		t.Errorf("%d of 21 runs failed, and the one that doubled has %d regressions", failed, len(r.last.Gate.Regressed))
 	}
 }

@@ -27,15 +27,25 @@ type window struct {
 	found    *detect.Result
 }
 
-func openWindow(ctx context.Context, project *store.Project, timeline *store.Timeline, settings *config.Config, selection store.Selection) (*window, error) {
+// loadWindow reads a window, and leaves found nil.
+func loadWindow(ctx context.Context, project *store.Project, timeline *store.Timeline, selection store.Selection) (*window, error) {
 	history, err := project.Load(ctx, timeline, selection)
 	if err != nil {
 		return nil, err
 	}
-	w := &window{project: project, timeline: timeline, history: history, found: detect.Detect(history, policy.Of(settings))}
+	w := &window{project: project, timeline: timeline, history: history}
 	if len(history.Runs) > 0 {
 		w.start = timeline.Index(history.Runs[0].Commit.Hash)
 	}
+	return w, nil
+}
+
+func openWindow(ctx context.Context, project *store.Project, timeline *store.Timeline, settings *config.Config, selection store.Selection) (*window, error) {
+	w, err := loadWindow(ctx, project, timeline, selection)
+	if err != nil {
+		return nil, err
+	}
+	w.found = detect.Detect(w.history, policy.Of(settings))
 	return w, nil
 }
 

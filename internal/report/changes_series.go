@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -23,9 +24,7 @@ func (d *Detection) nets() []detect.Net {
 		return nil
 	}
 	nets := slices.DeleteFunc(detect.Since(d.History, d.Result, *d.Since), func(net detect.Net) bool { return !d.shows(net.Series) })
-	slices.SortStableFunc(nets, func(a, b detect.Net) int {
-		return bySize(&detect.Change{Ratio: b.Ratio}, &detect.Change{Ratio: a.Ratio})
-	})
+	slices.SortStableFunc(nets, func(a, b detect.Net) int { return cmp.Compare(b.Size(), a.Size()) })
 	return nets
 }
 

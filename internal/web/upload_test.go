@@ -113,7 +113,7 @@ func TestARetryAfterALostAnswerDoublesNothingAndStillFailsTheGate(t *testing.T) 
 	}))
 	defer flaky.Close()
 	recorded := testenv.Must(testenv.Must(client.New(flaky.URL+"/", s.token("lab", store.ScopeWrite))).Record(t.Context(), "", runOf(plantedRuns, 5000)))
-	if stored := len(s.runs("lab")); tries.Load() != 3 || stored != plantedRuns+1 || !recorded.Run.Duplicate || recorded.Regressions() != 1 {
+	if stored := len(s.runs("lab")); tries.Load() != 3 || stored != plantedRuns+1 || !recorded.Run.Duplicate || len(recorded.Gate.Regressed) != 1 {
 		t.Errorf("after %d tries %d runs are stored, and the answer is %+v", tries.Load(), stored, recorded)
 	}
 }

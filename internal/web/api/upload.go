@@ -159,7 +159,7 @@ func (in *uploadInput) read(body []byte) (*client.Upload, []string, error) {
 		return nil, nil, err
 	}
 	commit := bench.Commit{Hash: strings.TrimSpace(in.Commit), Parent: strings.TrimSpace(in.Parent), Subject: in.Subject, Time: in.CommitTime}
-	upload.BaseBranch, upload.Run = in.BaseBranch, bench.Run{Results: file.Results, RunInfo: bench.RunInfo{
+	upload.BaseBranch, upload.Run = in.BaseBranch, bench.Run{Results: file.Results, Failures: file.Failures, RunInfo: bench.RunInfo{
 		Commit: commit, Branch: in.Branch, PullRequest: in.PullRequest, Time: in.Time, Config: bench.NewConfig(labels), Context: context,
 	}}
 	if in.Release != "" {
