@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"stepwatch/bench/internal/synthetic"
@@ -23,45 +24,57 @@ import (
 const (
 	// recordings are uploaded one by one. From the second on, the whole suite is slower, which raises the largest alert.
 	recordings = 8
-	patience   = 10 * time.Minute
+	patience   = 30 * time.Minute
 )
 
 // lab is a database, and the server on it.
 type lab struct {
-	binary, dir, token, url string
-	// history goes on beyond the imported runs, with those that are uploaded.
-	history  *bench.History
-	imported int
-	server   *exec.Cmd
-	started  time.Time
+	size
+	binary, dir, location, token, url string
+	// history is every configuration's. It goes on beyond the imported runs, with those that the first is sent.
+	history *bench.History
+	server  *exec.Cmd
+	started time.Time
 }
 
-func newLab(ctx context.Context, dir string, runs int) (_ *lab, err error) {
-	l := &lab{dir: dir, imported: runs, history: synthetic.History(*series, runs+recordings+*uploaders)}
+func newLab(ctx context.Context, dir, location string, s size) (_ *lab, err error) {
+	l := &lab{size: s, dir: dir, location: location, history: synthetic.History(s.series, s.runs+recordings+*uploaders)}
 	if l.binary, err = filepath.Abs(*stepwatch); err != nil {
 		return nil, err
 	}
-	old := &bench.History{Config: synthetic.Config, Runs: l.history.Runs[:runs]}
-	for _, s := range l.history.Series {
-		for run := runs + 1; run < len(s.Values); run++ {
-			s.Values[run] *= 1.3
+	for _, series := range l.history.Series {
+		for run := s.runs + 1; run < len(series.Values); run++ {
+			series.Values[run] *= 1.3
 		}
-		old.Series = append(old.Series, bench.Series{Measure: s.Measure, At: s.At[:runs], Values: s.Values[:runs]})
 	}
-	db, err := store.Open(ctx, filepath.Join(dir, "lab.db"), store.Create)
+	db, err := store.Open(ctx, location, store.Create)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	if _, err := db.Project("").Import(ctx, []*bench.History{old}, "main", nil); err != nil {
-		return nil, err
+	for number := range s.configs {
+		old := synthetic.First(l.history, s.runs)
+		old.Config, old.Runs = configOf(number), slices.Clone(old.Runs)
+		for run := range old.Runs {
+			old.Runs[run].Config = old.Config
+		}
+		if _, err := db.Project("").Import(ctx, []*bench.History{old}, "main", nil); err != nil {
+			return nil, err
+		}
 	}
-	l.token, err = auth.Issue(ctx, db, &store.Token{Name: "bench", Project: store.DefaultProject, Scope: store.ScopeWrite})
+	l.token, err = auth.Issue(ctx, db, &store.Token{Name: "bench", Scope: store.ScopeWrite})
 	return l, err
 }
 
+func configOf(number int) bench.Config {
+	if number == 0 {
+		return synthetic.Config
+	}
+	return synthetic.Config + bench.Config(fmt.Sprint("&pool=", number))
+}
+
 func (l *lab) command(args ...string) *exec.Cmd {
-	command := exec.Command(l.binary, append(args, "--db", "lab.db")...)
+	command := exec.Command(l.binary, append(args, "--db", l.location)...)
 	command.Dir = l.dir
 	return command
 }
@@ -126,15 +139,28 @@ func (l *lab) catchUp() error {
 }
 
 func (l *lab) readMemory(out *figures) error {
-	peak := "unknown on this system"
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.server.Process.Pid))
-	var kib int
-	if _, rest, found := bytes.Cut(status, []byte("VmHWM:")); found {
-		if _, err := fmt.Sscan(string(rest), &kib); err != nil {
-			return err
-		}
-		peak = fmt.Sprint(kib*1024/1_000_000, " MB")
-	}
-	out.add("Peak memory of the server, over all the above", peak)
+	out.add("Peak memory of the server, over all the above", l.peakMemory())
 	return nil
+}
+
+func (l *lab) peakMemory() string {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.server.Process.Pid))
+	_, rest, _ := bytes.Cut(status, []byte("VmHWM:"))
+	var kib int
+	if _, err := fmt.Sscan(string(rest), &kib); err != nil {
+		return "unknown on this system"
+	}
+	return fmt.Sprint(kib*1024/1_000_000, " MB")
+}
+
+// cpuTime is what the server has used so far, and 0 where /proc does not tell.
+func (l *lab) cpuTime() (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", l.server.Process.Pid))
+	for _, thread := range threads {
+		figures, _ := os.ReadFile(thread)
+		var used time.Duration
+		_, _ = fmt.Sscan(string(figures), &used)
+		total += used
+	}
+	return total
 }

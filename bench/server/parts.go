@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,10 +22,26 @@ import (
 	"stepwatch/internal/web/client"
 )
 
-func (l *lab) timeFirstPage(out *figures) error {
-	err := l.get("/", nil)
-	out.add("From start to the first overview", timing.Show(time.Since(l.started)))
-	return err
+func (l *lab) timeFirstPages(out *figures) error {
+	for number := range l.configs {
+		if err := l.get(onConfig("/", number), nil); err != nil {
+			return err
+		}
+		if number == 0 {
+			out.add("From start to the first overview", timing.Show(time.Since(l.started)))
+		}
+	}
+	out.add("From start until every configuration is analysed",
+		timing.Show(time.Since(l.started))+", "+timing.Show(l.cpuTime())+" of CPU")
+	return nil
+}
+
+func onConfig(path string, number int) string {
+	config := url.Values{"config": {string(configOf(number))}}.Encode()
+	if strings.Contains(path, "?") {
+		return path + "&" + config
+	}
+	return path + "?" + config
 }
 
 func (l *lab) timeRecording(out *figures) error {
@@ -32,11 +49,11 @@ func (l *lab) timeRecording(out *figures) error {
 	for try := range files {
 		fmt.Fprintln(&files[try], "benchmark,value,unit")
 		for _, s := range l.history.Series {
-			fmt.Fprintf(&files[try], "%s,%.6g,ns\n", s.Benchmark, s.Values[l.imported+try])
+			fmt.Fprintf(&files[try], "%s,%.6g,ns\n", s.Benchmark, s.Values[l.runs+try])
 		}
 	}
 	times, err := timing.Each(recordings, func(try int) error {
-		commit := l.history.Runs[l.imported+try].Commit
+		commit := l.history.Runs[l.runs+try].Commit
 		_, err := l.request(http.MethodPost, "/api/v1/runs?os=linux&arch=arm64&commit="+commit.Hash+"&parent="+commit.Parent, files[try].Bytes())
 		return err
 	})
@@ -52,6 +69,7 @@ func (l *lab) timeRecording(out *figures) error {
 }
 
 // reads have slots that are filled anew for each request, so that no answer can be the last one again.
+// Each request for a page also takes the next configuration.
 var reads = []string{
 	"/", "/alerts", "/alerts/{alert}", "/changes", "/commit?at={step}", "/benchmarks?page={n}", "/benchmarks?q=case{n}&sort=noise",
 	"/benchmark?name={name}", "/benchmark?name={name}&runs=all", "/compare?base={commit}&head=main", "/jobs",
@@ -61,8 +79,15 @@ var reads = []string{
 
 func (l *lab) fill(read string, try int, stored alert.Alert) string {
 	const stride = 7919 // a prime, to scatter the tries
-	return strings.NewReplacer("{n}", fmt.Sprint(1+try%l.imported), "{name}", l.history.Series[try*stride%*series].Benchmark,
-		"{commit}", synthetic.Commit(try*stride%l.imported), "{step}", stored.Commit.Hash, "{alert}", fmt.Sprint(stored.Number)).Replace(read)
+	step := stored.Commit.Hash
+	if !strings.HasPrefix(read, "/api/") {
+		read = onConfig(read, try%l.configs)
+		if try%l.configs > 0 {
+			step = synthetic.Commit(try * stride % l.runs)
+		}
+	}
+	return strings.NewReplacer("{n}", fmt.Sprint(1+try%l.runs), "{name}", l.history.Series[try*stride%l.series].Benchmark,
+		"{commit}", synthetic.Commit(try*stride%l.runs), "{step}", step, "{alert}", fmt.Sprint(stored.Number)).Replace(read)
 }
 
 func (l *lab) largestAlert() (alert.Alert, error) {
@@ -79,11 +104,13 @@ func (l *lab) timeReads(out *figures) error {
 		return err
 	}
 	for _, read := range reads {
+		cpu := l.cpuTime()
 		times, err := timing.Each(*requests, func(try int) error { return l.get(l.fill(read, try, stored), nil) })
 		if err != nil {
 			return err
 		}
-		out.add("`"+read+"`, p95", timing.Show(times.P95()))
+		out.add("`"+read+"`: p95, mean CPU",
+			timing.Show(times.P95())+", "+timing.Show((l.cpuTime()-cpu)/time.Duration(*requests)))
 	}
 	return nil
 }
@@ -94,8 +121,7 @@ func (l *lab) timeUploaders(out *figures) error {
 	if err != nil {
 		return err
 	}
-	uploader.Patience = patience
-	first, start := l.imported+recordings, time.Now()
+	first, start := l.runs+recordings, time.Now()
 	group, done := errgroup.WithContext(context.Background())
 	for at := first; at < first+*uploaders; at++ {
 		group.Go(func() error {
@@ -103,8 +129,12 @@ func (l *lab) timeUploaders(out *figures) error {
 			for _, s := range l.history.Series {
 				upload.Run.Results = append(upload.Run.Results, bench.Result{Measure: s.Measure, Value: s.Values[at]})
 			}
-			_, err := uploader.Record(done, "", upload)
-			return err
+			for { // the client gives up sooner than a large suite's queue ends
+				_, err := uploader.Record(done, "", upload)
+				if err == nil || !strings.Contains(err.Error(), "too many uploads") || time.Since(start) > patience {
+					return err
+				}
+			}
 		})
 	}
 	go func() { _ = group.Wait() }() // which ends done; the error is taken below
@@ -133,7 +163,7 @@ func (l *lab) timeUploaders(out *figures) error {
 
 func (l *lab) countFaults(first int) (faults int, _ error) {
 	ctx := context.Background()
-	db, err := store.Open(ctx, filepath.Join(l.dir, "lab.db"), store.Read)
+	db, err := store.Open(ctx, l.location, store.Read)
 	if err != nil {
 		return 0, err
 	}
@@ -146,7 +176,7 @@ func (l *lab) countFaults(first int) (faults int, _ error) {
 	if err != nil {
 		return 0, err
 	}
-	faults = max(0, len(headers)-len(l.history.Runs)) + *series**uploaders
+	faults = max(0, len(headers)-len(l.history.Runs)) + l.series**uploaders
 	for i, s := range stored.Series {
 		for k, run := range s.At {
 			if s.Values[k] == l.history.Series[i].Values[first+int(run)] {
@@ -158,21 +188,26 @@ func (l *lab) countFaults(first int) (faults int, _ error) {
 }
 
 func (l *lab) timePublishing(out *figures) error {
-	start := time.Now()
-	if output, err := l.command("publish", "site").CombinedOutput(); err != nil {
-		return fmt.Errorf("publish: %w\n%s", err, output)
+	usage, err := timing.Usage(context.Background(), l.command("publish", "site"))
+	if err != nil {
+		return err
 	}
-	took, files, size := time.Since(start), 0, int64(0)
-	err := filepath.WalkDir(filepath.Join(l.dir, "site"), func(_ string, entry fs.DirEntry, err error) error {
+	var files, size, firstPage int64
+	err = filepath.WalkDir(filepath.Join(l.dir, "site"), func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		info, err := entry.Info()
-		if err == nil {
-			files, size = files+1, size+info.Size()
+		if err != nil {
+			return err
 		}
-		return err
+		files, size = files+1, size+info.Size()
+		if slices.Contains([]string{"index.html", "style.css", "script.js", "icon.svg"}, entry.Name()) {
+			firstPage += info.Size()
+		}
+		return nil
 	})
-	out.add("`publish`", fmt.Sprintf("%s for %d files, %d MB", timing.Show(took), files, size/1_000_000))
+	out.add("`publish`", usage)
+	out.add("Its files; their size; the first page's", fmt.Sprintf("%d; %d MB; %d kB", files, size/1e6, firstPage/1e3))
 	return err
 }
