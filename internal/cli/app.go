@@ -17,6 +17,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	configPath     string
+	// showAsides has a text report show what other formats fold away.
+	showAsides bool
 }
 
 // settings loads the file that --config names, or the nearest one.

@@ -44,6 +44,7 @@ type compareOptions struct {
 	format, inputFormat         string
 	profile                     *compareProfile
 	paired, score, instructions bool
+	measureAll, list            bool
 }
 
 func newCompareCommand(a *app) *cobra.Command {
@@ -63,7 +64,10 @@ func newCompareCommand(a *app) *cobra.Command {
 	flags.StringVar(&o.headCommand, "head-cmd", "", "`command` to time here as the head")
 	flags.StringArrayVar(&o.baseVariants, "base-variant", nil, "`name` of a variant to apply to the base (repeatable)")
 	flags.StringArrayVar(&o.headVariants, "head-variant", nil, "`name` of a variant to apply to the head (repeatable)")
-	flags.BoolVar(&o.instructions, "instructions", false, "also count a command's instructions, by hardware counters or else cachegrind")
+	flags.BoolVar(&o.instructions, "instructions", false, "also count instructions, by hardware counters or else cachegrind")
+	flags.BoolVar(&o.measureAll, "measure-all", false, "also measure the benchmarks that the change cannot affect")
+	flags.BoolVar(&a.showAsides, "all", false, "show every row in a text report, and not only what changed or may have")
+	flags.BoolVar(&o.list, "list", false, "print the names of the suite's benchmarks, and compare nothing")
 	flags.BoolVar(&o.paired, "paired", false, "the n-th samples of the two files were measured together")
 	flags.BoolVar(&o.score, "score", false, "score one file, revision or command alone, with a 99.9% interval")
 	inputFormatFlag(cmd, &o.inputFormat)
@@ -72,6 +76,9 @@ func newCompareCommand(a *app) *cobra.Command {
 	for _, other := range []string{"cmd", "run", "build", "suite", "case", "variant", "base-variant", "head-variant"} {
 		cmd.MarkFlagsMutuallyExclusive("base-cmd", other)
 		cmd.MarkFlagsMutuallyExclusive("head-cmd", other)
+	}
+	for _, other := range []string{"base-cmd", "head-cmd", "cmd", "score", "fail-on"} {
+		cmd.MarkFlagsMutuallyExclusive("list", other)
 	}
 	return cmd
 }
@@ -98,6 +105,9 @@ func (a *app) compare(cmd *cobra.Command, o *compareOptions, args []string) erro
 		return err
 	}
 	o.policy = o.over(settings).Heeding(o.cases, o.metrics)
+	if o.list {
+		return a.listCases(cmd, o, names, extra)
+	}
 	if files {
 		return a.compareFiles(cmd, o, names)
 	}
@@ -108,7 +118,7 @@ func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extr
 	var outcome *measure.Outcome
 	var alone *measure.Measurement
 	err := a.experiment(cmd, o.experimentOptions, func(ctx context.Context, engine *measure.Engine) (err error) {
-		request := measure.CompareRequest{Policy: o.policy, Budget: o.budget, Inspect: o.profile.inspect}
+		request := measure.CompareRequest{Policy: o.policy, Budget: o.budget, MeasureAll: o.measureAll, Inspect: o.profile.inspect}
 		if o.baseCommand != "" || o.headCommand != "" {
 			request.Workload = measure.Workload{Metrics: o.metrics, Args: extra}
 			request.Base.Command, request.Head.Command = o.baseCommand, cmp.Or(o.headCommand, o.baseCommand)
@@ -127,10 +137,51 @@ func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extr
 	case alone != nil:
 		return cmp.Or(a.printScores(o.format, alone), err)
 	case outcome != nil:
+		outcome.Arguments = repeatedArguments(cmd, extra)
 		refusal := o.gate(o.policy, &outcome.Result)
 		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, refusal)
 	}
 	return err
+}
+
+// repeatedArguments are those that say what is measured and what counts.
+func repeatedArguments(cmd *cobra.Command, extra []string) []string {
+	var arguments []string
+	for _, name := range strings.Fields("config suite build run cmd variant base-variant head-variant metric threshold") {
+		flag := cmd.Flag(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		values, err := cmd.Flags().GetStringArray(name)
+		if err != nil {
+			values = []string{flag.Value.String()}
+		}
+		for _, value := range values {
+			arguments = append(arguments, "--"+name, value)
+		}
+	}
+	if len(extra) > 0 {
+		arguments = slices.Concat(arguments, []string{"--"}, extra)
+	}
+	return arguments
+}
+
+func (a *app) listCases(cmd *cobra.Command, o *compareOptions, revisions, extra []string) error {
+	if len(revisions) > 1 {
+		return errors.New("--list takes one revision")
+	}
+	var names []string
+	err := a.experiment(cmd, o.experimentOptions, func(ctx context.Context, engine *measure.Engine) error {
+		_, workload, _, err := a.inRepository(ctx, engine, o.experimentOptions, extra)
+		if err == nil {
+			names, err = engine.List(ctx, workload, measure.Side{Revision: strings.Join(revisions, "")})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return a.print(o.format, map[string][]string{"benchmarks": names}, func() *document.Document { return report.Cases(names) })
 }
 
 // chooseRevisions fills in the request's workload and sides.

@@ -32,5 +32,9 @@ func (a *app) print(format string, value any, doc func() *document.Document) err
 	if format == formatJSON {
 		return a.writeJSON(value)
 	}
-	return doc().Write(a.stdout, format, a.colour())
+	built := doc()
+	if a.showAsides {
+		built.ShowAsides()
+	}
+	return built.Write(a.stdout, format, a.colour())
 }

@@ -57,7 +57,7 @@ func newRunCommand(a *app) *cobra.Command {
 	flags.IntVar(&o.processes, "processes", measure.DefaultProcesses, "how many times to run each commit's benchmarks, within the budget")
 	flags.IntVar(&o.limit, "limit", 0, "measure at most this many commits, spread over the range")
 	flags.BoolVar(&o.again, "again", false, "also measure the commits of a range that are already recorded")
-	flags.BoolVar(&o.instructions, "instructions", false, "also count a command's instructions, by hardware counters or else cachegrind")
+	flags.BoolVar(&o.instructions, "instructions", false, "also count instructions, by hardware counters or else cachegrind")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		own, extra := harnessArgs(cmd, args)
 		span := strings.Join(own, "")

@@ -89,3 +89,31 @@ func TestAChangeInOnlySomeRunsIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowdownInThreeRunsOfTenIsRarelyCalledUnchanged(t *testing.T) {
+	for _, m := range machines {
+		const count = 200
+		r, missed := rand.New(rand.NewPCG(7, 8)), 0
+		for range count {
+			slowdown := m.machine(r)
+			var order Order
+			judge := NewSequential(policy.Policy{}, false)
+			for pairs := 0; pairs == 0 || pairs < 100 && len(judge.Open()) > 0; pairs++ {
+				var sides [2]float64
+				first := order.First(r.IntN(2))
+				sides[first], sides[1-first] = slowdown(), slowdown()
+				if r.Float64() < 0.3 {
+					sides[1] *= 1.2
+				}
+				judge.Add([]bench.Result{timeOf("case", sides[0])}, []bench.Result{timeOf("case", sides[1])})
+			}
+			if judge.Finish().Verdict == bench.Unchanged {
+				missed++
+			}
+		}
+		t.Logf("%s: unchanged in %d of %d", m.name, missed, count)
+		if missed > count/20 {
+			t.Errorf("%s: too often", m.name)
+		}
+	}
+}

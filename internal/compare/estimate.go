@@ -116,6 +116,10 @@ func (e estimate) t() float64 {
 // describe fills in a comparison's figures; margin is half the interval's width, and NaN without one.
 func (e estimate) describe(c *Comparison, margin float64) {
 	c.Base, c.Head = e.base, e.head
+	if e.logarithmic && math.Abs(math.Log(e.head/e.base)-e.Centre) > 1e-9 {
+		// Each side's own median drifts with the machine, and their quotient would contradict the ratio.
+		c.Base = e.head / e.ratioAt(e.Centre)
+	}
 	from, to := e.ratioAt(e.Centre-margin), e.ratioAt(e.Centre+margin)
 	c.Ratio, c.Low, c.High = bench.Optional(e.ratioAt(e.Centre)), bench.Optional(min(from, to)), bench.Optional(max(from, to))
 }

@@ -42,7 +42,7 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 		}
 		delete(unmatched, before.Key)
 		c := ruleFor(options.Policy, after.Measure).comparison()
-		c.BaseSamples, c.HeadSamples, c.MeanPairChange = evidence(before), evidence(after), bench.None()
+		c.BaseSamples, c.HeadSamples = evidence(before), evidence(after)
 		if options.Paired && len(c.BaseSamples) != len(c.HeadSamples) {
 			return nil, fmt.Errorf("%s cannot be paired: base has %d samples and head has %d", c.Benchmark, len(c.BaseSamples), len(c.HeadSamples))
 		}

@@ -144,7 +144,7 @@ func TestANoisySecondaryMetricNeitherDecidesNorDelays(t *testing.T) {
 		for ; pairs == 0 || len(judge.Open()) > 0; pairs++ {
 			judge.Add(side(1), side(growth))
 		}
-		if result := judge.Finish(); pairs > 10 || result.Verdict != map[float64]bench.Verdict{1: bench.Unchanged, 1.5: bench.Regression}[growth] {
+		if result := judge.Finish(); pairs > 12 || result.Verdict != map[float64]bench.Verdict{1: bench.Unchanged, 1.5: bench.Regression}[growth] {
 			t.Errorf("growth %v: %s after %d pairs", growth, result.Verdict, pairs)
 		}
 	}

@@ -26,11 +26,14 @@ type judgement struct {
 	finding
 	bases, heads          []float64
 	trimmed, intermittent bool
+	// layouts is set where the estimate is the mean of so many.
+	layouts int
+	reason  Reason
 }
 
 func (s *Sequential) judgePairs(t *track, base, head []float64, last bool) judgement {
 	whole := judgement{finding: s.judge(t, estimatePaired(base, head), wholeShare, last), bases: base, heads: head}
-	return s.preferMean(t, s.preferCalm(t, whole), last)
+	return s.ruleOutIntermittent(t, s.preferCalm(t, whole), last)
 }
 
 func (s *Sequential) judge(t *track, e estimate, share float64, last bool) finding {
@@ -52,7 +55,7 @@ func (s *Sequential) margin(e estimate, share float64) float64 {
 
 // differs shares the chance of a false change equally among all series.
 func (s *Sequential) differs(e estimate, share float64) bool {
-	return e.t() > s.boundary.Critical(share*falseChangeAlpha/float64(len(s.tracks)+s.trimmable), e.Degrees)
+	return e.t() > s.boundary.Critical(share*falseChangeAlpha/float64(len(s.tracks)-s.settled+s.trimmable), e.Degrees)
 }
 
 // signsAgree is a second test, which rests only on the random order within

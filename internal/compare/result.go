@@ -10,6 +10,26 @@ import (
 	"stepwatch/internal/policy"
 )
 
+// Reason is why a series is unchanged, whatever its figures.
+type Reason string
+
+// The reasons.
+const (
+	SameContent Reason = "same content"
+	Unaffected  Reason = "unaffected"
+	OnlyLayout  Reason = "layout"
+)
+
+// Method is how a benchmark was timed.
+type Method string
+
+// The methods.
+const (
+	OneCore          Method = "one core"
+	OneCoreWallClock Method = "one core, wall clock"
+	AllCores         Method = "all cores, wall clock"
+)
+
 // Comparison is one metric of one case on both sides.
 type Comparison struct {
 	bench.Measure
@@ -24,6 +44,16 @@ type Comparison struct {
 	// Threshold is the series' own, and ReportOnly says that it fails no gate.
 	Threshold  float64 `json:"threshold"`
 	ReportOnly bool    `json:"report_only,omitempty"`
+	// Reason is set where a series is unchanged on other grounds than its interval.
+	Reason Reason `json:"reason,omitempty"`
+	// Suspect marks an inconclusive comparison that looks like a change.
+	Suspect bool `json:"suspect,omitempty"`
+	// Method says how a benchmark of a harness that stepwatch drives was measured.
+	Method Method `json:"method,omitempty"`
+	// Layouts is set where the figures are the mean of so many layouts.
+	Layouts int `json:"layouts,omitempty"`
+	// OwnCodeChanged says that the benchmark itself was edited, so the sides may not do the same work.
+	OwnCodeChanged bool `json:"own_code_changed,omitempty"`
 	// Secondary marks a metric that is measured along with its case's main
 	// one. A change in it counts, but its being inconclusive does not.
 	Secondary bool `json:"secondary,omitempty"`
@@ -33,7 +63,7 @@ type Comparison struct {
 	CalmPairs int `json:"calm_pairs,omitempty"`
 	// Intermittent says that the figures are plain means, since only some runs seem to differ.
 	Intermittent bool `json:"intermittent,omitempty"`
-	// MorePairs estimates how many more pairs would settle an inconclusive comparison.
+	// MorePairs estimates how many more pairs would settle an inconclusive comparison of given samples.
 	MorePairs int `json:"more_pairs,omitempty"`
 	// Pairs is 0 where the samples are not paired, and MeanPairChange is the mean of head/base - 1 over them.
 	Pairs          int            `json:"pairs,omitempty"`

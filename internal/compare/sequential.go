@@ -2,6 +2,8 @@ package compare
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/policy"
@@ -9,9 +11,10 @@ import (
 )
 
 const (
-	// minPairs is the fewest pairs that can end an experiment early.
-	minPairs = 6
-	// suspicionAlpha is how significant a secondary metric's change must look to keep an experiment going.
+	// firstLook is the fewest pairs that give an estimate, and minPairs the fewest that can end an experiment early.
+	firstLook = 3
+	minPairs  = 6
+	// suspicionAlpha is how significant a change must look for its series to be a suspect.
 	suspicionAlpha = 0.01
 	// lookSpacing makes a long experiment look again only when it has grown by this fraction.
 	lookSpacing = 16
@@ -21,11 +24,15 @@ const (
 type Sequential struct {
 	policy policy.Policy
 	// allMain makes every metric keep the experiment going.
-	allMain  bool
-	tracks   []*track
-	byKey    map[bench.Key]*track
-	cases    map[string]bool
+	allMain bool
+	tracks  []*track
+	byKey   map[bench.Key]*track
+	// cases are those that are measured, and settled counts the series that are not.
+	cases    map[string][]*track
+	settled  int
 	boundary stats.Boundary
+	// contenders are the cases that have been sent to other layouts. It is nil where there are no layouts.
+	contenders map[string]bool
 	// trimmable counts the series that are tested twice, whole and trimmed.
 	trimmable    int
 	trustTrimmed bool
@@ -43,29 +50,30 @@ type track struct {
 	base, head                []float64
 	trimmedBase, trimmedHead  []float64
 	inBase, inHead, trimmable bool
+	// layouts has the number of each pair's layout.
+	layouts []int
 	// looked is the number of pairs at the last look.
-	looked  int
-	suspect bool
+	looked int
+	// contender says that it differed in one layout, so that only several can judge it.
+	contender bool
+	// precise says that its interval is no wider than the threshold on either side.
+	precise bool
 }
 
 // NewSequential starts an experiment. Unless allMain is set, a case ends once its time is decided.
 func NewSequential(rules policy.Policy, allMain bool) *Sequential {
-	return &Sequential{policy: rules, allMain: allMain, byKey: map[bench.Key]*track{}, cases: map[string]bool{}}
+	return &Sequential{policy: rules, allMain: allMain, byKey: map[bench.Key]*track{}, cases: map[string][]*track{}}
 }
 
 // Announce notes what each side has, without taking its values: those of a warm-up, say.
 func (s *Sequential) Announce(base, head []bench.Result) {
 	base, head = s.policy.WithoutIgnored(base), s.policy.WithoutIgnored(head)
-	known := len(s.tracks)
 	for i := range base {
 		s.track(base[i].Measure).inBase = true
 	}
 	for i := range head {
 		t := s.track(head[i].Measure)
 		t.inHead, t.latest = true, head[i].Value
-	}
-	if len(s.tracks) > known && !s.allMain {
-		s.markSecondary()
 	}
 }
 
@@ -74,25 +82,66 @@ func (s *Sequential) track(measure bench.Measure) *track {
 	if found == nil {
 		rule := ruleFor(s.policy, measure)
 		found = &track{Comparison: rule.comparison(), rule: rule}
-		s.byKey[measure.Key], s.cases[measure.Benchmark] = found, true
+		s.byKey[measure.Key] = found
+		s.cases[measure.Benchmark] = append(s.cases[measure.Benchmark], found)
 		s.tracks = append(s.tracks, found)
+		if !s.allMain {
+			markSecondaryTracks(s.cases[measure.Benchmark])
+		}
 	}
 	return found
 }
 
-func (s *Sequential) markSecondary() {
-	comparisons := make([]Comparison, len(s.tracks))
-	for i, t := range s.tracks {
+func markSecondaryTracks(tracks []*track) {
+	comparisons := make([]Comparison, len(tracks))
+	for i, t := range tracks {
 		comparisons[i] = t.Comparison
 	}
 	markSecondary(comparisons)
-	for i, t := range s.tracks {
+	for i, t := range tracks {
 		t.Secondary = comparisons[i].Secondary
 	}
 }
 
-// Add takes the results of one process on each side.
-func (s *Sequential) Add(base, head []bench.Result) {
+// Settle calls the cases of these results unchanged without measuring them, and reports whether it did.
+// A time that has a limit needs a good figure of its own, and a count that moved refutes the reason.
+func (s *Sequential) Settle(base, head []bench.Result, reason Reason) bool {
+	if len(base) != len(head) {
+		return false
+	}
+	for i, result := range head {
+		rule := ruleFor(s.policy, result.Measure)
+		moved := rule.Counts(bench.NewChange(base[i].Value, result.Value).Size())
+		if base[i].Key != result.Key || result.Unit == bench.Count && moved || timed(result.Unit) && rule.Limit != nil {
+			return false
+		}
+	}
+	s.Announce(base, head)
+	for _, result := range s.policy.WithoutIgnored(head) {
+		t := s.byKey[result.Key]
+		t.Base, t.Head = result.Value, result.Value
+		t.Ratio, t.Low, t.High = 1, 1, 1
+		t.Verdict, t.Reason = bench.Unchanged, reason
+		s.settled++
+		delete(s.cases, result.Benchmark)
+	}
+	return true
+}
+
+// Forget drops a case that has failed.
+func (s *Sequential) Forget(benchmark string) {
+	for _, t := range s.cases[benchmark] {
+		delete(s.byKey, t.Key)
+	}
+	s.tracks = slices.DeleteFunc(s.tracks, func(t *track) bool { return s.byKey[t.Key] == nil })
+	delete(s.cases, benchmark)
+}
+
+// Add takes the results of one run on each side, in the sides' first layout.
+func (s *Sequential) Add(base, head []bench.Result) { s.AddIn(0, base, head) }
+
+// AddIn takes a pair from any layout. Those after the first are judged at EndLayout.
+func (s *Sequential) AddIn(layout int, base, head []bench.Result) {
 	s.Announce(base, head)
 	before := make(map[bench.Key]*bench.Result, len(base))
 	for i := range base {
@@ -105,56 +154,38 @@ func (s *Sequential) Add(base, head []bench.Result) {
 			continue
 		}
 		s.addPair(t, partner, &head[i])
-		if pairs := len(t.base); pairs >= minPairs && pairs > t.looked+t.looked/lookSpacing {
+		t.layouts = append(t.layouts, layout)
+		pairs := len(t.base)
+		if layout == 0 && pairs >= firstLook && pairs > t.looked+t.looked/lookSpacing {
 			s.look(t, false)
 		}
 	}
 }
 
-// Open lists the series that need more pairs. The experiment is over when there are none.
-func (s *Sequential) Open() []bench.Measure {
-	var open []bench.Measure
-	for _, t := range s.tracks {
-		if t.inBase && t.inHead && t.Verdict == bench.Inconclusive && (!t.Secondary || t.suspect) {
-			open = append(open, t.Measure)
-		}
-	}
-	return open
-}
-
-// Changes reports whether any series has changed, and whether one that is still open looks like the first regression.
-func (s *Sequential) Changes() (changed, worsePending bool) {
-	for _, t := range s.tracks {
-		if t.Verdict == bench.Regression {
-			return true, false
-		}
-		changed = changed || t.Changed()
-		worsePending = worsePending || t.suspect && t.Better.Judge(t.Base, t.Head) == bench.Regression
-	}
-	return changed, worsePending
-}
-
 // look judges a series anew. A verdict stands until another replaces it, so that cases can finish one by one.
 func (s *Sequential) look(t *track, last bool) {
-	j := s.preferTrimmed(t, s.judgePairs(t, t.base, t.head, last), last)
-	e, pairs, rule := j.estimate, len(t.base), t.rule
+	pairs := len(t.base)
 	t.looked = pairs
-	t.suspect = j.verdict == bench.Inconclusive && e.Degrees > 0 && rule.matters(e) && stats.StudentTail(e.t(), e.Degrees) < suspicionAlpha
-	if j.verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive {
+	j := s.preferTrimmed(t, s.judgePairs(t, t.base, t.head, last), last)
+	if pairs < minPairs && !last {
+		j.verdict = bench.Inconclusive
+	}
+	j = s.judgeLayouts(t, j)
+	if j.verdict == bench.Inconclusive && t.Verdict != bench.Inconclusive && !t.contender {
 		return
 	}
-	e.describe(&t.Comparison, j.margin)
-	t.Verdict, t.Pairs, t.BaseSamples, t.HeadSamples = j.verdict, pairs, j.bases, j.heads
+	j.describe(&t.Comparison, j.margin)
+	t.Verdict, t.Reason, t.Layouts = j.verdict, j.reason, j.layouts
+	t.Pairs, t.BaseSamples, t.HeadSamples = pairs, j.bases, j.heads
 	t.Trimmed, t.Intermittent = j.trimmed, j.intermittent
-	t.MeanPairChange, t.MorePairs, t.CalmPairs = meanPairChange(j.bases, j.heads), 0, 0
-	if e.pairs < pairs {
-		t.CalmPairs = e.pairs
+	t.MeanPairChange = meanPairChange(j.bases, j.heads)
+	t.CalmPairs = 0
+	if j.pairs < pairs {
+		t.CalmPairs = j.pairs
 	}
-	if last && j.verdict == bench.Inconclusive {
-		t.MorePairs = max(minPairs-pairs, rule.morePairs(e, pairs, func(e estimate, pairs int) bool {
-			return pairs >= minPairs && rule.judge(e, s.margin(e, j.share), s.differs(e, j.share)) != bench.Inconclusive
-		}))
-	}
+	t.precise = math.Abs(t.rule.cost(j.estimate, j.margin)) <= t.rule.LeastSize()
+	t.Suspect = j.verdict == bench.Inconclusive && j.Degrees > 0 && t.rule.matters(j.estimate) &&
+		(t.contender || j.intermittent || stats.StudentTail(j.t(), j.Degrees) < suspicionAlpha)
 }
 
 // Finish gives the verdicts when no more pairs will come.
@@ -162,14 +193,18 @@ func (s *Sequential) Finish() *Result {
 	result := &Result{Threshold: s.policy.Default().Threshold, Comparisons: []Comparison{}}
 	for _, t := range s.tracks {
 		switch {
-		case len(t.base) > 0:
-			s.look(t, true)
-			result.Comparisons = append(result.Comparisons, t.Comparison)
 		case !t.inHead:
 			result.OnlyBase = append(result.OnlyBase, t.Key)
+			continue
 		case !t.inBase:
 			result.addNew(t.Measure, t.latest)
+			continue
+		case len(t.base) > 0:
+			s.look(t, true)
+		case t.Reason == "": // the budget never reached it
+			t.Base, t.Head = t.latest, t.latest
 		}
+		result.Comparisons = append(result.Comparisons, t.Comparison)
 	}
 	result.Summarise()
 	result.Cautions = append(result.Cautions, methodCautions(result.Comparisons)...)

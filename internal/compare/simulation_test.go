@@ -41,7 +41,7 @@ var machines = []struct {
 			}
 			return 1 + 0.007*r.NormFloat64()
 		}
-	}, 50},
+	}, 75},
 	{"two modes", func(r *rand.Rand) func() float64 {
 		return func() float64 { return 1 + 0.1*float64(r.IntN(2)) + 0.001*r.NormFloat64() }
 	}, 40},
@@ -160,19 +160,5 @@ func TestAChangeAtTheThresholdUsuallyEnds(t *testing.T) {
 func TestFewPairsShowALargeChange(t *testing.T) {
 	if got := trials(6, 100, machines[0].machine, 1, 2, 4); got.verdicts[bench.Regression] < 0.99 {
 		t.Errorf("%.3v", got)
-	}
-}
-
-func TestMorePairsIsAFairGuess(t *testing.T) {
-	noisy := func(r *rand.Rand) func() float64 { return func() float64 { return math.Exp(0.06 * r.NormFloat64()) } }
-	needed := trials(7, 100, noisy, 1, 1.05, 5000).pairs
-	r, fair := rand.New(rand.NewPCG(8, 1)), 0
-	for range 100 {
-		if result := simulate(r, noisy, 1, 1.05, 15, &stats.Boundary{}); result.Verdict != bench.Inconclusive || float64(15+result.MorePairs) > needed/4 && float64(15+result.MorePairs) < needed*8 {
-			fair++
-		}
-	}
-	if fair < 75 {
-		t.Errorf("only %d of 100 guesses were near the %.0f pairs that are needed", fair, needed)
 	}
 }

@@ -31,7 +31,11 @@ func ruleFor(rules policy.Policy, measure bench.Measure) rule {
 
 // comparison starts that of the rule's series.
 func (r rule) comparison() Comparison {
-	return Comparison{Measure: r.Measure, Threshold: r.Threshold, ReportOnly: r.ReportOnly, Verdict: bench.Inconclusive}
+	none := bench.None()
+	return Comparison{
+		Measure: r.Measure, Threshold: r.Threshold, ReportOnly: r.ReportOnly, Verdict: bench.Inconclusive,
+		Ratio: none, Low: none, High: none, MeanPairChange: none,
+	}
 }
 
 // judge needs the interval's margin, and whether the sides differ after the

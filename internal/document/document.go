@@ -75,6 +75,18 @@ type Listing struct{ Language, Content string }
 type Details struct {
 	Summary Text
 	Blocks  []Block
+	// Aside leaves only the summary in text, where nothing can be folded away.
+	Aside bool
+}
+
+// ShowAsides has text show them too.
+func (d *Document) ShowAsides() {
+	for i, block := range d.Blocks {
+		if details, folded := block.(Details); folded {
+			details.Aside = false
+			d.Blocks[i] = details
+		}
+	}
 }
 
 // Figure is a chart. HTML shows the SVG; Markdown shows the image at URL if it

@@ -63,6 +63,10 @@ func (p *textPage) write(blocks ...Block) {
 		case Listing:
 			p.preformatted(b.Content)
 		case Details:
+			if b.Aside {
+				p.write(Paragraph{b.Summary})
+				continue
+			}
 			p.line(p.styled(b.Summary.With(StyleStrong)))
 			p.indent += "  "
 			p.write(b.Blocks...)

@@ -62,6 +62,12 @@ type Case struct {
 	Err error
 }
 
+// Sustainer is a Driver whose harness can itself keep a benchmark running for a time.
+type Sustainer interface {
+	// Sustain takes the full name of a case or a group, or none for the whole suite.
+	Sustain(name string, length time.Duration) (Command, error)
+}
+
 // Reacher is a Driver that can tell which cases a change leaves alone.
 type Reacher interface {
 	// Reach is asked of the head side, with the files that differ as slashed paths within the worktree.

@@ -2,11 +2,13 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"stepwatch/internal/bench"
 )
@@ -138,6 +140,22 @@ func (d *goDriver) Open(_ context.Context, number int) (Layout, error) {
 
 func (d *goDriver) Command(c Case, iterations int) (Command, error) {
 	return d.caseCommand(goPlainBuild, c, iterations)
+}
+
+func (d *goDriver) Sustain(name string, length time.Duration) (Command, error) {
+	args := []string{"-benchtime=" + length.String()}
+	if name == "" {
+		if len(d.packages) != 1 {
+			return Command{}, errors.New("the suite has no single package: name a benchmark")
+		}
+		return d.testCommand(goPlainBuild, d.packages[0], append(args, "-bench=.")), nil
+	}
+	pkg, benchmark, err := d.locate(name)
+	if err != nil {
+		return Command{}, err
+	}
+	args = append(args, goFilter([]bench.Measure{pkg.measure(benchmark)})...)
+	return d.testCommand(goPlainBuild, pkg, args), nil
 }
 
 func (d *goDriver) caseCommand(build string, c Case, iterations int) (Command, error) {

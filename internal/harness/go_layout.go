@@ -27,10 +27,11 @@ func newGoLayout(d *goDriver, number int) *goLayout {
 	if number == 0 || !d.toolchain.relinks {
 		return layout
 	}
+	seed := 1 + rand.Int32N(1<<30)
 	layout.build = goBuild{
-		name:    fmt.Sprintf("layout-%02d", number),
+		name:    fmt.Sprintf("layout-%08x", seed),
 		overlay: d.toolchain.overlayFile,
-		ldflags: fmt.Sprintf("-s -w -randlayout=%d", 1+rand.Int32()),
+		ldflags: fmt.Sprintf("-s -w -randlayout=%d", seed),
 	}
 	layout.links = map[*goPackage]func(context.Context) error{}
 	for _, pkg := range d.packages {

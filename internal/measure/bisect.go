@@ -39,7 +39,9 @@ type Bisection struct {
 	Ends     *compare.Result     `json:"ends,omitempty"`
 	Followed *compare.Comparison `json:"followed,omitempty"`
 	// Steps are the confirmed changes, oldest first.
-	Steps   []Change  `json:"steps"`
+	Steps []Change `json:"steps"`
+	// Left are the commits that an interrupted search had not cleared.
+	Left    []string  `json:"left,omitempty"`
 	Skipped []Skipped `json:"skipped,omitempty"`
 	Probes  []Probe   `json:"probes"`
 	// Builds counts the commits that were built or found in the cache.
@@ -89,14 +91,17 @@ type bisector struct {
 	request BisectRequest
 	found   *Bisection
 	built   map[string]*Built
+	// search is that of the first-parent line, once the ends are known to differ.
+	search *search
 	// changed are the series that differ between the ends, the followed one first.
 	changed []bench.Measure
+	// groups has the group of each case that the ends share.
+	groups map[string]string
 }
 
 // Bisect checks that the ends differ, and then searches between them. If ctx
 // ends, it returns what it has found along with the error.
 func (e *Engine) Bisect(ctx context.Context, request BisectRequest) (found *Bisection, err error) {
-	request.Budget = request.budget(request.Budget)
 	b := &bisector{Engine: e, request: request, found: &Bisection{Steps: []Change{}, Probes: []Probe{}}, built: map[string]*Built{}}
 	defer func() {
 		for _, built := range b.built {
@@ -112,7 +117,8 @@ func (e *Engine) Bisect(ctx context.Context, request BisectRequest) (found *Bise
 	} else if err != nil || b.found.Followed == nil {
 		return b.found, err
 	}
-	s := &search{measurer: b, total: *b.found.Followed, policy: request.Policy}
+	s := &search{measurer: b, total: *b.found.Followed, policy: request.Policy, line: line}
+	b.search = s
 	err = s.explore(ctx, line, s.total)
 	b.found.Steps = append(b.found.Steps, s.steps...)
 	slices.SortFunc(b.found.Steps, func(x, y Change) int { return slices.Index(line, x.Commit.Hash) - slices.Index(line, y.Commit.Hash) })
@@ -168,6 +174,10 @@ func (b *bisector) compareEnds(ctx context.Context, good, bad string) error {
 		return cmp.Or(err, fmt.Errorf("%w at both ends", ErrNothingMeasured))
 	}
 	b.found.Ends = ends
+	b.groups = map[string]string{}
+	for _, s := range x.stations {
+		b.groups[s.cases[0].Name] = s.cases[0].Group
+	}
 	changed := slices.DeleteFunc(slices.Clone(ends.Comparisons), func(c compare.Comparison) bool { return !c.Changed() })
 	switch {
 	case err != nil:
@@ -175,7 +185,7 @@ func (b *bisector) compareEnds(ctx context.Context, good, bad string) error {
 	case ends.Verdict == bench.Unchanged:
 		b.found.Reason = "the two ends do not differ by more than " + thresholdOf(ends)
 	case len(changed) == 0:
-		b.found.Reason = fmt.Sprintf("the two ends could not be shown to differ within the budget of %s: about %d more pairs would tell", x.budget, ends.MorePairs)
+		b.found.Reason = fmt.Sprintf("the two ends could not be shown to differ in %d pairs: a larger --budget may tell", mostPairs(ends.Comparisons))
 	default:
 		slices.SortStableFunc(changed, func(a, b compare.Comparison) int { return slices.Compare(guidance(b), guidance(a)) })
 		b.found.Followed = &changed[0]
@@ -242,7 +252,9 @@ func (b *bisector) conclude(s *search, interrupted bool) {
 	found := b.found
 	switch {
 	case len(found.Steps) == 0 && interrupted:
-		found.Reason = fmt.Sprintf("the search was interrupted; the change seemed to lie in %.10s..%.10s", s.bracket[0], s.bracket[1])
+		left := s.left()
+		found.Left = left[1:]
+		found.Reason = fmt.Sprintf("the search was interrupted; the change lies in %.10s..%.10s", left[0], left[len(left)-1])
 		return
 	case len(found.Steps) == 0:
 		found.Reason = "the ends differ, but no single commit could be confirmed: the change may be gradual, or too small for this machine's noise"

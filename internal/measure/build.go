@@ -11,10 +11,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 )
 
@@ -47,14 +49,18 @@ type Built struct {
 	objects []string
 	absent  []git.Submodule
 	// entry holds the worktree in the cache.
-	entry    *entry
-	packages []goPackage
+	entry *entry
+	// driver is nil for a command, and for a suite with a run command. groups are its parts.
+	driver harness.Driver
+	groups []string
+	copies *rotation
+	// surveyed are the cases that its last survey found.
+	surveyed []harness.Case
 	// viaShell keeps a command from starting directly, when the other side's cannot.
 	viaShell bool
-	// timed is the command as prepared for a first run, which saves later ones the search for its program.
-	timed *exec.Cmd
 	// warnings are from reading its results.
 	warnings []string
+	failures []bench.Failure
 	// unwanted are the series that it produced and the workload left out.
 	unwanted map[bench.Key]bool
 }
@@ -65,10 +71,41 @@ func (e *Engine) Build(ctx context.Context, workload Workload, side Side) (*Buil
 	if err != nil {
 		return nil, err
 	}
-	if err := b.build(ctx); err != nil {
+	if err := buildAll(ctx, b); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
+}
+
+// buildAll runs the sides' own commands in turn, since those may share files. Their drivers then work at once.
+func buildAll(ctx context.Context, sides ...*Built) error {
+	for _, b := range sides {
+		if err := b.build(ctx); err != nil {
+			return err
+		}
+	}
+	if sides[0].driver == nil {
+		return nil
+	}
+	defer sides[0].engine.ticking("building the benchmarks")()
+	failures := make([]error, len(sides))
+	var listing sync.WaitGroup
+	for i, b := range sides {
+		listing.Go(func() {
+			b.groups, failures[i] = b.driver.Groups(ctx)
+			failures[i] = b.blame(ctx, StepBuild, failures[i])
+		})
+	}
+	listing.Wait()
+	return cmp.Or(failures...)
+}
+
+// blame makes what a driver finds wrong the side's own fault.
+func (b *Built) blame(ctx context.Context, kind StepKind, err error) error {
+	if _, blamed := errors.AsType[*StepError](err); err == nil || blamed {
+		return err
+	}
+	return cmp.Or[error](context.Cause(ctx), &StepError{Kind: kind, Side: b.Label, Err: err})
 }
 
 // open fixes a side's content. From here on the user may go on editing.
@@ -105,8 +142,15 @@ func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built
 		return nil, errors.Join(err, b.Close())
 	}
 	b.Root = b.entry.tree()
+	b.copies = newRotation(b.Root)
 	b.Dir = filepath.Join(b.Root, filepath.FromSlash(workload.Dir))
 	b.setEnv(withoutSharedBuilds(git.WithoutRepository(os.Environ())))
+	if workload.Command == "" {
+		b.driver, _ = harness.New(&harness.Checkout{
+			Root: b.Root, Dir: b.Dir, Scratch: filepath.Join(b.Root, privateFolder),
+			Suite: b.Suite, Chosen: workload.Cases, Confined: e.Wrap != nil, Runner: runner{b},
+		})
+	}
 	return b, nil
 }
 
@@ -153,23 +197,20 @@ func (b *Built) checkout(ctx context.Context) (err error) {
 	return err
 }
 
-func (b *Built) nativeGo() bool { return b.workload.Command == "" && b.Suite.NativeGo() }
-
 // cacheKey covers all that a build depends on, but for the toolchain's version, which only the worktree can tell.
 func (b *Built) cacheKey(content string) string {
-	var goBuild [][]string
-	if b.nativeGo() {
-		buildFlags, _, _ := goFlags(b.Suite.Args)
-		goBuild = [][]string{b.Suite.GoPackages(), buildFlags, slices.Sorted(slices.Values(b.workload.Cases))}
+	var driven []any
+	if b.workload.Command == "" && b.Suite.Run == "" {
+		driven = []any{b.Suite.Harness, b.Suite.Packages, b.Suite.Args}
 	}
-	return digest(b.engine.Repo.Dir, content, b.workload.Dir, b.workload.Files, b.Suite.Fetch, b.Suite.Build, b.Suite.Env, goBuild, toolchainStamp(b.Suite.Build))
+	commands := []any{b.Suite.Fetch, b.Suite.Build, b.Suite.Env, driven, toolchainStamp(b.Suite.Build)}
+	return digest(b.engine.Repo.Dir, content, b.workload.Dir, b.workload.Files, commands)
 }
 
 func (b *Built) build(ctx context.Context) error {
 	if b.entry == nil {
 		return nil
 	}
-	defer b.completeGoCases()
 	if record := b.entry.record; record != nil {
 		b.objects = record.Objects
 		toolchain, err := b.toolchain(ctx)
@@ -177,7 +218,7 @@ func (b *Built) build(ctx context.Context) error {
 			return err
 		}
 		if toolchain == record.Toolchain {
-			b.Toolchain, b.packages, b.Cached = toolchain, record.Packages, true
+			b.Toolchain, b.Cached = toolchain, true
 			b.engine.logf("%s is already built", b.Label)
 			return nil
 		}
@@ -199,10 +240,10 @@ func (b *Built) build(ctx context.Context) error {
 	if err := b.runSteps(ctx); err != nil {
 		return err
 	}
-	if b.Suite.Fetch == "" && b.Suite.Build == "" && !b.nativeGo() {
+	if b.Suite.Fetch == "" && b.Suite.Build == "" && b.driver == nil {
 		return nil // a bare checkout is not worth keeping
 	}
-	return b.entry.keep(buildRecord{Recipe: b.recipe(), Toolchain: b.Toolchain, Objects: b.objects, Packages: b.packages})
+	return b.entry.keep(buildRecord{Recipe: b.recipe(), Toolchain: b.Toolchain, Objects: b.objects})
 }
 
 // prepare completes the worktree with the extra files and the submodules that this clone lacks.
@@ -228,18 +269,14 @@ func (b *Built) prepare(ctx context.Context) error {
 	if _, err := root.Stat(cmp.Or(b.workload.Dir, ".")); err != nil {
 		return &StepError{Kind: StepBuild, Side: b.Label, Err: fmt.Errorf("it has no folder %s", b.workload.Dir)}
 	}
-	return nil
+	return root.MkdirAll(privateFolder, 0o755)
 }
 
 func (b *Built) runSteps(ctx context.Context) (err error) {
-	fetch := b.Suite.Fetch
-	if fetch == "" && b.nativeGo() && b.engine.Wrap != nil { // a confined build has no network
-		fetch = "go mod download"
-	}
 	for _, step := range []struct {
 		kind StepKind
 		line string
-	}{{StepFetch, fetch}, {StepBuild, b.Suite.Build}} {
+	}{{StepFetch, b.Suite.Fetch}, {StepBuild, b.Suite.Build}} {
 		if step.line == "" {
 			continue
 		}
@@ -247,9 +284,9 @@ func (b *Built) runSteps(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if b.nativeGo() {
-		if err := b.buildGo(ctx); err != nil {
-			return err
+	if b.driver != nil {
+		if err := b.driver.Build(ctx); err != nil {
+			return b.blame(ctx, StepBuild, err)
 		}
 	}
 	b.Toolchain, err = b.toolchain(ctx)
@@ -266,6 +303,9 @@ func (b *Built) inDir(cmd *exec.Cmd, dir string) *exec.Cmd {
 func (b *Built) Close() error {
 	if b == nil || b.entry == nil {
 		return nil
+	}
+	if b.copies != nil {
+		b.copies.clear()
 	}
 	entry := b.entry
 	b.entry = nil

@@ -59,11 +59,10 @@ type entry struct {
 
 // buildRecord lies beside the worktree, out of its code's reach.
 type buildRecord struct {
-	Recipe    string      `json:"recipe"`
-	Toolchain string      `json:"toolchain"`
-	Objects   []string    `json:"objects"`
-	Packages  []goPackage `json:"packages"`
-	Bytes     int64       `json:"bytes"`
+	Recipe    string   `json:"recipe"`
+	Toolchain string   `json:"toolchain"`
+	Objects   []string `json:"objects"`
+	Bytes     int64    `json:"bytes"`
 }
 
 func digest(parts ...any) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 )
 
@@ -29,7 +30,7 @@ func (b *Built) direct(extra []string) *exec.Cmd {
 	return process.Direct(b.commandLine(extra), b.Dir)
 }
 
-func (b *Built) timedCommand(extra []string) *exec.Cmd {
+func (b *Built) wholeCommand(extra []string) *exec.Cmd {
 	cmd := b.direct(extra)
 	if cmd == nil {
 		cmd = process.Shell(b.commandLine(extra))
@@ -37,65 +38,51 @@ func (b *Built) timedCommand(extra []string) *exec.Cmd {
 	return b.inDir(cmd, b.Dir)
 }
 
-// timeCommand runs the command once. Only the first run's output is kept, for
-// an error message, since reading it would slow the command down.
-func (b *Built) timeCommand(ctx context.Context, name string, order order) ([]bench.Result, error) {
+// timedCommand is a command as the one case of a layout.
+type timedCommand struct {
+	*Built
+	name string
+	// prepared is the command of the first run, which saves later ones the search for its program.
+	prepared *exec.Cmd
+	runs     int
+}
+
+// Survey keeps the command's output, for an error message. Later runs do not, since reading it would slow them down.
+func (c *timedCommand) Survey(ctx context.Context, _ string) ([]harness.Case, error) {
 	var tail process.Tail
-	var messages io.Writer
-	if order.round == 0 {
-		messages = &tail
+	results, err := c.time(ctx, &tail, process.Options{ExactRSS: true})
+	return []harness.Case{{Results: results, Parallel: true}}, withOutput(err, &tail)
+}
+
+func (c *timedCommand) Run(ctx context.Context, wanted harness.Case, _ int, _ harness.Core) ([]bench.Result, error) {
+	c.runs++
+	pursued := slices.ContainsFunc(wanted.Results, func(r bench.Result) bool { return r.Metric == bench.MetricMaxRSS })
+	return c.time(ctx, nil, process.Options{ExactRSS: c.runs <= exactRSSRuns || pursued})
+}
+
+func (c *timedCommand) Close() error { return nil }
+
+func (c *timedCommand) time(ctx context.Context, messages io.Writer, options process.Options) ([]bench.Result, error) {
+	first := c.prepared
+	cmd := &exec.Cmd{
+		Path: first.Path, Args: slices.Clone(first.Args), Dir: first.Dir, Env: slices.Clone(first.Env), Err: first.Err,
 	}
-	options := process.Options{ExactRSS: order.round <= exactRSSRuns || slices.ContainsFunc(order.cases, func(m bench.Measure) bool {
-		return m.Metric == bench.MetricMaxRSS
-	})}
-	if order.round == 0 || b.timed == nil {
-		b.timed = b.timedCommand(nil)
-	}
-	cmd := &exec.Cmd{Path: b.timed.Path, Args: slices.Clone(b.timed.Args), Dir: b.timed.Dir, Env: slices.Clone(b.timed.Env), Err: b.timed.Err}
-	usage, err := b.execute(ctx, StepRun, cmd, messages, options)
+	usage, err := c.execute(ctx, StepRun, cmd, messages, options)
 	if err != nil {
-		return nil, withOutput(err, &tail)
+		return nil, err
 	}
 	results := []bench.Result{
-		commandResult(name, bench.MetricTime, bench.Nanoseconds, int64(usage.Wall)),
-		commandResult(name, bench.MetricCPUTime, bench.Nanoseconds, int64(usage.CPU)),
+		commandResult(c.name, bench.MetricTime, bench.Nanoseconds, int64(usage.Wall)),
+		commandResult(c.name, bench.MetricCPUTime, bench.Nanoseconds, int64(usage.CPU)),
 	}
 	if usage.MaxRSS > 0 {
-		results = append(results, commandResult(name, bench.MetricMaxRSS, bench.Bytes, usage.MaxRSS))
+		results = append(results, commandResult(c.name, bench.MetricMaxRSS, bench.Bytes, usage.MaxRSS))
 	}
 	return results, nil
 }
 
 func commandResult(name, metric string, unit bench.Unit, value int64) bench.Result {
 	return bench.Result{Measure: bench.Measure{Key: bench.Key{Benchmark: name, Metric: metric, Unit: unit}, Harness: CommandHarness}, Value: float64(value)}
-}
-
-// order is what an experiment asks of one process.
-type order struct {
-	part part
-	// cases are those wanted; none means all.
-	cases []bench.Measure
-	// round counts from 0.
-	round int
-}
-
-// sample runs one process and returns the wanted results. A command's are under the given name.
-func (b *Built) sample(ctx context.Context, name string, order order) (results []bench.Result, err error) {
-	if b.workload.Command != "" {
-		results, err = b.timeCommand(ctx, name, order)
-	} else {
-		results, err = b.runHarness(ctx, order.part, order.cases)
-	}
-	return slices.DeleteFunc(results, func(result bench.Result) bool {
-		chosen := b.workload.Command != "" || len(b.workload.Cases) == 0 || slices.ContainsFunc(b.workload.Cases, func(name string) bool {
-			return name == result.Benchmark || b.nativeGo() && strings.HasPrefix(result.Benchmark, name+"/")
-		})
-		if chosen && b.workload.wantsMetric(result.Metric) {
-			return false
-		}
-		b.unwanted[result.Key] = true
-		return true
-	}), err
 }
 
 // paddingVariable fills the shorter side's environment.
@@ -112,7 +99,7 @@ func equalise(sides [2]*Built) {
 		b.env = slices.DeleteFunc(slices.Clone(b.env), func(variable string) bool { return strings.HasPrefix(variable, paddingVariable) })
 		words := b.Suite.Args
 		if b.workload.Command != "" {
-			words = b.timedCommand(nil).Args
+			words = b.wholeCommand(nil).Args
 		}
 		for _, word := range slices.Concat((&exec.Cmd{Env: b.env}).Environ(), words) {
 			sizes[i] += len(word) + 1

@@ -21,8 +21,11 @@ type CompareRequest struct {
 	Workload
 	Base, Head Side
 	Policy     policy.Policy
-	// Budget bounds the measuring, but not the builds. The default is CommandBudget or SuiteBudget.
+	// Budget bounds the measuring, but not the builds. The default is CommandBudget or SuiteBudget, and
+	// a suite then stops early once nothing looks changed.
 	Budget time.Duration
+	// MeasureAll also measures what the change cannot affect.
+	MeasureAll bool
 	// Inspect is called with the outcome while both sides are still built.
 	Inspect func(ctx context.Context, base, head *Built, outcome *Outcome) error
 }
@@ -35,6 +38,8 @@ type Outcome struct {
 	// Stopped is empty, and Seconds 0, for results that were measured elsewhere.
 	Stopped Stop    `json:"stopped,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+	// Arguments are what a command line needs, beside the revisions and cases, to repeat the comparison.
+	Arguments []string `json:"-"`
 }
 
 // ErrNothingMeasured says that a workload ran, but gave none of the wanted results.
@@ -53,24 +58,31 @@ func (e *Engine) Compare(ctx context.Context, request CompareRequest) (outcome *
 			return nil, err
 		}
 	}
-	for _, b := range slices.Backward(sides[:]) { // head is the likelier to fail
-		if err := b.build(ctx); err != nil {
-			return nil, err
-		}
+	x := &experiment{sides: sides, policy: request.Policy, budget: request.Budget, measureAll: request.MeasureAll}
+	if x.identical = !request.MeasureAll && identical(sides); x.identical {
+		err = buildAll(ctx, sides[1])
+		twin := *sides[1]
+		twin.Label, twin.Commit, twin.Uncommitted = sides[0].Label, sides[0].Commit, sides[0].Uncommitted
+		x.sides[0] = &twin
+	} else {
+		err = buildAll(ctx, sides[1], sides[0]) // head is the likelier to fail
 	}
-	x := &experiment{sides: sides, policy: request.Policy, budget: sides[1].workload.budget(request.Budget)}
+	if err != nil {
+		return nil, err
+	}
 	result, stop, err := x.run(ctx)
 	if result == nil || len(result.Comparisons)+len(result.OnlyBase)+len(result.OnlyHead) == 0 {
 		return nil, cmp.Or(err, sides[1].nothingMeasured())
 	}
-	outcome = &Outcome{Result: *result, Base: sides[0].Subject, Head: sides[1].Subject, Stopped: stop, Seconds: time.Since(x.started).Seconds()}
-	outcome.Cautions = append(outcome.Cautions, cautionsOn(sides)...)
+	outcome = &Outcome{Result: *result, Base: x.sides[0].Subject, Head: x.sides[1].Subject, Stopped: stop}
+	outcome.Seconds = time.Since(x.started).Seconds()
+	outcome.Cautions = append(outcome.Cautions, warningsOf(sides)...)
 	e.logf("%s against %s: %s after %d pairs", outcome.Head.Label, outcome.Base.Label, outcome.Verdict, outcome.Pairs())
 	if err == nil && request.Instructions {
 		err = outcome.addInstructions(ctx, x)
 	}
 	if err == nil && request.Inspect != nil {
-		err = request.Inspect(ctx, sides[0], sides[1], outcome)
+		err = request.Inspect(ctx, x.sides[0], x.sides[1], outcome)
 	}
 	return outcome, err
 }
@@ -89,8 +101,8 @@ func mostPairs(comparisons []compare.Comparison) int {
 // nothingMeasured suggests a name for one that was chosen and not found.
 func (b *Built) nothingMeasured() error {
 	cases, metrics := map[string]bool{}, map[string]bool{}
-	for _, p := range b.goParts() {
-		cases[p.pkg+"."+p.function] = true
+	for _, group := range b.groups {
+		cases[group] = true
 	}
 	for key := range b.unwanted {
 		cases[key.Benchmark], metrics[key.Metric] = true, true
@@ -102,7 +114,7 @@ func (b *Built) nothingMeasured() error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("%w: the suite has none", ErrNothingMeasured)
 	} else if len(known) == 0 {
-		return fmt.Errorf("%w: nothing has the full name %s; 'stepwatch compare --score' shows the names", ErrNothingMeasured, chosen[0])
+		return fmt.Errorf("%w: nothing has the full name %s; 'stepwatch compare --list' shows the names", ErrNothingMeasured, chosen[0])
 	}
 	names := slices.Sorted(maps.Keys(known))
 	nearest := text.Nearest(chosen[0], names)
@@ -112,26 +124,23 @@ func (b *Built) nothingMeasured() error {
 	return fmt.Errorf("%w: nothing has the full name %s; did you mean %q?", ErrNothingMeasured, chosen[0], nearest)
 }
 
-func cautionsOn(sides [2]*Built) []string {
-	base, head := sides[0], sides[1]
-	cautions := slices.Compact(slices.Sorted(slices.Values(slices.Concat(base.warnings, head.warnings))))
-	if base.entry != nil && head.entry != nil && base.entry.key == head.entry.key && base.Suite.Run == head.Suite.Run && slices.Equal(base.Suite.Args, head.Suite.Args) {
-		cautions = append(cautions, "Both sides have the same content, so this measures only the noise.")
-	}
-	return cautions
+func warningsOf(sides [2]*Built) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sides[0].warnings, sides[1].warnings))))
 }
 
 func (o *Outcome) addInstructions(ctx context.Context, x *experiment) error {
-	counts, err := x.sides[1].engine.countInstructions(ctx, x.name(), x.sides[:]...)
+	counts, err := countInstructions(ctx, x.stations, x.sides[:]...)
 	if err != nil {
 		return err
 	}
-	counted, err := compare.Results(counts[:1], counts[1:], compare.Options{Policy: x.policy, Paired: true})
-	if err != nil || len(counted.Comparisons) == 0 {
+	counted, err := compare.Results(counts[0], counts[1], compare.Options{Policy: x.policy})
+	if err != nil {
 		return err
 	}
-	counted.Comparisons[0].Secondary = true
-	o.Comparisons = append(o.Comparisons, counted.Comparisons...)
+	for _, c := range counted.Comparisons {
+		c.Secondary = true
+		o.Comparisons = append(o.Comparisons, c)
+	}
 	o.Summarise()
 	return nil
 }

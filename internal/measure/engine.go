@@ -4,15 +4,18 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 )
 
@@ -22,6 +25,7 @@ type Engine struct {
 	// CacheDir holds worktrees and finished builds. The default is DefaultCacheDir.
 	CacheDir string
 	// Wrap may rewrite any command of the measured project before it starts, to confine it.
+	// It and Progress are called from several goroutines.
 	Wrap func(*exec.Cmd, Step) error
 	// Progress is told the state of the work, often.
 	Progress func(state string)
@@ -30,13 +34,13 @@ type Engine struct {
 }
 
 // StepKind says what a command is for.
-type StepKind string
+type StepKind = harness.Step
 
 // The steps, in order.
 const (
-	StepFetch StepKind = "fetch"
-	StepBuild StepKind = "build"
-	StepRun   StepKind = "run"
+	StepFetch = harness.StepFetch
+	StepBuild = harness.StepBuild
+	StepRun   = harness.StepRun
 )
 
 // Step tells Wrap what a command needs.
@@ -81,7 +85,7 @@ type Workload struct {
 	Args []string
 	// Files are written into each side before it is built. Names are relative to Dir, with slashes.
 	Files map[string]string
-	// Instructions adds a count of instructions to a command's metrics.
+	// Instructions adds a count of instructions to the metrics of a command, or of a suite that stepwatch drives.
 	Instructions bool
 }
 
@@ -110,8 +114,9 @@ func (w Workload) check() error {
 	if w.Command == "" && !w.Suite.Runnable() {
 		return config.ErrNoSuite
 	}
-	if w.Instructions && w.Command == "" {
-		return fmt.Errorf("instructions are counted only for a command, since a harness chooses how often to repeat its cases")
+	if w.Instructions && w.Command == "" && w.Suite.Run != "" {
+		return errors.New("instructions cannot be counted in a suite with a run command, whose harness chooses " +
+			"how often to repeat its cases: leave out 'run', or time a command with --cmd")
 	}
 	if w.Dir != "" && !filepath.IsLocal(w.Dir) {
 		return fmt.Errorf("the folder %q is outside the repository", w.Dir)
@@ -130,9 +135,25 @@ func (e *Engine) progress(format string, args ...any) {
 }
 
 func (e *Engine) logf(format string, args ...any) {
-	if e.Log != nil {
-		_, _ = fmt.Fprintf(e.Log, format+"\n", args...)
+	_, _ = fmt.Fprintf(e.log(), format+"\n", args...)
+}
+
+func (e *Engine) log() io.Writer {
+	if e.Log == nil {
+		return io.Discard
 	}
+	return inTurn{e.Log}
+}
+
+// inTurn keeps the commands that run at once from writing at once.
+type inTurn struct{ to io.Writer }
+
+var writing sync.Mutex
+
+func (w inTurn) Write(data []byte) (int, error) {
+	writing.Lock()
+	defer writing.Unlock()
+	return w.to.Write(data)
 }
 
 // execute is the one place where a command of the project starts. The
@@ -172,10 +193,6 @@ func withOutput(err error, output *process.Tail) error {
 // step fetches or builds, and logs the output.
 func (b *Built) step(ctx context.Context, kind StepKind, cmd *exec.Cmd) error {
 	var tail process.Tail
-	var messages io.Writer = &tail
-	if b.engine.Log != nil {
-		messages = io.MultiWriter(&tail, b.engine.Log)
-	}
-	_, err := b.execute(ctx, kind, cmd, messages, process.Options{})
+	_, err := b.execute(ctx, kind, cmd, io.MultiWriter(&tail, b.engine.log()), process.Options{})
 	return withOutput(err, &tail)
 }

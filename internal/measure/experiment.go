@@ -3,13 +3,15 @@ package measure
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/policy"
 )
 
@@ -19,23 +21,14 @@ const (
 	SuiteBudget   = 10 * time.Minute
 )
 
-const (
-	// leastPatience is the time that a first run gets however small the budget is.
-	leastPatience = 2 * time.Second
-	// warmUpShare: a first pair that takes more than one part in this many of the budget is too dear to discard.
-	warmUpShare = 10
-	// maxBarrenRounds is how often a part may run without the cases that it once had.
-	maxBarrenRounds = 3
-	// hangFactor is how many times longer than any before a run must take to be called a hang.
-	hangFactor = 10
-)
-
 // Stop says why measuring ended.
 type Stop string
 
 // The reasons.
 const (
-	Decided     Stop = "decided"
+	Decided Stop = "decided"
+	// Screened says that a large slowdown is ruled out in the undecided cases, and that each had its share of time.
+	Screened    Stop = "screened"
 	OutOfBudget Stop = "budget"
 	// Interrupted stands for a cancelled context: Ctrl-C or a time-out.
 	Interrupted Stop = "interrupted"
@@ -54,233 +47,208 @@ func (w Workload) budget(given time.Duration) time.Duration {
 }
 
 // experiment runs two built sides in pairs, each in random order, until the verdicts are known.
+//
+// It surveys the cases, and sets aside those that the change cannot affect. The rest run in the sides' first
+// layout, the most urgent first. What differs there is then tried in further layouts.
 type experiment struct {
 	sides  [2]*Built
 	policy policy.Policy
+	// budget is 0 for the default one, of which a suite's undecided cases get only an allowance.
 	budget time.Duration
+	// identical says that both sides are one build.
+	identical, measureAll bool
 	// maxPairs ends it sooner than the budget; 0 means no limit.
 	maxPairs int
 	// anyChange ends it once a change is sure, and the other cases have had as long again.
 	anyChange bool
 	// trimmed follows a change that only trimmed times have shown.
 	trimmed bool
-	// only narrows the workload to some series, all of which must be decided.
-	only []bench.Measure
+	// only narrows the workload to some series, all of which must be decided, and groups has their cases' groups.
+	only   []bench.Measure
+	groups map[string]string
 	// title starts each line of progress.
 	title string
 
-	judge    *compare.Sequential
 	started  time.Time
-	longest  time.Duration
-	rounds   int
-	cautions []string
-}
+	rationed bool
+	// sharing is held by each pair for reading, and for writing by one that needs the machine to itself.
+	sharing sync.RWMutex
 
-// station is a part of the workload, and what the experiment has learnt of it.
-type station struct {
-	part
-	order compare.Order
-	// cases are those that it has produced.
-	cases map[string]bool
-	// unfiltered is set once the harness's filter has lost a case.
-	unfiltered bool
-	barren     int
+	// mutex guards the rest while lanes run.
+	mutex    sync.Mutex
+	judge    *compare.Sequential
+	stations []*station
+	ownCode  map[string]bool
+	// firstFailure has the output of the first of the failures.
+	failures, baseFailures []bench.Failure
+	firstFailure           error
+	cautions               []string
+	// pairs counts all, and unsure those before any change was known.
+	pairs, unsure int
+	layouts       int
+	longest       time.Duration
 }
 
 // run returns what was measured even with the error of a cancelled context.
 func (x *experiment) run(ctx context.Context) (*compare.Result, Stop, error) {
+	head := x.sides[1]
 	equalise(x.sides)
-	x.judge = compare.NewSequential(x.policy, len(x.only) > 0 || len(x.sides[1].workload.Metrics) > 0)
+	x.rationed = x.budget == 0 && head.workload.Command == ""
+	x.budget = head.workload.budget(x.budget)
+	x.judge = compare.NewSequential(x.policy, len(x.only) > 0 || len(head.workload.Metrics) > 0)
 	if x.trimmed {
 		x.judge.TrustTrimmed()
 	}
-	x.started = time.Now()
-	stations := x.stations()
-	stop, err := Decided, x.warmUp(ctx, stations)
-	if err == nil {
-		budgeted, cancel := context.WithDeadlineCause(ctx, x.started.Add(x.budget), errBudget)
-		defer cancel()
-		err = x.alternate(budgeted, stations)
+	if head.driver != nil {
+		x.judge.ExpectLayouts()
 	}
+	x.started = time.Now()
+	stop, err := Decided, x.inLayout(ctx, 0, x.measure)
 	switch {
 	case ctx.Err() != nil:
 		stop, err = Interrupted, context.Cause(ctx)
-	case err == errBudget:
+	case errors.Is(err, errBudget):
 		stop, err = OutOfBudget, nil
 	case err != nil:
 		return nil, "", err
 	}
-	result := x.judge.Finish()
-	result.Cautions = append(result.Cautions, x.cautions...)
+	result := x.finish()
+	if len(result.Comparisons) == 0 && x.firstFailure != nil {
+		return nil, "", x.firstFailure
+	}
+	if stop == Decided && result.Undecided() {
+		stop = Screened
+	}
 	return result, stop, err
 }
 
-func (x *experiment) stations() []*station {
-	var stations []*station
-	seen := map[part]bool{}
-	for _, p := range slices.Concat(x.sides[0].parts(), x.sides[1].parts()) {
-		if !seen[p] && (len(x.only) == 0 || slices.ContainsFunc(x.only, func(m bench.Measure) bool { return p.holds(m.Benchmark) })) {
-			seen[p], stations = true, append(stations, &station{part: p, cases: map[string]bool{}})
-		}
+func (x *experiment) measure(ctx context.Context, first layouts) error {
+	if err := x.survey(ctx, first); err != nil {
+		return err
 	}
-	return stations
-}
-
-// warmUp runs each part once on both sides, which also tells what cases there are.
-func (x *experiment) warmUp(ctx context.Context, stations []*station) error {
-	var pairs [][2][]bench.Result
-	var err error
-	for i, s := range stations {
-		if i > 0 && time.Since(x.started) > max(x.budget, leastPatience) {
-			x.cautions = append(x.cautions, fmt.Sprintf("The budget ran out before %d of the %d benchmark functions had run at all.", len(stations)-i, len(stations)))
-			err = errBudget
-			break
-		}
-		cases := s.named(x.sides[1].workload.Cases)
-		if len(x.only) > 0 {
-			cases = slices.DeleteFunc(slices.Clone(x.only), func(m bench.Measure) bool { return !s.holds(m.Benchmark) })
-		}
-		stop := x.sides[1].engine.ticking(fmt.Sprintf("%swarming up, %d of %d", x.title, i+1, len(stations)))
-		var pair [2][]bench.Result
-		if pair, err = x.pair(ctx, s, cases); err == nil && len(cases) > 0 && len(pair[0])+len(pair[1]) == 0 {
-			s.unfiltered = true
-			pair, err = x.pair(ctx, s, nil)
-		}
-		if stop(); err != nil {
-			break
-		}
-		pairs = append(pairs, pair)
+	ctx, cancel := context.WithDeadlineCause(ctx, x.started.Add(x.budget), errBudget)
+	defer cancel()
+	if err := x.announce(ctx); err != nil {
+		return err
 	}
-	dear := err != nil || time.Since(x.started) > x.budget/warmUpShare
-	for _, pair := range pairs {
-		if x.judge.Announce(pair[0], pair[1]); dear {
-			x.judge.Add(pair[0], pair[1])
+	for {
+		if err := x.runLanes(ctx, first, x.firstLayoutTurns()); err != nil {
+			return err
 		}
-	}
-	return err
-}
-
-// alternate goes round the parts that have undecided cases.
-func (x *experiment) alternate(ctx context.Context, stations []*station) error {
-	unsure := 0 // the last round that began with no change known
-	for x.rounds = 1; ; x.rounds++ {
-		open, busy := x.judge.Open(), false
-		if changed, worsePending := x.judge.Changes(); !changed {
-			unsure = x.rounds
-		} else if x.anyChange && x.rounds > 2*unsure && !worsePending {
+		if len(x.contenders()) == 0 || x.foundEnough() {
 			return nil
 		}
-		if len(open) > 0 && x.maxPairs > 0 && x.rounds > x.maxPairs {
-			return errBudget
-		}
-		for _, s := range stations {
-			wanted := slices.DeleteFunc(slices.Clone(open), func(m bench.Measure) bool { return !s.cases[m.Benchmark] })
-			if len(wanted) == 0 || s.barren >= maxBarrenRounds {
-				continue
-			}
-			busy = true
-			x.sides[1].engine.progress("%spair %d, %d undecided, %s of %s", x.title, x.rounds, len(open), time.Since(x.started).Round(time.Second), x.budget)
-			if err := x.visit(ctx, s, wanted); err != nil {
+		for len(x.contenders()) > 0 {
+			x.layouts++
+			if err := x.inLayout(ctx, x.layouts, x.retry); err != nil {
 				return err
 			}
 		}
-		if !busy {
-			return nil
-		}
 	}
 }
 
-func (x *experiment) visit(ctx context.Context, s *station, wanted []bench.Measure) error {
-	filter := wanted
-	if s.unfiltered {
-		filter = nil
-	}
-	pair, err := x.pair(ctx, s, filter)
-	if err != nil {
+// retry gives each contender a few pairs in a further layout.
+func (x *experiment) retry(ctx context.Context, in layouts) error {
+	contenders := x.contenders()
+	x.showProgress()
+	if err := in.prepare(ctx, contenders); err != nil {
 		return err
 	}
-	x.judge.Add(pair[0], pair[1])
-	switch found := min(countFound(wanted, pair[0]), countFound(wanted, pair[1])); {
-	case found < len(wanted) && !s.unfiltered:
-		s.unfiltered = true
-	case found > 0:
-		s.barren = 0
-	default:
-		if s.barren++; s.barren == maxBarrenRounds {
-			x.cautions = append(x.cautions, fmt.Sprintf("The harness stopped reporting %s, so it was given up.", wanted[0].Benchmark))
-		}
-	}
-	return nil
+	defer x.judge.EndLayout()
+	return x.runLanes(ctx, in, furtherLayoutTurns(contenders))
 }
 
-func countFound(wanted []bench.Measure, results []bench.Result) int {
-	present, found := make(map[bench.Key]bool, len(results)), 0
-	for i := range results {
-		present[results[i].Key] = true
-	}
-	for i := range wanted {
-		if present[wanted[i].Key] {
-			found++
-		}
-	}
-	return found
+func (x *experiment) contenders() []*station {
+	return slices.DeleteFunc(slices.Clone(x.stations), func(s *station) bool {
+		need, _ := x.needOf(s)
+		return s.failed || need != compare.NeedsLayouts
+	})
 }
 
-func (x *experiment) pair(ctx context.Context, s *station, cases []bench.Measure) (pair [2][]bench.Result, err error) {
-	first := s.order.First(rand.IntN(2))
-	for _, side := range []int{first, 1 - first} {
-		if pair[side], err = x.sample(ctx, x.sides[side], order{s.part, cases, x.rounds}); err != nil {
-			return pair, err
-		}
-		if len(x.only) > 0 {
-			pair[side] = slices.DeleteFunc(pair[side], func(r bench.Result) bool {
-				return !slices.ContainsFunc(x.only, func(m bench.Measure) bool { return m.Key == r.Key })
-			})
-		}
-		for i := range pair[side] {
-			s.cases[pair[side][i].Benchmark] = true
+func (x *experiment) finish() *compare.Result {
+	for _, b := range x.sides {
+		for _, failure := range b.failures {
+			x.noteFailure(b, failure)
 		}
 	}
-	return pair, nil
+	for _, failure := range x.baseFailures {
+		if !x.hasFailed(failure.Benchmark) {
+			x.cautions = append(x.cautions, failure.Benchmark+" has no baseline: there it "+failure.Reason+".")
+		}
+	}
+	result := x.judge.Finish()
+	methods := map[string]compare.Method{}
+	for _, s := range x.stations {
+		methods[s.cases[1].Name] = s.method()
+	}
+	for i := range result.Comparisons {
+		c := &result.Comparisons[i]
+		c.Method = methods[c.Benchmark]
+		c.OwnCodeChanged = x.ownCode[c.Benchmark]
+	}
+	result.Failures = x.failures
+	result.Cautions = append(result.Cautions, x.cautions...)
+	return result
 }
 
-func (x *experiment) sample(ctx context.Context, b *Built, order order) ([]bench.Result, error) {
-	started := time.Now()
-	if order.round == 0 {
-		results, err := b.firstSample(ctx, x.name(), order, x.budget)
-		x.longest = max(x.longest, time.Since(started))
-		return results, err
-	}
-	results, err := b.sample(ctx, x.name(), order)
-	took := time.Since(started)
-	if err == errBudget && took > max(hangFactor*x.longest, time.Second) {
-		x.cautions = append(x.cautions, fmt.Sprintf("A run of %s seems to have hung: it was ended after %s, and no other took more than %s.",
-			b.Label, took.Round(time.Second), x.longest.Round(time.Millisecond)))
-	}
-	x.longest = max(x.longest, took)
-	return results, err
+// layouts has the layout of one number on each side.
+type layouts struct {
+	number int
+	sides  [2]harness.Layout
 }
 
-// name is that of the case, where commands are timed.
-func (x *experiment) name() string {
+func (x *experiment) inLayout(ctx context.Context, number int, work func(context.Context, layouts) error) error {
+	in := layouts{number: number}
+	for side, b := range x.sides {
+		layout, err := x.open(ctx, b, number)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = layout.Close() }()
+		in.sides[side] = layout
+	}
+	return work(ctx, in)
+}
+
+// open is the one place that tells a command, a suite with a run command and a driven suite apart.
+func (x *experiment) open(ctx context.Context, b *Built, number int) (harness.Layout, error) {
+	switch {
+	case b.driver != nil:
+		layout, err := b.driver.Open(ctx, number)
+		return layout, b.blame(ctx, StepRun, err)
+	case b.workload.Command != "":
+		return &timedCommand{Built: b, name: x.commandName(), prepared: b.wholeCommand(nil)}, nil
+	case len(x.only) > 0:
+		return &wholeSuite{Built: b, first: x.only}, nil
+	}
+	return &wholeSuite{Built: b, first: named(b.workload.Cases)}, nil
+}
+
+// prepare readies both sides at once, before anything is timed.
+func (in layouts) prepare(ctx context.Context, stations []*station) error {
+	var preparing errgroup.Group
+	for side, layout := range in.sides {
+		preparer, needed := layout.(harness.Preparer)
+		if !needed {
+			continue
+		}
+		preparing.Go(func() error {
+			for _, s := range stations {
+				if err := preparer.Prepare(ctx, s.cases[side]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return preparing.Wait()
+}
+
+// commandName is that of the case, where commands are timed.
+func (x *experiment) commandName() string {
 	base, head := x.sides[0].workload.Command, x.sides[1].workload.Command
 	if base == head {
 		return head
 	}
 	return base + " vs " + head
-}
-
-// firstSample may take the whole budget. If that is not enough, nothing can be measured.
-func (b *Built) firstSample(ctx context.Context, name string, order order, budget time.Duration) ([]bench.Result, error) {
-	limited, cancel := context.WithTimeoutCause(ctx, max(budget, leastPatience), errBudget)
-	defer cancel()
-	results, err := b.sample(limited, name, order)
-	if err == errBudget {
-		what := "one process"
-		if order.part.function != "" {
-			what = order.part.function
-		}
-		err = &StepError{Kind: StepRun, Side: b.Label, Err: fmt.Errorf("%s did not end within the budget of %s: it hangs, or needs a larger budget", what, budget)}
-	}
-	return results, err
 }

@@ -11,8 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 )
 
@@ -28,52 +32,103 @@ func checkInstructions(workload Workload) error {
 	return nil
 }
 
-// countInstructions counts in runs of its own, so that counting disturbs no time. All sides are counted the same way.
-func (e *Engine) countInstructions(ctx context.Context, name string, sides ...*Built) ([]bench.Result, error) {
-	defer e.ticking("counting instructions")()
+// steadyCounts keeps runtimes from doing work that depends on the clock or on chance.
+var steadyCounts = []string{"GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=2GiB", "GODEBUG=asyncpreemptoff=1", "PYTHONHASHSEED=0"}
+
+// counter counts the instructions of one process of a side.
+type counter func(*Built, context.Context, *exec.Cmd) (int64, error)
+
+// countInstructions gives each side's counts for some stations. They come from runs of their own, so that
+// counting disturbs no time, and all are counted the same way.
+func countInstructions(ctx context.Context, stations []*station, sides ...*Built) ([][]bench.Result, error) {
+	defer sides[0].engine.ticking("counting instructions")()
 	if process.CountsInstructions() {
-		results, err := countWith(ctx, name, sides, (*Built).countInHardware)
+		results, err := countWith(ctx, stations, sides, (*Built).countInHardware)
 		if _, missing := exec.LookPath("valgrind"); !errors.Is(err, process.ErrNoCounters) || missing != nil {
 			return results, err
 		}
 	}
-	return countWith(ctx, name, sides, (*Built).countInCachegrind)
+	return countWith(ctx, stations, sides, (*Built).countInCachegrind)
 }
 
-func countWith(ctx context.Context, name string, sides []*Built, count func(*Built, context.Context) (int64, error)) ([]bench.Result, error) {
-	results := make([]bench.Result, len(sides))
-	for i, b := range sides {
-		var values []float64
-		for range instructionRuns {
-			instructions, err := count(b, ctx)
-			if err != nil {
-				return nil, err
-			}
-			values = append(values, float64(instructions))
-		}
-		results[i] = ofProcesses(commandResult(name, bench.MetricInstructions, bench.Count, 0).Measure, values)
+func countWith(ctx context.Context, stations []*station, sides []*Built, count counter) ([][]bench.Result, error) {
+	results := make([][]bench.Result, len(sides))
+	for side := range sides {
+		results[side] = make([]bench.Result, len(stations))
 	}
-	return results, nil
+	counting, ctx := errgroup.WithContext(ctx)
+	counting.SetLimit(lanesFor(sides[0]))
+	for i, s := range stations {
+		counting.Go(func() (err error) {
+			for side, b := range sides {
+				if b.driver == nil {
+					results[side][i], err = b.countCommand(ctx, s.cases[side].Results[0].Benchmark, count)
+				} else {
+					results[side][i], err = b.countIteration(ctx, s.cases[side], s.iterations, count)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return results, counting.Wait()
 }
 
-func (b *Built) countInHardware(ctx context.Context) (int64, error) {
-	usage, err := b.execute(ctx, StepRun, b.timedCommand(nil), nil, process.Options{Instructions: true})
+func (b *Built) countCommand(ctx context.Context, name string, count counter) (bench.Result, error) {
+	var values []float64
+	for range instructionRuns {
+		instructions, err := count(b, ctx, b.wholeCommand(nil))
+		if err != nil {
+			return bench.Result{}, err
+		}
+		values = append(values, float64(instructions))
+	}
+	return ofProcesses(commandResult(name, bench.MetricInstructions, bench.Count, 0).Measure, values), nil
+}
+
+// countIteration takes the difference of two runs, in which start-up and set-up cancel.
+func (b *Built) countIteration(ctx context.Context, c harness.Case, more int, count counter) (bench.Result, error) {
+	fewer := max(2, more/4)
+	var totals [2]int64
+	for i, iterations := range []int{fewer, fewer + more} {
+		command, err := b.driver.Command(c, iterations)
+		if err != nil {
+			return bench.Result{}, err
+		}
+		command.Env = append(command.Env, steadyCounts...)
+		if totals[i], err = count(b, ctx, b.cmdOf(command)); err != nil {
+			return bench.Result{}, err
+		}
+	}
+	if totals[1] <= totals[0] {
+		return bench.Result{}, fmt.Errorf("more iterations of %s took no more instructions, so one cannot be counted", c.Name)
+	}
+	measure := c.Results[0].Measure
+	measure.Metric, measure.Unit, measure.Better = bench.MetricInstructions, bench.Count, bench.Lower
+	return bench.Result{Measure: measure, Value: float64(totals[1]-totals[0]) / float64(more)}, nil
+}
+
+func (b *Built) countInHardware(ctx context.Context, cmd *exec.Cmd) (int64, error) {
+	usage, err := b.execute(ctx, StepRun, cmd, nil, process.Options{Instructions: true})
 	if err == nil && usage.Instructions == 0 {
 		err = fmt.Errorf("%w that runs all the time; valgrind would serve instead", process.ErrNoCounters)
 	}
 	return usage.Instructions, err
 }
 
-func (b *Built) countInCachegrind(ctx context.Context) (int64, error) {
+func (b *Built) countInCachegrind(ctx context.Context, counted *exec.Cmd) (int64, error) {
 	dir, err := os.MkdirTemp(b.Root, "stepwatch-cachegrind-") // the system's temporary folder for a command in place
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	timed := b.timedCommand(nil)
-	options := []string{"--quiet", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes", "--cachegrind-out-file=" + filepath.Join(dir, "%p")}
+	options := strings.Fields("--quiet --tool=cachegrind --cache-sim=no --trace-children=yes")
+	options = append(options, "--cachegrind-out-file="+filepath.Join(dir, "%p"), counted.Path)
+	cmd := exec.Command("valgrind", append(options, counted.Args[1:]...)...)
+	cmd.Dir, cmd.Env = counted.Dir, counted.Env
 	var tail process.Tail
-	cmd := b.inDir(exec.Command("valgrind", slices.Concat(options, []string{timed.Path}, timed.Args[1:])...), b.Dir)
 	if _, err := b.execute(ctx, StepRun, cmd, &tail, process.Options{}); err != nil {
 		return 0, withOutput(err, &tail)
 	}

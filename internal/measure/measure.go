@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/stats"
 )
 
@@ -23,7 +23,7 @@ type MeasureRequest struct {
 	// Processes is DefaultProcesses by default, and fewer are run if the Budget ends first.
 	Processes int
 	Budget    time.Duration
-	// KeepGoing leaves out a Go benchmark that fails, with a warning, as long as another gives results.
+	// KeepGoing leaves out a benchmark that fails, with a warning, as long as another gives results.
 	KeepGoing bool
 }
 
@@ -44,87 +44,126 @@ func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measureme
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, b.Close()) }()
-	r := &repetition{Built: b, keepGoing: request.KeepGoing}
-	rounds, err := r.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses), b.workload.budget(request.Budget))
+	r := &repetition{keepGoing: request.KeepGoing}
+	r.sides, r.budget = [2]*Built{b, b}, b.workload.budget(request.Budget)
+	rounds, err := r.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses))
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	results := slices.DeleteFunc(pool(rounds), func(result bench.Result) bool {
-		return slices.ContainsFunc(r.failed, func(p part) bool { return p.holds(result.Benchmark) })
-	})
+	results := slices.DeleteFunc(pool(rounds), func(result bench.Result) bool { return r.hasFailed(result.Benchmark) })
 	if len(results) == 0 {
-		return nil, cmp.Or(err, b.nothingMeasured())
+		return nil, cmp.Or(err, r.firstFailure, b.nothingMeasured())
 	}
 	measurement = &Measurement{Subject: b.Subject, Results: results, Warnings: b.warnings}
-	if err == nil && request.Instructions {
-		var counts []bench.Result
-		counts, err = e.countInstructions(ctx, b.workload.Command, b)
-		measurement.Results = append(measurement.Results, counts...)
+	for _, failure := range r.failures {
+		warning := failure.Benchmark + " " + failure.Reason + ", and is left out; --verbose shows its output"
+		measurement.Warnings = append(measurement.Warnings, warning)
+	}
+	if err != nil || !request.Instructions {
+		return measurement, err
+	}
+	counts, err := countInstructions(ctx, r.stations, b)
+	if err == nil {
+		measurement.Results = append(measurement.Results, counts[0]...)
 	}
 	return measurement, err
 }
 
-// repetition is a side that is run alone, round after round.
-type repetition struct {
-	*Built
-	keepGoing bool
-	// failed are the parts that are run no more.
-	failed []part
-}
-
-// repeat returns the results of each whole round. The first is a warm-up, unless it is too dear to discard.
-func (b *repetition) repeat(ctx context.Context, processes int, budget time.Duration) (rounds [][]bench.Result, err error) {
-	started := time.Now()
-	stop := b.engine.ticking("warming up " + b.Label)
-	first, err := b.round(func(o order) ([]bench.Result, error) { return b.firstSample(ctx, b.workload.Command, o, budget) })
-	if stop(); err != nil || len(first) == 0 {
+// List names a side's cases. It runs each briefly, since only then do most harnesses tell of them all.
+func (e *Engine) List(ctx context.Context, workload Workload, side Side) (names []string, err error) {
+	b, err := e.Build(ctx, workload, side)
+	if err != nil {
 		return nil, err
 	}
-	if time.Since(started) > budget/warmUpShare {
-		rounds = append(rounds, first)
+	defer func() { err = errors.Join(err, b.Close()) }()
+	x := &experiment{sides: [2]*Built{b, b}, budget: b.workload.budget(0)}
+	if err := x.surveyAlone(ctx); err != nil {
+		return nil, err
 	}
-	budgeted, cancel := context.WithDeadlineCause(ctx, started.Add(budget), errBudget)
+	for _, s := range x.stations {
+		names = append(names, s.names...)
+	}
+	for _, failure := range x.failures {
+		names = append(names, failure.Benchmark)
+	}
+	return names, nil
+}
+
+// repetition is a side that is run alone, round after round. Its figures go into a history beside those of
+// the harness's own runs, so it keeps to the wall clock and all cores.
+type repetition struct {
+	experiment
+	keepGoing bool
+}
+
+// recordedSlices is how many times longer than a pair's runs these are, since there are fewer of them.
+const recordedSlices = 3
+
+// repeat returns the results of each whole round. The survey is a warm-up, unless it is too dear to discard.
+func (r *repetition) repeat(ctx context.Context, processes int) (rounds [][]bench.Result, err error) {
+	b := r.sides[1]
+	if err := r.surveyAlone(ctx); err != nil || len(r.stations) == 0 {
+		return nil, err
+	}
+	if err := r.stopping(); err != nil {
+		return nil, err
+	}
+	if r.surveyCounts() {
+		rounds = append(rounds, r.stations[0].cases[1].Results)
+	}
+	budgeted, cancel := context.WithDeadlineCause(ctx, r.started.Add(r.budget), errBudget)
 	defer cancel()
 	for len(rounds) < processes && err == nil {
 		b.engine.progress("measuring %s, %d of %d", b.Label, len(rounds)+1, processes)
+		limit := budgeted
+		if len(rounds) == 0 { // one round is the least that gives a result
+			var cancel context.CancelFunc
+			limit, cancel = context.WithTimeoutCause(ctx, r.budget+leastPatience, errBudget)
+			defer cancel()
+		}
 		var results []bench.Result
-		results, err = b.round(func(o order) ([]bench.Result, error) {
-			o.round = 1
-			return b.sample(budgeted, b.workload.Command, o)
-		})
-		if err == nil {
+		if results, err = r.round(limit); err == nil {
 			rounds = append(rounds, results)
 		}
 	}
-	if err == errBudget {
-		err, b.warnings = nil, append(b.warnings, fmt.Sprintf("the budget of %s allowed only %d of %d processes", budget, max(1, len(rounds)), processes))
-	}
-	if len(rounds) == 0 {
-		rounds = append(rounds, first)
+	if err == errBudget && len(rounds) > 0 {
+		b.warn([]string{fmt.Sprintf("the budget of %s allowed only %d of %d processes", r.budget, len(rounds), processes)})
+		err = nil
 	}
 	return rounds, err
 }
 
-func (b *repetition) round(sample func(order) ([]bench.Result, error)) ([]bench.Result, error) {
-	var all []bench.Result
-	var firstFailure error
-	for _, p := range b.parts() {
-		if slices.Contains(b.failed, p) {
-			continue
+// stopping is the failure that ends the work, if any does.
+func (r *repetition) stopping() error {
+	if r.keepGoing {
+		return nil
+	}
+	return r.firstFailure
+}
+
+// round opens the layout anew, so that no round shares a process with another.
+func (r *repetition) round(ctx context.Context) (all []bench.Result, err error) {
+	b := r.sides[1]
+	layout, err := r.open(ctx, b, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = layout.Close() }()
+	for _, s := range slices.Clone(r.stations) {
+		c := s.cases[1]
+		if len(b.workload.Cases) == 0 && b.Suite.Run != "" {
+			c.Results = nil // all of them, with no filter
 		}
-		results, err := sample(order{part: p, cases: p.named(b.workload.Cases)})
-		if failure, ok := errors.AsType[*StepError](err); ok && b.keepGoing {
-			name := strings.TrimSuffix(p.pkg+"."+p.function, ".")
-			b.failed, firstFailure = append(b.failed, p), cmp.Or(firstFailure, err)
-			b.warnings = append(b.warnings, fmt.Sprintf("%s failed and is left out: %v; --verbose shows its output", name, failure.Err))
-			b.engine.logf("%s", failure.Output)
+		results, err := layout.Run(ctx, c, recordedSlices*s.iterations, harness.AllCores)
+		if err = b.blame(ctx, StepRun, err); err != nil && (ctx.Err() != nil || b.driver == nil) {
+			return nil, err
 		} else if err != nil {
+			r.fail(s, err)
+		}
+		if err := r.stopping(); err != nil {
 			return nil, err
 		}
-		all = append(all, results...)
-	}
-	if len(all) == 0 {
-		return nil, firstFailure
+		all = append(all, r.wanted(b, results)...)
 	}
 	return all, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // experiment builds two commits, unless they are built, for a comparison.
 func (b *bisector) experiment(ctx context.Context, base, head, purpose string) (*experiment, error) {
-	x := &experiment{policy: b.request.Policy, budget: b.request.Budget, title: purpose + ": "}
+	x := &experiment{policy: b.request.Policy, budget: b.request.Budget, title: b.title(purpose), groups: b.groups}
 	x.trimmed = b.found.Followed != nil && b.found.Followed.Trimmed
 	for i, commit := range []string{base, head} {
 		if b.built[commit] == nil {
@@ -25,6 +25,15 @@ func (b *bisector) experiment(ctx context.Context, base, head, purpose string) (
 		x.sides[i] = b.built[commit]
 	}
 	return x, nil
+}
+
+// title starts each line of progress with the range that is left.
+func (b *bisector) title(purpose string) string {
+	if b.search == nil {
+		return purpose + ": "
+	}
+	left := b.search.left()
+	return fmt.Sprintf("%d left in %.7s..%.7s, %s: ", len(left)-1, left[0], left[len(left)-1], purpose)
 }
 
 func (b *bisector) isBuilt(commit string) bool { return b.built[commit] != nil }

@@ -39,7 +39,7 @@ func (e *Engine) Profile(ctx context.Context, workload Workload, side Side, benc
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, b.Close()) }()
-	if b.nativeGo() && benchmark != "" {
+	if b.Suite.NativeGo() && b.driver != nil && benchmark != "" {
 		if benchmark, err = b.fullGoName(benchmark); err != nil {
 			return nil, err
 		}
@@ -48,11 +48,13 @@ func (e *Engine) Profile(ctx context.Context, workload Workload, side Side, benc
 }
 
 func (b *Built) fullGoName(name string) (string, error) {
-	var all, matching []string
-	for _, p := range b.goParts() {
-		all = append(all, p.pkg+"."+p.function)
-		for _, full := range []string{name, p.pkg + "." + name, p.pkg + ".Benchmark" + name} {
-			if p.holds(full) && (p.function != "" || strings.HasPrefix(full, p.pkg+".Benchmark")) {
+	all := b.groups
+	var matching []string
+	for _, group := range all {
+		pkg, function, _ := strings.Cut(group, ".Benchmark")
+		for _, full := range []string{name, pkg + "." + name, pkg + ".Benchmark" + name} {
+			rest, held := strings.CutPrefix(full, pkg+".Benchmark"+function)
+			if held && (function == "" || rest == "" || rest[0] == '/' || rest[0] == '-') {
 				matching = append(matching, full)
 				break
 			}
@@ -78,15 +80,16 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 			cases = []string{benchmark}
 		}
 	}
-	if b.nativeGo() {
-		args = []string{"-benchtime=" + goProfileTime(ctx, options).String()}
+	length := options.Warmup + max(harnessProfileTime, options.Duration)
+	if b.Suite.NativeGo() {
+		length = goProfileTime(ctx, options)
 	} else if len(cases) > 0 {
 		args = b.longerRun(options)
 	}
 	if b.workload.Command == "" {
 		options.MeasuredOnly, options.Runtime = true, harnessRuntimes[b.Suite.Harness]
 	}
-	cmd, err := b.Command(cases, args...)
+	cmd, err := b.Command(ctx, benchmark, length, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +110,9 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		return nil, fmt.Errorf("profiling %s: %w%s", b.Label, err, strings.TrimRight("\n"+tail.String(), "\n"))
 	}
 	if p.Title = cmp.Or(b.workload.Command, benchmark, "the suite"); b.workload.Command != "" || ctx.Err() != nil || options.Duration > 0 {
+		return p, nil
+	}
+	if b.driver != nil && !b.Suite.NativeGo() { // it prints in a way of its own
 		return p, nil
 	}
 	return p, b.addScores(p, &printed.kept, benchmark)

@@ -49,8 +49,35 @@ type search struct {
 	steps   []Change
 	skipped map[string]bool
 	misses  int
-	// bracket is where the change was last thought to lie.
-	bracket [2]string
+	// line is the whole range, and sure has the verdict of each decisive probe of a commit against its first.
+	line []string
+	sure map[string]bench.Verdict
+}
+
+// left is the part of the line that must hold a change. Only sure answers narrow it, where the search itself
+// follows mere leanings. The first changed commit ends it, since later answers may be about a second step.
+func (s *search) left() []string {
+	end := slices.IndexFunc(s.line, func(commit string) bool { return s.sure[commit] == s.total.Verdict })
+	if end < 0 {
+		end = len(s.line) - 1
+	}
+	start := end - 1
+	for start > 0 && s.sure[s.line[start]] != bench.Unchanged {
+		start--
+	}
+	return s.line[start : end+1]
+}
+
+func (s *search) noteSure(q question, answer *compare.Comparison) {
+	if answer == nil || answer.Verdict == bench.Inconclusive || len(s.line) == 0 || q.base != s.line[0] {
+		return
+	}
+	if s.sure == nil {
+		s.sure = map[string]bench.Verdict{}
+	}
+	if s.sure[q.head] != s.total.Verdict { // a commit that was once seen changed stays a suspect
+		s.sure[q.head] = answer.Verdict
+	}
 }
 
 // halfOf is the policy of a probe, in which only half of a change counts. One to or from zero stands as a doubling.
@@ -74,6 +101,7 @@ func (s *search) ask(ctx context.Context, q question) (*compare.Comparison, erro
 		s.skip(failure.Commit)
 		return nil, nil
 	}
+	s.noteSure(q, comparison)
 	return comparison, err
 }
 
@@ -134,7 +162,6 @@ func (s *search) narrow(ctx context.Context, line []string, change compare.Compa
 	line = s.usable(line)
 	first := line[0]
 	for len(line) > 2 && !s.skipped[first] {
-		s.bracket = [2]string{line[0], line[len(line)-1]}
 		at := s.middle(line)
 		probe, err := s.ask(ctx, question{base: first, head: line[at], purpose: "searching", policy: half, maxPairs: s.patience()})
 		switch {
@@ -148,7 +175,6 @@ func (s *search) narrow(ctx context.Context, line []string, change compare.Compa
 			line = line[at:]
 		}
 	}
-	s.bracket = [2]string{line[0], line[len(line)-1]}
 	if s.skipped[first] {
 		return first, first, nil
 	}

@@ -42,46 +42,60 @@ func (c *cappedBuffer) Write(data []byte) (int, error) {
 	return c.kept.Write(data)
 }
 
-// part is what one process runs: a Go benchmark function or package, or if it is zero the whole workload.
-type part struct{ pkg, function string }
-
-func (b *Built) parts() []part {
-	if !b.nativeGo() {
-		return []part{{}}
-	}
-	return slices.DeleteFunc(b.goParts(), func(p part) bool {
-		return len(b.workload.Cases) > 0 && !slices.ContainsFunc(b.workload.Cases, p.holds)
-	})
+// wholeSuite runs a suite's own command, which is one process for all its cases.
+type wholeSuite struct {
+	*Built
+	// first are the series that a survey looks for; none means all.
+	first []bench.Measure
+	// unfiltered is set once the harness's filter has lost a case.
+	unfiltered bool
 }
 
-// named turns the names of a part's cases into what a filter is made from.
-func (p part) named(names []string) []bench.Measure {
+func (s *wholeSuite) Survey(ctx context.Context, _ string) ([]harness.Case, error) {
+	results, err := s.runHarness(ctx, s.first)
+	if err == nil && len(results) == 0 {
+		s.unfiltered = true
+		results, err = s.runHarness(ctx, nil)
+	}
+	return []harness.Case{{Results: results, Parallel: true}}, err
+}
+
+// Run narrows the suite to the series in the case's results.
+func (s *wholeSuite) Run(ctx context.Context, c harness.Case, _ int, _ harness.Core) ([]bench.Result, error) {
+	var wanted []bench.Measure
+	if !s.unfiltered {
+		for _, result := range c.Results {
+			wanted = append(wanted, result.Measure)
+		}
+	}
+	results, err := s.runHarness(ctx, wanted)
+	s.unfiltered = s.unfiltered || countFound(wanted, results) < len(wanted)
+	return results, err
+}
+
+func (s *wholeSuite) Close() error { return nil }
+
+func countFound(wanted []bench.Measure, results []bench.Result) int {
+	present := make(map[bench.Key]bool, len(results))
+	for i := range results {
+		present[results[i].Key] = true
+	}
+	found := 0
+	for i := range wanted {
+		if present[wanted[i].Key] {
+			found++
+		}
+	}
+	return found
+}
+
+// named turns the names of cases into what a filter is made from.
+func named(names []string) []bench.Measure {
 	var cases []bench.Measure
 	for _, name := range names {
-		if p.holds(name) {
-			cases = append(cases, bench.Measure{Key: bench.Key{Benchmark: name}})
-		}
+		cases = append(cases, bench.Measure{Key: bench.Key{Benchmark: name}})
 	}
 	return cases
-}
-
-// Command prepares one process that runs these cases, or all if there are none,
-// with further arguments for the harness. Wrap must be applied before it starts.
-func (b *Built) Command(cases []string, args ...string) (*exec.Cmd, error) {
-	switch {
-	case b.workload.Command != "":
-		return b.timedCommand(args), nil
-	case !b.nativeGo():
-		return b.suiteCommand(part{}.named(cases), args), b.clearOutput()
-	}
-	for _, pkg := range b.packages {
-		if p := (part{pkg: pkg.Path}); len(cases) == 0 && len(b.packages) == 1 {
-			return b.goCommand(p, nil, append([]string{"-bench=."}, args...)), nil
-		} else if held := p.named(cases); len(held) > 0 && len(held) == len(cases) {
-			return b.goCommand(p, held, args), nil
-		}
-	}
-	return nil, fmt.Errorf("%s has no single package with the benchmarks %q", b.Label, cases)
 }
 
 func (b *Built) suiteCommand(cases []bench.Measure, extra []string) *exec.Cmd {
@@ -106,7 +120,7 @@ func (b *Built) suiteCommand(cases []bench.Measure, extra []string) *exec.Cmd {
 // outputPattern is where results are written, within the worktree, and empty if they are printed.
 func (b *Built) outputPattern() string {
 	switch {
-	case b.nativeGo():
+	case b.driver != nil:
 		return ""
 	case b.Suite.Output != "":
 		return path.Join(b.workload.Dir, filepath.ToSlash(b.Suite.Output))
@@ -142,65 +156,75 @@ func (b *Built) clearOutput() error {
 	return b.outputs(func(root *os.Root, name string) error { return root.RemoveAll(name) })
 }
 
-// runHarness runs one process of a suite. It may return no results if cases were chosen or it is one part of many.
-func (b *Built) runHarness(ctx context.Context, p part, cases []bench.Measure) ([]bench.Result, error) {
-	var cmd *exec.Cmd
-	if !b.nativeGo() {
-		cmd = b.suiteCommand(cases, nil)
-	} else if cmd = b.goCommand(p, cases, nil); cmd == nil {
-		return nil, nil
-	}
+// runHarness runs one process of a suite. It may return no results if cases were chosen.
+func (b *Built) runHarness(ctx context.Context, cases []bench.Measure) ([]bench.Result, error) {
+	cmd := b.suiteCommand(cases, nil)
 	if err := b.clearOutput(); err != nil {
 		return nil, err
 	}
 	var printed cappedBuffer
 	var tail process.Tail
 	cmd.Stdout = io.MultiWriter(&tail, &printed)
-	if _, err := b.execute(ctx, StepRun, cmd, &tail, process.Options{}); err != nil {
-		return nil, withOutput(err, &tail)
+	_, failure := b.execute(ctx, StepRun, cmd, &tail, process.Options{})
+	if _, exited := errors.AsType[*exec.ExitError](failure); failure != nil && !exited {
+		return nil, withOutput(failure, &tail)
 	}
-	results, err := b.read(&printed.kept)
-	if errors.Is(err, format.ErrNoResults) && (len(cases) > 0 || b.nativeGo()) {
+	results, failed, err := b.readAll(&printed.kept)
+	switch {
+	case failure != nil && (len(failed) == 0 || err != nil): // only a failure that is named can be left out
+		return nil, withOutput(failure, &tail)
+	case errors.Is(err, format.ErrNoResults) && len(cases) > 0:
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, &StepError{Kind: StepRun, Side: b.Label, Err: err, Output: tail.String()}
+	}
+	for _, failure := range failed {
+		if !slices.Contains(b.failures, failure) {
+			b.failures = append(b.failures, failure)
+		}
 	}
 	return results, nil
 }
 
 func (b *Built) read(printed io.Reader) ([]bench.Result, error) {
-	options := format.Options{Format: b.Suite.Format}
-	if b.outputPattern() == "" {
-		file, err := format.Read("its output", printed, options)
-		if err != nil {
-			return nil, err
-		}
-		return b.resultsOf(file), nil
-	}
-	var results []bench.Result
-	err := b.outputs(func(root *os.Root, name string) error {
-		if err := onlyPlainFiles(root, name); err != nil {
-			return err
-		}
-		file, err := format.ReadPath(filepath.Join(b.Root, filepath.FromSlash(name)), options)
-		if err == nil {
-			results = append(results, b.resultsOf(file)...)
-		}
-		return err
-	})
-	if err == nil && len(results) == 0 {
-		err = fmt.Errorf("%w: nothing was written to %s", format.ErrNoResults, cmp.Or(b.Suite.Output, config.OutputPlaceholder))
-	}
+	results, _, err := b.readAll(printed)
 	return results, err
 }
 
-func (b *Built) resultsOf(file *format.File) []bench.Result {
-	for _, warning := range file.Warnings {
+// readAll reads what a run printed, or else the files that it wrote.
+func (b *Built) readAll(printed io.Reader) (results []bench.Result, failures []bench.Failure, err error) {
+	options := format.Options{Format: b.Suite.Format}
+	take := func(file *format.File, err error) error {
+		if err == nil {
+			results = append(results, file.Results...)
+			failures = append(failures, file.Failures...)
+			b.warn(file.Warnings)
+		}
+		return err
+	}
+	if b.outputPattern() == "" {
+		err = take(format.Read("its output", printed, options))
+		return results, failures, err
+	}
+	err = b.outputs(func(root *os.Root, name string) error {
+		if err := onlyPlainFiles(root, name); err != nil {
+			return err
+		}
+		return take(format.ReadPath(filepath.Join(b.Root, filepath.FromSlash(name)), options))
+	})
+	if err == nil && len(results) == 0 {
+		output := cmp.Or(b.Suite.Output, config.OutputPlaceholder)
+		err = fmt.Errorf("%w: nothing was written to %s", format.ErrNoResults, output)
+	}
+	return results, failures, err
+}
+
+func (b *Built) warn(warnings []string) {
+	for _, warning := range warnings {
 		if !slices.Contains(b.warnings, warning) && len(b.warnings) < maxWarnings {
 			b.warnings = append(b.warnings, warning)
 		}
 	}
-	return file.Results
 }
 
 // maxWarnings bounds those kept from reading one side's results.

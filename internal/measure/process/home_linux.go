@@ -22,10 +22,7 @@ func currentCore() int {
 // the parent is. Left alone, runs hop between cores, and the two of a pair never
 // share one. The thread is moved and not pinned, so a command may still use every core.
 func goHome() {
-	var allowed, home unix.CPUSet
-	if core := homeCore(); core != currentCore() && unix.SchedGetaffinity(0, &allowed) == nil && allowed.IsSet(core) {
-		home.Set(core)
-		_ = unix.SchedSetaffinity(0, &home) // without it there is only more noise
-		_ = unix.SchedSetaffinity(0, &allowed)
+	if core := homeCore(); core != currentCore() {
+		holdTo(core)()
 	}
 }

@@ -25,6 +25,10 @@ var errNoGate = errors.New("the shell did not start")
 func (p *Process) launch(cmd *exec.Cmd, attributes *os.ProcAttr, options Options) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	if options.Core != 0 {
+		defer holdTo(options.Core - 1)()
+		return p.launchDirectly(cmd, attributes)
+	}
 	goHome()
 	if (options.ExactRSS || options.Instructions) && len(cmd.ExtraFiles) == 0 {
 		if err := p.launchGated(cmd, *attributes, options); !errors.Is(err, errNoGate) || options.Instructions {
@@ -57,6 +61,7 @@ func (p *Process) launchGated(cmd *exec.Cmd, attributes os.ProcAttr, options Opt
 		return errNoGate
 	}
 	p.tree = tree{group: shell.Pid, gated: true}
+	guard.add(p.tree.group)
 	_, err = fmt.Fscanln(gate, &p.tree.head)
 	if _, waitErr := shell.Wait(); err != nil || waitErr != nil {
 		p.tree.finish(nil, &Usage{})
@@ -109,7 +114,7 @@ func AdoptOrphans() (end func()) {
 		for killed := true; killed; {
 			killed = false
 			for _, pid := range proctree.Children(os.Getpid()) {
-				if syscall.Kill(pid, syscall.SIGKILL) == nil && reap(pid) {
+				if !guard.is(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil && reap(pid) {
 					killed = true
 				}
 			}

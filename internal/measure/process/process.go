@@ -17,18 +17,22 @@ const drainTime = 2 * time.Second
 // Usage is what a command and the children that it waited for used.
 type Usage struct {
 	Wall, CPU time.Duration
+	// Queued is how long the first thread of a command that was held to one core waited for it.
+	Queued time.Duration
 	// MaxRSS is the largest resident set of any one process in bytes, and 0 where that is unknown.
 	MaxRSS int64
 	// Instructions is set only if they were asked for.
 	Instructions int64
 }
 
-// Options ask for figures that make a start slower. That time is not counted.
+// Options may make a start slower. That time is not counted.
 type Options struct {
 	// ExactRSS makes MaxRSS known even for a command smaller than this program.
 	ExactRSS bool
 	// Instructions needs CountsInstructions.
 	Instructions bool
+	// Core is one of Cores, to hold the command and its children to. 0 leaves them free.
+	Core int
 }
 
 // ErrNoCounters says that this machine does not let a program count instructions.
@@ -39,6 +43,7 @@ type Process struct {
 	child   *os.Process
 	started time.Time
 	tree    tree
+	pinned  bool
 	pipes   []*os.File
 	copying sync.WaitGroup
 
@@ -50,6 +55,9 @@ type Process struct {
 // Start starts cmd at the head of a process tree of its own, with no input.
 // A failure to write its output ends it.
 func Start(cmd *exec.Cmd) (*Process, error) { return start(cmd, Options{}) }
+
+// StartOn is Start on one of Cores.
+func StartOn(cmd *exec.Cmd, core int) (*Process, error) { return start(cmd, Options{Core: core}) }
 
 // Run runs cmd to its end, or until ctx is done.
 func Run(ctx context.Context, cmd *exec.Cmd, options Options) (Usage, error) {
@@ -79,7 +87,8 @@ func start(cmd *exec.Cmd, options Options) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{}
+	prepare()
+	p := &Process{pinned: options.Core != 0}
 	files := append([]*os.File{null, null, null}, cmd.ExtraFiles...)
 	var outputs []io.Writer
 	for i, output := range []io.Writer{cmd.Stdout, cmd.Stderr} {
@@ -138,8 +147,12 @@ func (p *Process) Kill() {
 
 // Wait waits for the command, and then ends whatever it left running. A status other than 0 is an *exec.ExitError.
 func (p *Process) Wait() (Usage, error) {
+	var usage Usage
+	if p.pinned {
+		usage.Queued = queuedAtExit(p.child.Pid)
+	}
 	state, err := p.child.Wait()
-	usage := Usage{Wall: time.Since(p.started)}
+	usage.Wall = time.Since(p.started)
 	p.mutex.Lock()
 	p.ended = true
 	p.mutex.Unlock()

@@ -33,6 +33,7 @@ func (p *Process) launchDirectly(cmd *exec.Cmd, attributes *os.ProcAttr) (err er
 	p.started = time.Now()
 	if p.child, err = os.StartProcess(cmd.Path, cmd.Args, attributes); err == nil {
 		p.tree = tree{group: p.child.Pid, head: p.child.Pid}
+		guard.add(p.tree.group)
 	}
 	return err
 }
@@ -59,6 +60,7 @@ func (t tree) finish(state *os.ProcessState, usage *Usage) {
 		for reap(-t.group) { // those that this process has adopted
 		}
 	}
+	guard.remove(t.group)
 	if state != nil {
 		usage.CPU = state.UserTime() + state.SystemTime()
 		usage.MaxRSS = t.peak(state.SysUsage().(*syscall.Rusage))

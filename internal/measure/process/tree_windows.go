@@ -27,6 +27,9 @@ func Quote(word string) string { return text.QuotePowerShell(word) }
 // CountsInstructions reports whether hardware counters can be used.
 func CountsInstructions() bool { return false }
 
+// prepare has nothing to do, since a job ends with the process that holds it.
+func prepare() {}
+
 // AdoptOrphans is not needed here, since no process can leave its job.
 func AdoptOrphans() (end func()) { return func() {} }
 

@@ -1,0 +1,124 @@
+package compare
+
+import (
+	"math"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/stats"
+)
+
+const (
+	// A difference that one layout shows is judged by leastLayouts to mostLayouts of them, that one included.
+	leastLayouts = 4
+	mostLayouts  = 8
+	// layoutSpread is how far layout alone moves a small benchmark. It counts as spreadWeight more layouts,
+	// so that a few which happen to agree do not look exact.
+	layoutSpread = 0.025
+	spreadWeight = 2
+	// layoutAlpha is the chance that layout passes for a change at one look, shared among the contenders.
+	layoutAlpha = 0.005
+	// beyondLayout is a size that no layout explains: a doubling.
+	beyondLayout = math.Ln2
+	// stuckPairs is when a small, sure difference is given up as one that more pairs will not settle.
+	stuckPairs = 24
+)
+
+// ExpectLayouts says that the sides can be laid out anew, so that no time or rate is judged changed by one layout.
+func (s *Sequential) ExpectLayouts() { s.contenders = map[string]bool{} }
+
+// EndLayout judges the series that have had pairs in a further layout.
+func (s *Sequential) EndLayout() {
+	for _, t := range s.tracks {
+		if len(t.base) > t.looked {
+			s.look(t, false)
+		}
+	}
+}
+
+// timed reports whether a unit's values depend on the machine's speed.
+func timed(unit bench.Unit) bool { return unit != bench.Count && unit != bench.Bytes }
+
+// judgeLayouts takes over from the pairs once they show a difference. Pairs cannot tell it from one that comes
+// with where the code lies in memory, however many there are. So each layout then counts as one observation.
+func (s *Sequential) judgeLayouts(t *track, pairs judgement) judgement {
+	if s.contenders == nil || !timed(t.Unit) || !pairs.logarithmic {
+		return pairs
+	}
+	if math.Abs(pairs.Centre)-pairs.margin > beyondLayout {
+		t.contender = false
+		return pairs
+	}
+	if !t.contender && !t.differsIn(pairs) {
+		return pairs
+	}
+	t.contender = true
+	s.contenders[t.Benchmark] = true
+	pairs.verdict = bench.Inconclusive
+	centres := t.centresByLayout(pairs)
+	if len(centres) < 2 {
+		return pairs
+	}
+	across := pairs
+	across.layouts = len(centres)
+	across.pairs = len(t.base)
+	across.Location = acrossLayouts(centres)
+	across.margin = across.Error * stats.StudentCritical(intervalAlpha, across.Degrees)
+	if len(centres) < leastLayouts {
+		return across
+	}
+	differ := stats.StudentTail(across.t(), across.Degrees) < layoutAlpha/float64(len(s.contenders))
+	across.verdict = t.rule.judge(across.estimate, across.margin, differ)
+	if across.verdict == bench.Unchanged || across.verdict == bench.Inconclusive && t.refuted(across, centres) {
+		across.verdict, across.reason = bench.Unchanged, OnlyLayout
+	}
+	return across
+}
+
+// differsIn reports whether the pairs have shown a difference that needs explaining.
+func (t *track) differsIn(j judgement) bool {
+	if j.verdict != bench.Inconclusive {
+		return j.verdict != bench.Unchanged
+	}
+	sure := len(t.base) >= minPairs && math.Abs(j.Centre) > j.margin
+	return sure && (t.rule.matters(j.estimate) || len(t.base) >= stuckPairs)
+}
+
+// refuted reports whether the other layouts show nothing that counts, and all of them rule out both
+// what the first one showed and anything well past the threshold.
+func (t *track) refuted(across judgement, centres []float64) bool {
+	farthest := math.Abs(across.Centre) + across.margin
+	return !t.rule.Counts(stats.Mean(centres[1:])) && farthest < max(math.Abs(centres[0]), 2*t.rule.LeastSize())
+}
+
+// centresByLayout estimates each layout's difference in the way that all pairs together called for.
+func (t *track) centresByLayout(all judgement) []float64 {
+	var order []int
+	sides := map[int][2][]float64{}
+	for i, layout := range t.layouts {
+		values, known := sides[layout]
+		if !known {
+			order = append(order, layout)
+		}
+		sides[layout] = [2][]float64{append(values[0], all.bases[i]), append(values[1], all.heads[i])}
+	}
+	estimate := estimatePaired
+	if all.intermittent {
+		estimate = estimateMean
+	}
+	var centres []float64
+	for _, layout := range order {
+		if values := sides[layout]; len(values[0]) >= firstLook {
+			centres = append(centres, estimate(values[0], values[1]).Centre)
+		}
+	}
+	return centres
+}
+
+func acrossLayouts(centres []float64) stats.Location {
+	mean := stats.Average(centres)
+	count := float64(len(centres))
+	squares := mean.Degrees*count*mean.Error*mean.Error + spreadWeight*layoutSpread*layoutSpread
+	mean.Degrees += spreadWeight
+	mean.Error = math.Sqrt(squares / mean.Degrees / count)
+	return mean
+}

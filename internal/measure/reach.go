@@ -1,0 +1,144 @@
+package measure
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+
+	"stepwatch/internal/compare"
+	"stepwatch/internal/harness"
+)
+
+// identical reports whether two sides have the same content, and are built and run in the same way.
+func identical(sides [2]*Built) bool { return alike(sides) && sides[0].entry.key == sides[1].entry.key }
+
+// alike reports whether two sides can differ only in their files.
+func alike(sides [2]*Built) bool {
+	base, head := sides[0], sides[1]
+	return base.entry != nil && head.entry != nil && reflect.DeepEqual(base.workload, head.workload)
+}
+
+// announce tells the judge of the cases, and keeps the stations of those that need measuring.
+func (x *experiment) announce(ctx context.Context) error {
+	reach, err := x.reach(ctx)
+	x.ownCode = map[string]bool{}
+	var measured []*station
+	for _, s := range x.stations {
+		base, head := s.cases[0].Results, s.cases[1].Results
+		name := s.cases[1].Name
+		x.ownCode[name] = reach[name] == harness.OwnCode
+		switch {
+		case x.identical && x.judge.Settle(base, head, compare.SameContent):
+		case reach[name] == harness.Unreached && x.judge.Settle(base, head, compare.Unaffected):
+		case len(base) == 0 || len(head) == 0:
+			x.judge.Announce(base, head)
+		case x.surveyCounts() && !x.identical:
+			x.judge.Add(base, head)
+			measured = append(measured, s)
+		default:
+			x.judge.Announce(base, head)
+			measured = append(measured, s)
+		}
+	}
+	x.stations = measured
+	return err
+}
+
+// reach asks the driver which cases the change bears on. Where it cannot tell, it bears on all.
+func (x *experiment) reach(ctx context.Context) (map[string]harness.Reach, error) {
+	base, head := x.sides[0], x.sides[1]
+	reacher, able := head.driver.(harness.Reacher)
+	if !able || x.identical || x.measureAll || len(x.only) > 0 || !alike(x.sides) {
+		return nil, nil
+	}
+	defer head.engine.ticking(x.title + "finding what the change reaches")()
+	var cases []harness.Case
+	for _, s := range x.stations {
+		if len(s.cases[0].Results) > 0 && len(s.cases[1].Results) > 0 {
+			cases = append(cases, s.cases[1])
+		}
+	}
+	changed, err := differingFiles(base.Root, head.Root)
+	var reach map[string]harness.Reach
+	if err == nil {
+		reach, err = reacher.Reach(ctx, base.driver, changed, cases)
+	}
+	if err != nil {
+		head.engine.logf("measuring all cases: %v", err)
+		return nil, context.Cause(ctx)
+	}
+	return reach, nil
+}
+
+// differingFiles compares two worktrees as they are, so that what a build wrote counts too.
+func differingFiles(baseDir, headDir string) ([]string, error) {
+	var trees [2]fs.FS
+	var files [2]map[string]fs.FileInfo
+	for side, dir := range []string{baseDir, headDir} {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		trees[side] = root.FS()
+		if files[side], err = filesIn(trees[side]); err != nil {
+			return nil, err
+		}
+	}
+	all := maps.Clone(files[0])
+	maps.Copy(all, files[1])
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
+		before, after := files[0][name], files[1][name]
+		comparable := before != nil && after != nil && before.Mode() == after.Mode() && before.Size() == after.Size()
+		return comparable && sameContent(trees, name, after.Mode())
+	}), nil
+}
+
+func filesIn(tree fs.FS) (map[string]fs.FileInfo, error) {
+	files := map[string]fs.FileInfo{}
+	err := fs.WalkDir(tree, ".", func(name string, file fs.DirEntry, err error) error {
+		ours := err == nil && (name == privateFolder || file.Name() == ".git")
+		switch {
+		case ours && file.IsDir():
+			return fs.SkipDir
+		case err == nil && !ours && !file.IsDir():
+			files[name], err = file.Info()
+		}
+		return err
+	})
+	return files, err
+}
+
+func sameContent(trees [2]fs.FS, name string, mode fs.FileMode) bool {
+	var sums [2][]byte
+	for side, tree := range trees {
+		sum := sha256.New()
+		if err := writeContent(sum, tree, name, mode); err != nil {
+			return false
+		}
+		sums[side] = sum.Sum(nil)
+	}
+	return bytes.Equal(sums[0], sums[1])
+}
+
+// writeContent gives a link's target, and nothing of a pipe, which would never end.
+func writeContent(to io.Writer, tree fs.FS, name string, mode fs.FileMode) error {
+	if !mode.IsRegular() {
+		target, err := fs.ReadLink(tree, name)
+		_, _ = io.WriteString(to, target)
+		return err
+	}
+	file, err := tree.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(to, file)
+	return err
+}

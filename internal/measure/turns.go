@@ -1,0 +1,106 @@
+package measure
+
+import (
+	"time"
+
+	"stepwatch/internal/compare"
+)
+
+const (
+	// Under the default budget, an undecided case gets caseAllowance, or its share of suiteAllowance if that is more,
+	// and at least leastAllowedPairs. A suspect gets suspectFactor times both.
+	caseAllowance     = 2 * time.Second
+	suiteAllowance    = 12 * time.Second
+	leastAllowedPairs = 20
+	suspectFactor     = 3
+	// contenderPatience is how long a contender waits for the cases that only lack precision.
+	// Those that join it meanwhile share its layouts.
+	contenderPatience = 15 * time.Second
+	// A further layout gets a third of the pairs that the first took, within these bounds.
+	leastLayoutPairs, mostLayoutPairs = 4, 24
+	// maxBarrenPairs is how often a station may run without the cases that it once had.
+	maxBarrenPairs = 3
+)
+
+// turns picks the station to run next among those that are not running, or nil when it is time to stop.
+type turns func() *station
+
+// firstLayoutTurns serves the greatest need first, and among equals the station that has had the least time.
+func (x *experiment) firstLayoutTurns() turns {
+	var waitingSince time.Time
+	return func() *station {
+		var next *station
+		var greatest compare.Need
+		for _, s := range x.stations {
+			need, _ := x.needOf(s)
+			if need == compare.NeedsLayouts && waitingSince.IsZero() {
+				waitingSince = time.Now()
+			}
+			if s.running || need <= compare.NeedsLayouts || !x.mayGoOn(s, need) {
+				continue
+			}
+			need = min(need, compare.NeedsSettling) // a case too noisy to screen must not starve the suspects
+			if need > greatest || need == greatest && s.spent < next.spent {
+				next, greatest = s, need
+			}
+		}
+		kept := !waitingSince.IsZero() && time.Since(waitingSince) > min(contenderPatience, x.budget/4)
+		if kept && (greatest == compare.NeedsPrecision || next != nil && next.pairs >= leastAllowedPairs) {
+			return nil
+		}
+		if x.foundEnough() {
+			return nil
+		}
+		return next
+	}
+}
+
+func (x *experiment) mayGoOn(s *station, need compare.Need) bool {
+	if s.failed || x.maxPairs > 0 && s.pairs >= x.maxPairs {
+		return false
+	}
+	if !x.rationed || need == compare.NeedsScreening {
+		return true
+	}
+	allowance := max(caseAllowance*time.Duration(len(s.names)), suiteAllowance/time.Duration(len(x.stations)))
+	if need == compare.NeedsSettling {
+		return s.pairs < suspectFactor*leastAllowedPairs || s.spent < suspectFactor*allowance
+	}
+	return s.pairs < leastAllowedPairs || s.spent < allowance
+}
+
+// foundEnough reports whether an experiment that looks for any change has one, and has given the rest as long again.
+func (x *experiment) foundEnough() bool {
+	if !x.anyChange {
+		return false
+	}
+	standing := x.judge.Standing()
+	if standing.Regressed+standing.Improved == 0 {
+		x.unsure = x.pairs
+		return false
+	}
+	return x.pairs > 2*x.unsure && (standing.Regressed > 0 || !standing.WorsePending)
+}
+
+// furtherLayoutTurns gives each contender its quota.
+func furtherLayoutTurns(contenders []*station) turns {
+	left := map[*station]int{}
+	for _, s := range contenders {
+		if s.quota == 0 {
+			s.quota = min(max(s.pairs/3, leastLayoutPairs), mostLayoutPairs)
+		}
+		left[s] = s.quota
+	}
+	return func() *station {
+		var next *station
+		for _, s := range contenders {
+			if !s.running && !s.failed && left[s] > left[next] {
+				next = s
+			}
+		}
+		if next != nil {
+			left[next]--
+		}
+		return next
+	}
+}
