@@ -86,7 +86,7 @@ func (l *goLayout) Close() error {
 }
 
 func readGoOutput(output Output) (*format.File, error) {
-	file, err := format.Read("its output", bytes.NewReader(output.Stdout), format.Options{Format: "go"})
+	file, err := format.Read("its output", bytes.NewReader(output.Stdout), format.Options{Format: "go-text"})
 	if errors.Is(err, format.ErrNoResults) {
 		return &format.File{}, nil
 	}
