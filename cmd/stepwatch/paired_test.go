@@ -85,10 +85,10 @@ func TestCompareCommands(t *testing.T) {
 	}
 }
 
-func TestCompareSaysHowManyMorePairsWouldDo(t *testing.T) {
+func TestCompareSaysWhenTheBudgetRanOut(t *testing.T) {
 	t.Parallel()
 	got := expect(t, 1, t.TempDir(), "compare", "--base-cmd", "sleep 0.3", "--head-cmd", "sleep 0.3", "--budget", "1s", "--fail-on", "inconclusive")
-	mentions(t, got.stdout, "out of budget", "inconclusive, about ", " more pair")
+	mentions(t, got.stdout, "out of budget", "Verdict: inconclusive")
 }
 
 func TestCompareRevisionsAndVariants(t *testing.T) {
@@ -123,17 +123,13 @@ func TestInterruptEndsTheTreeAndPrintsWhatWasMeasured(t *testing.T) {
 	p.Commit("first")
 	state := t.TempDir()
 	hangs := fmt.Sprintf(`echo >>%[1]s/runs; [ $(wc -l <%[1]s/runs) -lt 9 ] || { sleep 600 & echo $! >%[1]s/new; mv %[1]s/new %[1]s/pid; wait; }`, state)
-	cmd := command(t, p.Dir, "compare", "--format", "json", "--cmd", hangs)
+	cmd := command(t, p.Dir, "compare", "--format", "json", "--measure-all", "--cmd", hangs)
 	var stdout, stderr strings.Builder
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "STEPWATCH_CACHE="+p.cache), &stdout, &stderr
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	pid := 0
-	for deadline := time.Now().Add(time.Minute); pid == 0 && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		written, _ := os.ReadFile(filepath.Join(state, "pid"))
-		pid, _ = strconv.Atoi(strings.TrimSpace(string(written)))
-	}
+	pid := awaitPid(state)
 	_ = cmd.Process.Signal(os.Interrupt)
 	_ = cmd.Wait()
 	got := decode[measure.Outcome](t, outcome{stdout: stdout.String()})
@@ -144,6 +140,40 @@ func TestInterruptEndsTheTreeAndPrintsWhatWasMeasured(t *testing.T) {
 		t.Errorf("left behind: %v, or process %d", left, pid)
 	}
 	mentions(t, p.expect(2, "compare", "--build", "sleep 600", "--timeout", "300ms").stderr, "timed out after 300ms")
+}
+
+func awaitPid(folder string) (pid int) {
+	for deadline := time.Now().Add(time.Minute); pid == 0 && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		written, _ := os.ReadFile(filepath.Join(folder, "pid"))
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(written)))
+	}
+	return pid
+}
+
+func TestKillingCompareOutrightEndsWhatItStarted(t *testing.T) {
+	t.Parallel()
+	state := t.TempDir()
+	alive := filepath.Join(state, "alive")
+	if err := syscall.Mkfifo(alive, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := command(t, state, "compare", "--head-cmd", "sleep 600 >alive & echo $! >new; mv new pid; wait")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	pipe, err := os.Open(alive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	pid := awaitPid(state)
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+	rescue := time.AfterFunc(time.Minute, func() { _ = syscall.Kill(pid, syscall.SIGKILL) })
+	_, _ = pipe.Read(make([]byte, 1)) // it returns when the last writer is gone
+	if !rescue.Stop() {
+		t.Error("the benchmark's child went on")
+	}
 }
 
 // history has eight commits: the fourth does not build, and the sixth is slower.

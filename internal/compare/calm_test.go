@@ -8,6 +8,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/policy"
+	"stepwatch/internal/stats"
 )
 
 // untilDecided feeds one series until it is decided.
@@ -94,10 +95,12 @@ func TestASlowdownInThreeRunsOfTenIsRarelyCalledUnchanged(t *testing.T) {
 	for _, m := range machines {
 		const count = 200
 		r, missed := rand.New(rand.NewPCG(7, 8)), 0
+		var boundary stats.Boundary
 		for range count {
 			slowdown := m.machine(r)
 			var order Order
 			judge := NewSequential(policy.Policy{}, false)
+			judge.boundary = boundary
 			for pairs := 0; pairs == 0 || pairs < 100 && len(judge.Open()) > 0; pairs++ {
 				var sides [2]float64
 				first := order.First(r.IntN(2))
@@ -107,7 +110,7 @@ func TestASlowdownInThreeRunsOfTenIsRarelyCalledUnchanged(t *testing.T) {
 				}
 				judge.Add([]bench.Result{timeOf("case", sides[0])}, []bench.Result{timeOf("case", sides[1])})
 			}
-			if judge.Finish().Verdict == bench.Unchanged {
+			if boundary = judge.boundary; judge.Finish().Verdict == bench.Unchanged {
 				missed++
 			}
 		}

@@ -62,6 +62,9 @@ type Case struct {
 	Err error
 }
 
+// Namer is a Driver that knows the names of benchmarks that were not chosen, to suggest one for a misspelt choice.
+type Namer interface{ Names() []string }
+
 // Sustainer is a Driver whose harness can itself keep a benchmark running for a time.
 type Sustainer interface {
 	// Sustain takes the full name of a case or a group, or none for the whole suite.

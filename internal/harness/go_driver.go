@@ -18,9 +18,10 @@ import (
 type goDriver struct {
 	*Checkout
 	flags goFlags
-	// toolchain and packages are set by Groups.
+	// The rest is set by Groups.
 	toolchain goToolchain
 	packages  []*goPackage
+	functions []string
 }
 
 func newGo(checkout *Checkout) Driver {
@@ -80,6 +81,7 @@ func (d *goDriver) Groups(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		for _, function := range functions {
+			d.functions = append(d.functions, pkg.ImportPath+"."+function)
 			if len(d.Chosen) == 0 || len(d.chosenIn(pkg, function)) > 0 {
 				groups = append(groups, pkg.ImportPath+"."+function)
 			}
@@ -87,6 +89,8 @@ func (d *goDriver) Groups(ctx context.Context) ([]string, error) {
 	}
 	return groups, nil
 }
+
+func (d *goDriver) Names() []string { return d.functions }
 
 func (d *goDriver) functionsOf(ctx context.Context, pkg *goPackage) ([]string, error) {
 	list := []string{d.binary(pkg, goPlainBuild), "-test.list=^Benchmark"}

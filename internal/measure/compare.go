@@ -12,6 +12,7 @@ import (
 
 	"stepwatch/internal/compare"
 	"stepwatch/internal/git"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/policy"
 	"stepwatch/internal/text"
 )
@@ -101,8 +102,10 @@ func mostPairs(comparisons []compare.Comparison) int {
 // nothingMeasured suggests a name for one that was chosen and not found.
 func (b *Built) nothingMeasured() error {
 	cases, metrics := map[string]bool{}, map[string]bool{}
-	for _, group := range b.groups {
-		cases[group] = true
+	if namer, able := b.driver.(harness.Namer); able {
+		for _, name := range namer.Names() {
+			cases[name] = true
+		}
 	}
 	for key := range b.unwanted {
 		cases[key.Benchmark], metrics[key.Metric] = true, true

@@ -143,7 +143,7 @@ func TestAFilterThatLosesCasesIsDropped(t *testing.T) {
 	repo.Commit("first")
 	for _, cases := range [][]string{nil, {"BenchmarkA"}} {
 		workload := Workload{Suite: config.Suite{Harness: "go", Run: "sh bench.sh {filter}"}, Cases: cases}
-		if outcome := mustCompare(t, engine, CompareRequest{Workload: workload}); outcome.Verdict != bench.Unchanged {
+		if outcome := mustCompare(t, engine, CompareRequest{Workload: workload, MeasureAll: true}); outcome.Verdict != bench.Unchanged {
 			t.Errorf("%+v", outcome)
 		}
 	}

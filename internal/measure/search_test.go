@@ -19,7 +19,9 @@ type simulatedHistory struct {
 	broken []int
 	// misleadAt is the number of the comparison that comes out the wrong way.
 	misleadAt, asked int
-	built            map[string]bool
+	// interruptAt is the number of the first comparison that is not made.
+	interruptAt int
+	built       map[string]bool
 }
 
 func (h *simulatedHistory) isBuilt(commit string) bool { return h.built[commit] }
@@ -35,6 +37,9 @@ func (h *simulatedHistory) measure(_ context.Context, q question) (*compare.Comp
 	}
 	if h.asked++; h.asked == h.misleadAt {
 		levels[1] = map[bool]float64{true: levels[0] * 1.05, false: levels[0]}[levels[0] == levels[1]]
+	}
+	if h.interruptAt > 0 && h.asked >= h.interruptAt {
+		return nil, context.Canceled
 	}
 	judge := compare.NewSequential(q.policy, true)
 	sample := func(level float64) []bench.Result {
@@ -147,6 +152,24 @@ func TestCoarseToFine(t *testing.T) {
 		got := slices.Sorted(slices.Values(coarseToFine(count)))
 		if len(slices.Compact(got)) != count || count > 0 && got[count-1] != count-1 {
 			t.Errorf("%d commits: %v", count, got)
+		}
+	}
+}
+
+func TestAnInterruptedSearchLeavesARangeThatHoldsTheCulprit(t *testing.T) {
+	var line []string
+	for number := range 65 {
+		line = append(line, strconv.Itoa(number))
+	}
+	for at := 2; at < 12; at++ {
+		h := &simulatedHistory{level: stepsAt(37), interruptAt: at, built: map[string]bool{}}
+		h.random = rand.New(rand.NewPCG(uint64(at), 1))
+		total, _ := h.measure(t.Context(), question{base: "0", head: "64"})
+		s := &search{measurer: h, total: *total, line: line}
+		err := s.explore(t.Context(), line, *total)
+		left := s.left()[1:]
+		if !errors.Is(err, context.Canceled) || !slices.Contains(left, "37") || len(left) > max(1, 64>>(at-2)) {
+			t.Errorf("at comparison %d: %v, %v", at, left, err)
 		}
 	}
 }
