@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
 	"stepwatch/internal/document"
@@ -139,9 +140,19 @@ func (a *app) compareMeasured(cmd *cobra.Command, o *compareOptions, names, extr
 	case outcome != nil:
 		outcome.Arguments = repeatedArguments(cmd, extra)
 		refusal := o.gate(o.policy, &outcome.Result)
-		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, refusal)
+		return cmp.Or(a.printExplained(o.format, outcome, o.profile), err, refusal, o.unmeasured(outcome))
 	}
 	return err
+}
+
+// unmeasured makes a failed benchmark an error with no gate too, unless the settings exempt it.
+func (o *compareOptions) unmeasured(outcome *measure.Outcome) error {
+	for _, failure := range outcome.Failures {
+		if o.policy.For(bench.Key{Benchmark: failure.Benchmark}).Gated() {
+			return errors.New(strings.TrimSpace(failure.String() + "\n" + outcome.FailureOutput[failure.Benchmark]))
+		}
+	}
+	return nil
 }
 
 // repeatedArguments are those that say what is measured and what counts.

@@ -39,6 +39,8 @@ type Outcome struct {
 	// Stopped is empty, and Seconds 0, for results that were measured elsewhere.
 	Stopped Stop    `json:"stopped,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+	// FailureOutput has the end of what each failed benchmark printed.
+	FailureOutput map[string]string `json:"-"`
 	// Arguments are what a command line needs, beside the revisions and cases, to repeat the comparison.
 	Arguments []string `json:"-"`
 }
@@ -76,6 +78,7 @@ func (e *Engine) Compare(ctx context.Context, request CompareRequest) (outcome *
 		return nil, cmp.Or(err, sides[1].nothingMeasured())
 	}
 	outcome = &Outcome{Result: *result, Base: x.sides[0].Subject, Head: x.sides[1].Subject, Stopped: stop}
+	outcome.FailureOutput = x.failureOutput
 	outcome.Seconds = time.Since(x.started).Seconds()
 	outcome.Cautions = append(outcome.Cautions, warningsOf(sides)...)
 	e.logf("%s against %s: %s after %d pairs", outcome.Head.Label, outcome.Base.Label, outcome.Verdict, outcome.Pairs())

@@ -82,6 +82,7 @@ type experiment struct {
 	// firstFailure has the output of the first of the failures.
 	failures, baseFailures []bench.Failure
 	firstFailure           error
+	failureOutput          map[string]string
 	cautions               []string
 	// pairs counts all, and unsure those before any change was known.
 	pairs, unsure int

@@ -86,8 +86,8 @@ func BenchmarkBreaks(b *testing.B) { for range b.N { spin() }; if %[1]d > 0 { b.
 	repo.Commit("first")
 	repo.Write("m_test.go", fmt.Sprintf(source, 1))
 	outcome := mustCompare(t, engine, CompareRequest{Workload: goSuite, Base: Side{Revision: "HEAD"}, MeasureAll: true})
-	if len(outcome.Comparisons) != 3 || len(outcome.OnlyBase) > 0 || fmt.Sprint(outcome.Failures) != "[{m.BenchmarkBreaks failed (exit status 1)}]" {
-		t.Fatalf("%+v", outcome)
+	if len(outcome.Comparisons) != 3 || len(outcome.OnlyBase) > 0 || fmt.Sprint(outcome.Failures) != "[m.BenchmarkBreaks failed (exit status 1)]" {
+		t.Fatal(verdictsOf(outcome), outcome.OnlyBase, outcome.Failures, outcome.Cautions)
 	}
 	sleep, parallel, serial := outcome.Comparisons[0], outcome.Comparisons[1], outcome.Comparisons[2]
 	if sleep.Verdict != bench.Regression || parallel.Method != compare.AllCores || serial.Method != compare.OneCore {

@@ -110,6 +110,10 @@ func (x *experiment) failCase(name string, b *Built, err error) {
 	reason := err.Error()
 	if failure, ok := errors.AsType[*StepError](err); ok {
 		reason = failure.Err.Error()
+		if x.failureOutput == nil {
+			x.failureOutput = map[string]string{}
+		}
+		x.failureOutput[name] = failure.Output
 	}
 	reason, _, _ = strings.Cut(reason, "\n")
 	x.noteFailure(b, bench.Failure{Benchmark: name, Reason: "failed (" + reason + ")"})

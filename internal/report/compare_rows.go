@@ -76,8 +76,9 @@ func comparisonBlocks(result *compare.Result, advice []document.Block) []documen
 		blocks = append(firstRows(slices.Concat(sorted.changes, sorted.doubts, sorted.others), maxPlainRows), advice...)
 	} else {
 		blocks = slices.Concat(firstRows(sorted.changes, maxChangeRows), firstRows(sorted.doubts, maxDoubtRows), advice)
-		blocks = append(blocks, otherRows(sorted, result.Overall)...)
+		blocks = append(blocks, otherRows(sorted)...)
 	}
+	blocks = append(blocks, overallFigure(result)...)
 	var failures []document.Text
 	for _, failure := range result.Failures {
 		failures = append(failures, document.Join(document.Code(failure.Benchmark), " ", failure.Reason))
@@ -121,7 +122,7 @@ func shortList(lead string, items []document.Text) []document.Block {
 }
 
 // otherRows sums up the benchmarks that have no row above, as in "41 others: no slowdown above 3%".
-func otherRows(sorted rows, overall []compare.Overall) []document.Block {
+func otherRows(sorted rows) []document.Block {
 	if len(sorted.others) == 0 {
 		return nil
 	}
@@ -140,13 +141,18 @@ func otherRows(sorted rows, overall []compare.Overall) []document.Block {
 		}
 		summary = text.Counted(countCases(mains, nil), noun) + ": " + boundOn(mains) + "."
 	}
-	var figures document.Facts
-	for _, figure := range overall {
-		ratio := RatioWithInterval(figure.Ratio, figure.Low, figure.High)
-		value := document.Join(PercentChange(figure.Ratio), ", ratio ", ratio, " over ", text.Counted(figure.Cases, "case"))
-		figures = append(figures, document.Fact{Name: "Overall " + figure.Metric, Value: value})
+	return []document.Block{aside(summary, ComparisonTable(sorted.others))}
+}
+
+// overallFigure is that of the first metric, where it says more than one row does.
+func overallFigure(result *compare.Result) []document.Block {
+	if len(result.Overall) == 0 || result.Overall[0].Cases == 1 && len(result.OnlyBase)+len(result.OnlyHead) == 0 {
+		return nil
 	}
-	return []document.Block{aside(summary, ComparisonTable(sorted.others), figures)}
+	figure := result.Overall[0]
+	ratio := RatioWithInterval(figure.Ratio, figure.Low, figure.High)
+	value := document.Join(PercentChange(figure.Ratio), ", ratio ", ratio, " over ", text.Counted(figure.Cases, "case"))
+	return []document.Block{document.Facts{{Name: "Overall " + figure.Metric, Value: value}}}
 }
 
 // boundOn says what is known of benchmarks that did not change.
