@@ -25,7 +25,10 @@ const (
 	goProfilerTime = 3 * time.Second
 	// harnessProfileTime outweighs the start-up of an interpreter and its test runner.
 	harnessProfileTime = 4 * time.Second
-	maxProfileRuns     = 1000
+	// enoughSamples lets a slowdown of 5% stand out in a function that takes a tenth of the time.
+	enoughSamples  = 4000
+	maxHarnessRuns = 20
+	maxProfileRuns = 1000
 )
 
 // harnessRuntimes tells what a suite's command runs, which its shell hides.
@@ -103,6 +106,12 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		command.Wrap, command.Checkout = b.Wrap, cmp.Or(b.Root, b.Dir)
 	}
 	p, err := profile.Record(ctx, command, options)
+	// A harness whose length is not ours to choose is repeated instead.
+	if err == nil && len(args) == 0 && options.MeasuredOnly && p.Resource == profile.Time && p.Samples < enoughSamples/2 {
+		command.Runs = int(min(enoughSamples/max(p.Samples, 1), maxHarnessRuns))
+		printed.kept.Reset()
+		p, err = profile.Record(ctx, command, options)
+	}
 	if err == nil && p.Failure != "" {
 		err = errors.New(p.Failure)
 	}

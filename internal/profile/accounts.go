@@ -1,6 +1,6 @@
 package profile
 
-import "cmp"
+import "strings"
 
 // collectorName stands for all that a runtime's own threads do to free memory.
 const collectorName = "[garbage collector]"
@@ -26,9 +26,10 @@ type takeOver func(frame, outer int32) bool
 // accounts charges each stack to the innermost frame that takes it over.
 // The stacks in which none does are in foreign, under their leaves.
 func (s *Stacks) accounts(total float64, takes takeOver) (accounts, foreign map[string]*account) {
-	names := make([]string, len(s.Frames))
+	names, callees := make([]string, len(s.Frames)), make([]string, len(s.Frames))
 	for id, frame := range s.Frames {
 		names[id] = baseName(frame.Name)
+		callees[id] = withoutTypeArguments(names[id])
 	}
 	type blame struct {
 		node       int32
@@ -44,7 +45,10 @@ func (s *Stacks) accounts(total float64, takes takeOver) (accounts, foreign map[
 		}
 		if b.node >= 0 {
 			outer = s.Frame[b.node]
-			b.callee = cmp.Or(b.callee, names[frame])
+			// The JVM reaches lambdas and string concatenation through frames that say nothing.
+			if b.callee == "" && !strings.HasPrefix(names[frame], "java.lang.invoke.") {
+				b.callee = callees[frame]
+			}
 		}
 		b.collecting = b.collecting || isCollector(names[frame])
 		if takes(frame, outer) {

@@ -102,23 +102,31 @@ func (s *perfSamples) countMeasured() {
 	if len(s.held) == 0 {
 		return
 	}
-	inside, measuring := s.inMeasuringLoop(), map[*process]bool{}
-	from, to := s.last, uint64(0)
+	type window struct{ from, to uint64 }
+	inside, windows := s.inMeasuringLoop(), map[*process]*window{}
 	for _, sample := range s.held {
-		if (inside == nil || inside[sample.node]) && sample.time >= s.warmupEnded {
-			from, to = min(from, sample.time), max(to, sample.time)
-			measuring[sample.process] = true
+		if inside != nil && !inside[sample.node] || sample.time < s.warmupEnded {
+			continue
+		}
+		if windows[sample.process] == nil {
+			windows[sample.process] = &window{from: sample.time}
+		}
+		windows[sample.process].to = sample.time
+	}
+	if inside != nil {
+		s.profile.Elapsed = 0
+		for _, w := range windows {
+			if s.measuredFor > 0 && w.to > w.from+s.measuredFor {
+				w.from = w.to - s.measuredFor
+			}
+			s.profile.Elapsed += float64(max(w.to, w.from) - w.from)
 		}
 	}
-	if s.measuredFor > 0 && to > from+s.measuredFor {
-		from = to - s.measuredFor
-	}
 	for _, sample := range s.held {
-		if measuring[sample.process] && from <= sample.time && sample.time <= to {
+		if w := windows[sample.process]; w != nil && w.from <= sample.time && sample.time <= w.to {
 			s.count(sample)
 		}
 	}
-	s.profile.Elapsed = float64(max(to, from) - from)
 	s.noteLeftOut(1 - float64(s.profile.Samples)/float64(len(s.held)))
 }
 

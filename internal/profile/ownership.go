@@ -18,9 +18,9 @@ var (
 			`/(pkg/mod|\.cargo/(registry|git)|rustlib|site-packages|dist-packages|node_modules|vendor)/`)
 	})
 	builtInType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(&|&mut )?([\[(*]|\w+[ >])`) })
-	// cloneSuffix is what compilers add to the specialised copies of a function.
+	// cloneSuffix is what compilers add to the specialised copies of a function, and Rust's to its closures.
 	cloneSuffix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(\.(isra|constprop|part|cold|lto_priv)(\.\d+)?| \[clone [^\]]*\])+$`)
+		return regexp.MustCompile(`(\.(isra|constprop|part|cold|lto_priv)(\.\d+)?| \[clone [^\]]*\]|::\{\{closure\}\}|::\{closure#\d+\})+$`)
 	})
 )
 
@@ -44,10 +44,29 @@ func fileKind(file string) Kind {
 
 // baseName is the same for a function and its clones, and so in two builds.
 func baseName(name string) string {
-	if !strings.Contains(name, ".") {
+	if !strings.ContainsAny(name, ".{") {
 		return name
 	}
 	return cloneSuffix().ReplaceAllString(name, "")
+}
+
+// withoutTypeArguments shortens "std::map<int, std::less<int> >::find" to "std::map::find".
+func withoutTypeArguments(name string) string {
+	var kept strings.Builder
+	depth := 0
+	for i, letter := range name {
+		// Rust's "<T as Trait>::f", Java's "<init>" and C++'s operators have other brackets.
+		opens := letter == '<' && i > 0 && name[i-1] != ':' && !strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")
+		switch {
+		case opens || depth > 0 && letter == '<':
+			depth++
+		case depth > 0 && letter == '>':
+			depth--
+		case depth == 0:
+			kept.WriteRune(letter)
+		}
+	}
+	return kept.String()
 }
 
 // Own reports whether the frame is the program's own code, and not a standard library's, a runtime's or the kernel's.

@@ -51,7 +51,7 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	if err != nil {
 		return nil, err
 	}
-	language := cmp.Or(options.Runtime, runtimeOfProgram(program))
+	options.Runtime = cmp.Or(options.Runtime, runtimeOfCommand(program, command.Args))
 	switch resource := resourceOf(options.Event); {
 	case resource != Time && !slices.Contains(RuntimeEvents, options.Event):
 		return nil, fmt.Errorf("%s is a sample type of pprof files; to record, see --list-events", options.Event)
@@ -60,8 +60,8 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	case resource == Waiting:
 		return nil, fmt.Errorf("%w: %s can be recorded for Go benchmarks only", ErrNoProfiler, options.Event)
 	case resource == Memory:
-		return recordMemory(ctx, command, options, program, language)
-	case language == runtimePython && !options.needsPerf():
+		return recordMemory(ctx, command, options, program)
+	case options.Runtime == runtimePython && !options.needsPerf():
 		if spy := command.findSpy(program); spy != "" {
 			return recordPython(ctx, command, options, spy)
 		}
@@ -146,7 +146,7 @@ func (o Options) request(program string, confined bool) sampler.Request {
 	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
 	// The go command gets copies of the stack all the same: they fill perf's buffer
 	// quickly, so that we hear of its temporary program before it is deleted.
-	name, isGoProgram := cmp.Or(o.Runtime, runtimeOfProgram(program)), isGo(program) && filepath.Base(program) != "go"
+	name, isGoProgram := cmp.Or(o.Runtime, runtimeOf(filepath.Base(program))), isGo(program) && filepath.Base(program) != "go"
 	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGoProgram
 	canUnwind := runtime.GOARCH == "amd64"
 	return sampler.Request{

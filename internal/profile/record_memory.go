@@ -19,22 +19,22 @@ import (
 var heapHook string
 
 // recordMemory uses what the program's runtime has. Not all have every event; the profile says which it holds.
-func recordMemory(ctx context.Context, command Command, options Options, program, runtime string) (*Profile, error) {
+func recordMemory(ctx context.Context, command Command, options Options, program string) (*Profile, error) {
 	command.Runs = 1
 	switch {
-	case runtime == runtimePython:
+	case options.Runtime == runtimePython:
 		options.Event = EventPeak
 		return command.recordFiles(ctx, options, "*.folded", heapReader(pythonFrame), func(r *recording) ([]string, error) {
 			return command.Args, r.hookPython(peakHook)
 		})
-	case runtime == runtimeNode:
+	case options.Runtime == runtimeNode:
 		options.Event = EventBytes
 		return command.recordFiles(ctx, options, "*.folded", heapReader(nodeFrame), func(r *recording) ([]string, error) {
 			hook, err := r.hook("heap.cjs", heapHook)
 			r.Env = prepended(r.environment(), "NODE_OPTIONS", "--require "+strconv.Quote(hook), " ")
 			return command.Args, err
 		})
-	case runtime == runtimeJVM:
+	case options.Runtime == runtimeJVM:
 		options.Event = EventBytes
 		return command.recordFiles(ctx, options, "*.jfr", readJFR, func(r *recording) ([]string, error) {
 			flags := `-Xlog:jfr+startup=off "-XX:StartFlightRecording=settings=none,filename=` + r.scratch +
@@ -43,7 +43,8 @@ func recordMemory(ctx context.Context, command Command, options Options, program
 			r.Env = prepended(r.environment(), "JAVA_TOOL_OPTIONS", flags, " ")
 			return command.Args, nil
 		})
-	case runtime != "" || isGo(program) || !isNative(program):
+	case options.Runtime != "" || isGo(program) || isLauncher(program) || interpreterOf(program) != nil:
+		// heaptrack does not follow a process's children.
 		return nil, fmt.Errorf("%w: %s can be recorded for Go benchmarks, the JVM, Node, Python and native programs "+
 			"that are started directly", ErrNoProfiler, options.Event)
 	}
@@ -56,15 +57,6 @@ func recordMemory(ctx context.Context, command Command, options Options, program
 		r.Env = append(r.environment(), "DISPLAY=", "WAYLAND_DISPLAY=")
 		return append([]string{heaptrack, "--output", filepath.Join(r.scratch, "heap"), program}, command.Args[1:]...), nil
 	})
-}
-
-// isNative leaves out scripts and shells, whose children heaptrack does not follow.
-func isNative(program string) bool {
-	switch filepath.Base(program) {
-	case "sh", "bash", "dash", "env", "cargo", "make":
-		return false
-	}
-	return interpreterOf(program) == nil
 }
 
 // heapReader reads the folded stacks of a hook, whose counts are bytes.

@@ -166,12 +166,24 @@ func interpreterOf(program string) []string {
 	return nil
 }
 
-// runtimeOfProgram recognises a runtime's own program, and a script for it.
-func runtimeOfProgram(program string) string {
-	for _, word := range append([]string{program}, interpreterOf(program)...) {
-		if name := runtimeOf(filepath.Base(word)); name != "" {
-			return name
+// runtimeOfCommand recognises a runtime's own program, a script for it, and either behind a shell or a launcher.
+func runtimeOfCommand(program string, args []string) string {
+	words := append([]string{program}, interpreterOf(program)...)
+	if isLauncher(program) {
+		words = strings.Fields(strings.Join(args, " "))
+	}
+	for _, word := range words {
+		name := filepath.Base(strings.Trim(word, `"'`))
+		if name == "pytest" {
+			return runtimePython
+		}
+		if runtimeOf(name) != "" {
+			return runtimeOf(name)
 		}
 	}
 	return ""
+}
+
+func isLauncher(program string) bool {
+	return slices.Contains(strings.Fields("sh bash dash env uv poetry pdm hatch"), filepath.Base(program))
 }

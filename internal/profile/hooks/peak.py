@@ -18,7 +18,7 @@ POLL_SECONDS = 0.002
 GROWTH = 1.05
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def functions_in(file: str) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     try:
         tree = ast.parse(Path(file).read_bytes())
