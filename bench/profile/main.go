@@ -26,6 +26,7 @@ var sources embed.FS
 // rig is what all parts share.
 type rig struct {
 	stepwatch, dir string
+	cases          string
 	repeats        int
 	samples        int
 	budget         time.Duration
@@ -40,6 +41,7 @@ func main() {
 	flag.IntVar(&r.repeats, "repeats", 5, "timings of each tool, of which the median counts")
 	flag.IntVar(&r.samples, "samples", 1_000_000, "samples in the large recording")
 	flag.DurationVar(&r.budget, "budget", 20*time.Second, "most time for the timed runs of one planted regression")
+	flag.StringVar(&r.cases, "cases", "", "for the part held-out: a glob of repositories, each with an answer.json")
 	work := flag.Duration("work", 0, "be the program under the profiler, for so much CPU time")
 	flag.Parse()
 	if *work > 0 {
@@ -48,7 +50,10 @@ func main() {
 	}
 	r.stepwatch, r.dir = must(filepath.Abs(r.stepwatch)), must(os.MkdirTemp("", "profile"))
 	defer func() { check(os.RemoveAll(r.dir)) }()
-	parts := map[string]func(){"agreement": r.agreement, "boundaries": r.boundaries, "speed": r.speed, "million": r.million, "planted": r.planted}
+	parts := map[string]func(){
+		"agreement": r.agreement, "boundaries": r.boundaries, "speed": r.speed, "million": r.million, "planted": r.planted,
+		"held-out": r.heldOut,
+	}
 	for name := range strings.SplitSeq(*chosen, ",") {
 		if parts[name] == nil {
 			log.Panicf("there is no part %q", name)
