@@ -57,8 +57,7 @@ and pushes whatever the command changed.`,
 			}
 			root.SetArgs(slices.Concat([]string{"--config=" + a.configPath}, args))
 			gate = root.Execute()
-			_, refused := errors.AsType[*policy.Refusal](gate)
-			if !refused && !errors.As(gate, &gateError{}) {
+			if _, refused := errors.AsType[*policy.Refusal](gate); !refused {
 				return gate
 			}
 			return nil // a run that a gate refuses is still kept

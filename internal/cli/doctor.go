@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/document"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/profile/doctor"
 	"stepwatch/internal/report"
 )
@@ -26,7 +25,8 @@ timings noisy here. Each finding comes with its fix; nothing is changed.`,
 			})
 			for _, check := range checks {
 				if err == nil && failOn != "" && (check.Status == doctor.Problem || string(check.Status) == failOn) {
-					err = gateError{fmt.Sprintf("%s: %s", check.Name, check.Finding)}
+					reason := check.Name + ": " + check.Finding
+					err = policy.Decision{Status: policy.Fail, Reasons: []string{reason}}.Err()
 				}
 			}
 			return err

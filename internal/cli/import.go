@@ -177,7 +177,7 @@ func (i *importer) restore(ctx context.Context, name string, stream io.Reader, f
 	}
 	if len(restored.LeftOut) > 0 {
 		i.warn("the database already had history, and keeps its own %s; to restore those too, import into an empty one",
-			firstFew(slices.Sorted(maps.Keys(restored.LeftOut))))
+			text.FirstFew(slices.Sorted(maps.Keys(restored.LeftOut))))
 	}
 	return i.print(i.format, restored, func() *document.Document { return report.Restored(restored) })
 }

@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +15,9 @@ import (
 	"stepwatch/internal/document"
 	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
+	"stepwatch/internal/text"
 	"stepwatch/internal/web/client"
 )
 
@@ -48,7 +47,9 @@ func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Re
 	maps.Copy(run.Context, identity.Context)
 	maps.Copy(run.Context, o.context)
 	if len(identity.Changed) > 0 {
-		a.warn("uncommitted changes keep this run out of the history: %s\nCommit them, or pass --allow-dirty if they have no bearing on the results.", firstFew(identity.Changed))
+		a.warn("uncommitted changes keep this run out of the history: %s\n"+
+			"Commit them, or pass --allow-dirty if they have no bearing on the results.",
+			text.FirstFew(identity.Changed))
 	}
 	return run
 }
@@ -136,15 +137,8 @@ func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
 		a.warn("--fail-on has no history to judge by, so this run passes unjudged")
 		return nil
 	}
-	return errors.New("the run is recorded, but --fail-on has no history to judge it by\n" +
+	reason := "the run is recorded, but --fail-on has no history to judge it by\n" +
 		"If the history should be there, check --db, the labels and the CI's cache. " +
-		"If it is just starting, pass --allow-no-history")
-}
-
-func firstFew(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+		"If it is just starting, pass --allow-no-history"
+	return policy.Decision{Status: policy.Unjudged, Reasons: []string{reason}}.Err()
 }

@@ -23,11 +23,6 @@ const (
 	exitError      = 2
 )
 
-// gateError says that a --fail-on condition was met.
-type gateError struct{ reason string }
-
-func (e gateError) Error() string { return e.reason }
-
 // Main runs one command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	cobra.EnableCommandSorting = false // the help lists commands in the order of their use
@@ -39,7 +34,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	fmt.Fprintln(stderr, "stepwatch:", text.Block(err.Error()))
 	refusal, refused := errors.AsType[*policy.Refusal](err)
-	if errors.As(err, &gateError{}) || refused && refusal.Status == policy.Fail {
+	if refused && refusal.Status == policy.Fail {
 		return exitGateFailed
 	}
 	return exitError

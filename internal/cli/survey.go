@@ -23,17 +23,16 @@ type surveyOptions struct {
 	survey         lab.Survey
 	input          format.Options
 	format, branch string
-	threshold      config.Percent
+	policy         *policyFlags
 	rules          config.Rules
 }
 
 func surveyFlags(cmd *cobra.Command) *surveyOptions {
-	o := &surveyOptions{database: databaseFlags(cmd)}
+	o := &surveyOptions{database: databaseFlags(cmd), policy: thresholdFlag(cmd)}
 	formatFlag(cmd, &o.format)
 	inputFormatFlag(cmd, &o.input.Format)
 	cmd.Flags().StringVar(&o.survey.Filter, "filter", "", "show only benchmarks whose name holds this text or matches this `pattern`")
 	cmd.Flags().StringVar(&o.branch, "branch", "", "`name` of the recorded branch to look at (default: the main one)")
-	cmd.Flags().Var(&o.threshold, "threshold", "least change that counts (default: detect.threshold in the settings, or 2%)")
 	return o
 }
 
@@ -43,9 +42,7 @@ func (o *surveyOptions) detect(cmd *cobra.Command, a *app, args []string) ([]*re
 	if err != nil {
 		return nil, nil, err
 	}
-	if o.threshold.Given {
-		settings.Detect.Threshold = o.threshold
-	}
+	settings.Detect = config.Detect(o.policy.over(settings))
 	if cmd.Flags().Changed("rules") {
 		settings.Detect.Rules = o.rules
 	}
