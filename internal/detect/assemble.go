@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"math"
 	"runtime"
 	"slices"
 
@@ -37,7 +36,7 @@ func assemble(history *bench.History, tracks []*track) *Result {
 func (r *Result) linkUndone(changes []int) {
 	var open []int
 	for _, index := range changes {
-		if len(open) == 0 || !takesBack(&r.Changes[index], &r.Changes[open[len(open)-1]]) {
+		if len(open) == 0 || !takesBack(r.Changes[index].Change, r.Changes[open[len(open)-1]].Change) {
 			open = append(open, index)
 			continue
 		}
@@ -46,12 +45,4 @@ func (r *Result) linkUndone(changes []int) {
 		r.Changes[earlier].UndoneBy, r.Changes[earlier].Kind = index, Undone
 		r.Changes[index].Undoes, r.Changes[index].Kind = earlier, Undoing
 	}
-}
-
-func takesBack(later, earlier *Change) bool {
-	left, moved := later.After-earlier.Before, earlier.After-earlier.Before
-	if min(earlier.Before, earlier.After, later.After) > 0 {
-		left, moved = math.Log(later.After/earlier.Before), math.Log(earlier.After/earlier.Before)
-	}
-	return later.Verdict != earlier.Verdict && math.Abs(left) <= undoneWithin*math.Abs(moved)
 }

@@ -176,6 +176,7 @@ func (t *track) applyAutofiler() {
 			confidence: 1 - stats.StudentTail(tr.statistic(), float64(tr.baseCount+tr.testCount-2)),
 		})
 	}
+	t.shifts = t.steps
 }
 
 // logic is the auto-filer's description of why it did or did not file.

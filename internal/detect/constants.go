@@ -25,7 +25,7 @@ const (
 	// falseAlarms is the share of runs in which normal noise would reach the bar.
 	falseAlarms = 0.005
 	// tailMargin raises that bar, in scales, for real noise. It trades slowdowns found for false failures. Fitted.
-	tailMargin = 1.7
+	tailMargin = 2.0
 	// A miss must be strayMargin times the worst that usualRunShare of the earlier runs stayed within.
 	strayMargin   = 1.6
 	usualRunShare = 0.9

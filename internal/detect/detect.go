@@ -24,14 +24,13 @@ func Detect(history *bench.History, p policy.Policy) *Result {
 	})
 	sortByName(tracks)
 	findSteps(history, tracks, p)
-	if p.Rules.Autofiler {
-		inParallel(cores, len(tracks), func(i int) { tracks[i].applyAutofiler() })
-	}
-	for _, t := range tracks {
-		if t.rule.Ignore {
-			t.steps = nil
+	inParallel(cores, len(tracks), func(i int) {
+		t := tracks[i]
+		t.chooseSteps()
+		if p.Rules.Autofiler && !t.rule.Ignore {
+			t.applyAutofiler()
 		}
-	}
+	})
 	return assemble(history, tracks)
 }
 

@@ -39,7 +39,7 @@ func (t *track) isExact() bool {
 	return steady >= needed && blips <= 1+len(t.values)/runsPerBlip
 }
 
-// findExactSteps reports each move from one run to the next that reaches the threshold.
+// findExactSteps takes each move from one run to the next as a shift.
 func (t *track) findExactSteps() {
 	for i := 1; i < len(t.values); i++ {
 		s := step{at: i, earliest: i, latest: i, before: t.values[i-1], after: t.values[i], confidence: 1}
@@ -50,8 +50,8 @@ func (t *track) findExactSteps() {
 		if s.doubt == couldBeNoise {
 			s.confidence = 0
 		}
-		if s.doubt == noDoubt {
-			t.steps = append(t.steps, s)
+		if s.doubt == noDoubt || bench.NewChange(s.before, s.after).Size() > steadyMove {
+			t.shifts = append(t.shifts, s)
 		} else {
 			t.consider(s)
 		}

@@ -18,6 +18,9 @@ func Explain(history *bench.History, result *Result, series int, p policy.Policy
 	if len(e.series.At) < 2 {
 		return []string{"Not reported: there is no earlier result to compare with."}
 	}
+	if e.summary.Ignored {
+		return []string{"Not reported: the settings ignore it."}
+	}
 	if p.Rules.Autofiler {
 		return e.logic()
 	}
@@ -149,6 +152,8 @@ func (e explainer) nearMiss(miss *nearMiss) string {
 		reason = "is a slow creep rather than a step; --since shows what it adds up to"
 	case tooBrief:
 		reason = "was small and over within a few runs"
+	case returning:
+		reason = "only takes back a shift that was no news"
 	case amidUnrest:
 		reason = fmt.Sprintf("does not stand out: levels shifted so often around then that it would have taken %s", percent(math.Expm1(miss.bar)))
 	default:

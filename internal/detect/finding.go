@@ -1,11 +1,6 @@
 package detect
 
-import (
-	"cmp"
-	"slices"
-
-	"stepwatch/internal/stats"
-)
+import "stepwatch/internal/stats"
 
 const (
 	// overlap is how far past its own runs a window reports, lest a step fall between two that place it differently.
@@ -17,8 +12,9 @@ const (
 // finding is what a window concluded about one track.
 type finding struct {
 	track *track
-	// steps include those that were turned down.
-	steps    []step
+	// shifts include those that were turned down. For a line with none, dropped is the last cut to have gone.
+	shifts   []step
+	dropped  *step
 	ownShare float64
 	modes    *Modes
 }
@@ -35,13 +31,13 @@ func (w *window) conclude(l *line) finding {
 			if s.doubt == couldBeNoise {
 				s.confidence = min(l.credence(c), leastCredence)
 			}
-			f.steps = append(f.steps, s)
+			f.shifts = append(f.shifts, s)
 		}
 	}
 	if c := l.closest; c != nil && len(l.cuts) == 0 && w.answersFor(l, c) {
 		s := l.step(c, 0, len(l.x))
 		s.doubt, s.confidence = couldBeNoise, l.credence(c)
-		f.steps = append(f.steps, s)
+		f.dropped = &s
 	}
 	return f
 }
@@ -62,8 +58,17 @@ func (l *line) step(c *cut, from, to int) step {
 	level := l.origin + (stats.Select(values, len(values)/2)+stats.Select(values, (len(values)-1)/2))/2
 	return step{
 		at: l.offset + c.at, earliest: l.offset + c.earliest, latest: l.offset + c.latest,
-		before: l.track.unscaled(level), after: l.track.unscaled(level + c.size), spread: spreadMargin * c.spread, confidence: c.confidence,
+		before: l.valueOf(level, from, c.at), after: l.valueOf(level+c.size, c.at, to),
+		spread: spreadMargin * c.spread, confidence: c.confidence,
 	}
+}
+
+// valueOf gives the level of some points in the series' unit. Where most are zero it is zero, and not merely close.
+func (l *line) valueOf(level float64, from, to int) float64 {
+	if l.track.pivot != 0 && stats.Median(l.track.values[l.offset+from:l.offset+to]) == 0 {
+		return 0
+	}
+	return l.track.unscaled(level)
 }
 
 // modes describes the line's two levels as they are now, if it has them.
@@ -91,24 +96,4 @@ func index(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// adopt takes a window's findings, less a step that the window before it saw too.
-func (t *track) adopt(f finding) {
-	t.ownShare, t.modes = f.ownShare, f.modes
-	known := len(t.steps)
-	recent := max(0, known-overlap)
-	for _, s := range f.steps {
-		same := func(old step) bool {
-			return old.at == s.at || (old.after > old.before) == (s.after > s.before) && s.earliest <= old.latest+1 && old.earliest <= s.latest+1
-		}
-		switch {
-		case slices.ContainsFunc(t.steps[recent:known], same):
-		case s.doubt != noDoubt:
-			t.consider(s)
-		case s.before != s.after:
-			t.steps = append(t.steps, s)
-		}
-	}
-	slices.SortFunc(t.steps[recent:], func(a, b step) int { return cmp.Compare(a.at, b.at) })
 }

@@ -62,7 +62,9 @@ func (r *Result) coversSuite(history *bench.History, tracks []*track, group *Gro
 		if next := t.search(group.Run); next > 0 && next < len(t.at) {
 			running[t.series.Metric]++
 		}
-		changed[t.series.Metric] += index(slices.Contains(t.muted, group.Run))
+		changed[t.series.Metric] += index(slices.ContainsFunc(t.shifts, func(s step) bool {
+			return s.doubt.heldBack() && int(t.at[s.at]) == group.Run
+		}))
 	}
 	for metric, count := range changed {
 		if count >= leastSuite && float64(count) >= suiteShare*float64(running[metric]) {

@@ -25,7 +25,13 @@ const (
 	gradual
 	amidUnrest
 	otherMix
+	// returning is for the end of an excursion whose start was held back.
+	returning
+	ignored
 )
+
+// heldBack reports whether a step with this doubt is real, and merely no news.
+func (d doubt) heldBack() bool { return d == tooBrief || d == amidUnrest || d == returning }
 
 // judge decides whether cut k of a line is worth reporting. For one amid unrest it also gives the size that would be.
 func (w *window) judge(l *line, k int) (why doubt, bar float64) {

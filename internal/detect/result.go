@@ -31,21 +31,26 @@ const (
 // NoChange stands where a link to another change is absent.
 const NoChange = -1
 
-// Change is one series' move to a new level.
-type Change struct {
-	Series int
+// Shift is a series' move to a new level.
+type Shift struct {
 	// Run is the likeliest first run at the new level, and Previous the series' run before it.
 	Run, Previous int
 	// Base is the last run that is surely at the old level, and Head the first
 	// surely at the new one: the cause is a commit after Base, up to Head.
 	Base, Head int
-	// The old level holds from run From up to Previous, and the new one from Run up to To.
-	From, To int
-	// RunsBefore and RunsAfter count the series' results at each level.
-	RunsBefore, RunsAfter int
 	bench.Change
 	Verdict bench.Verdict
-	Kind    Kind
+}
+
+// Change is a shift that is worth reporting.
+type Change struct {
+	Series int
+	Shift
+	// No other change lies from run From up to Previous, or from Run up to To.
+	From, To int
+	// RunsBefore and RunsAfter count the series' results in those two stretches.
+	RunsBefore, RunsAfter int
+	Kind                  Kind
 	// Confidence is the probability, under the detector's model, that the step is real.
 	Confidence float64
 	// Group is an index into Result.Groups.
@@ -81,7 +86,9 @@ type ContextChange struct {
 type Summary struct {
 	// Changes are indexes into Result.Changes, oldest first.
 	Changes []int
-	// Levels are the stretches between those changes: one more than they, or none without results.
+	// Held are the shifts that are real but no news, oldest first. They raise no alert.
+	Held []Shift
+	// Levels cover the series' results, and follow them through all shifts.
 	Levels []Level
 	// Noise is the recent run-to-run standard deviation, as a share of the
 	// level. OwnNoise is what is left once the rest of the suite has explained its part.
@@ -90,6 +97,8 @@ type Summary struct {
 	// ten runs after it happened. It is never below Threshold.
 	Detectable bench.Optional
 	Threshold  float64
+	// Ignored marks a series that the policy leaves unreported.
+	Ignored bool
 	// Exact marks a metric without noise, for which one changed run is enough.
 	Exact bool
 	// Modes is set if the series flips between two levels.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/stats"
 )
 
@@ -11,11 +12,13 @@ import (
 type Net struct {
 	Series int
 	bench.Change
-	// Verdict is Unchanged if the move is below the threshold, and Inconclusive if noise could explain it.
+	// Verdict is that of the interval, as in a comparison.
 	Verdict bench.Verdict
 	// Steps are the reported changes since then, as indexes into Result.Changes.
 	Steps []int
-	// Creep is the part of Ratio that those steps do not account for.
+	// Held are the shifts since then that were no news.
+	Held []Shift
+	// Creep is the part of Ratio that the steps and shifts do not account for.
 	Creep bench.Optional
 }
 
@@ -32,51 +35,50 @@ func Since(history *bench.History, result *Result, run int) []Net {
 	var nets []Net
 	for i := range history.Series {
 		series := &history.Series[i]
-		if split := series.Search(run + 1); split > 0 && split < len(series.At) {
+		if split := series.Search(run + 1); split > 0 && split < len(series.At) && !result.Series[i].Ignored {
 			nets = append(nets, netChange(series, result, i, split))
 		}
 	}
 	return nets
 }
 
-// netChange compares the points just before a position with the newest ones. Neither end reaches across a step.
+// netChange compares the points just before a position with the newest ones. Neither end reaches across a shift.
 func netChange(series *bench.Series, result *Result, index, split int) Net {
-	net, count := Net{Series: index}, len(series.At)
+	net, count, summary := Net{Series: index}, len(series.At), &result.Series[index]
 	from, to, newest := max(0, split-netRuns), count, max(split, count-netRuns)
 	stepped := 1.0
-	for _, k := range result.Series[index].Changes {
-		position := series.Search(result.Changes[k].Run)
+	isLater := func(s *Shift) bool {
+		position := series.Search(s.Run)
 		if position < split {
 			from = max(from, position)
-			continue
+			return false
 		}
-		net.Steps = append(net.Steps, k)
-		stepped *= float64(result.Changes[k].Ratio)
+		stepped *= float64(s.Ratio)
 		to, newest = min(to, position), max(newest, position)
+		return true
+	}
+	for _, k := range summary.Changes {
+		if isLater(&result.Changes[k].Shift) {
+			net.Steps = append(net.Steps, k)
+		}
+	}
+	for _, shift := range summary.Held {
+		if isLater(&shift) {
+			net.Held = append(net.Held, shift)
+		}
 	}
 	// A release early in its level borrows the runs that follow it.
 	old := series.Values[from:max(split, min(from+netRuns, to, newest))]
 	recent := series.Values[newest:]
-	net.Before, net.After = stats.Median(old), stats.Median(recent)
-	net.Ratio = bench.Optional(net.After / net.Before)
+	spread := medianPenalty * float64(summary.Noise) * math.Sqrt(1/float64(len(old))+1/float64(len(recent)))
+	net.Change = estimate(stats.Median(old), stats.Median(recent), spread)
 	net.Creep = net.Ratio / bench.Optional(stepped)
-	net.judge(series.Better, &result.Series[index], len(old), len(recent))
-	return net
-}
 
-func (n *Net) judge(better bench.Direction, summary *Summary, before, after int) {
-	spread := medianPenalty * float64(summary.Noise) * math.Sqrt(1/float64(before)+1/float64(after))
-	n.Change = estimate(n.Before, n.After, spread)
-	moved := bench.NewChange(n.Before, n.After).Size()
-	degrees := float64(max(1, before+after-2))
-	switch {
-	case moved == 0 || moved < math.Log1p(summary.Threshold):
-		n.Verdict = bench.Unchanged
-	case len(n.Steps) == 1 && (n.After > n.Before) == (n.Ratio/n.Creep > 1),
-		spread == 0,
-		moved > stats.StudentCritical(creepAlpha, degrees)*spread:
-		n.Verdict = better.Judge(n.Before, n.After)
-	default:
-		n.Verdict = bench.Inconclusive
-	}
+	// Creep has a stricter test than a move that the detector's shifts vouch for.
+	vouched := len(net.Steps)+len(net.Held) > 0 && (net.Ratio > 1) == (stepped > 1)
+	differ := vouched || net.Size() > spread*stats.StudentCritical(creepAlpha, float64(max(1, len(old)+len(recent)-2)))
+	cost, margin := net.Cost(series.Better), normal95*spread
+	rule := policy.Rule{Threshold: summary.Threshold}
+	net.Verdict = rule.Judge(policy.Estimate{Least: cost - margin, Cost: cost, Most: cost + margin}, differ)
+	return net
 }

@@ -2,7 +2,6 @@ package detect
 
 import (
 	"math"
-	"slices"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/stats"
@@ -22,19 +21,18 @@ const (
 	// A series is stale after staleGaps times the longest of its last gapsSeen gaps.
 	staleGaps = 3
 	gapsSeen  = 20
-	// steadyRuns is the length from which a level's median is a better guide than the step that began it.
+	// steadyRuns is the length from which a level's median is a sound guide.
 	steadyRuns = 20
 )
 
 // edge is the position of step k, or the track's start or end if there is no such step.
-func (t *track) edge(k int) int {
-	switch {
-	case k < 0:
-		return 0
-	case k >= len(t.steps):
-		return len(t.values)
+func (t *track) edge(k int) int { return edgeOf(t.steps, k, len(t.values)) }
+
+func (t *track) shift(s step) Shift {
+	return Shift{
+		Run: int(t.at[s.at]), Previous: int(t.at[s.at-1]), Base: int(t.at[s.earliest-1]), Head: int(t.at[s.latest]),
+		Change: estimate(s.before, s.after, s.spread), Verdict: t.series.Better.Judge(s.before, s.after),
 	}
-	return t.steps[k].at
 }
 
 func (t *track) changes() []Change {
@@ -42,11 +40,8 @@ func (t *track) changes() []Change {
 	for k, s := range t.steps {
 		from, to := t.edge(k-1), t.edge(k+1)
 		changes[k] = Change{
-			Series: t.index, Run: int(t.at[s.at]), Previous: int(t.at[s.at-1]),
-			Base: int(t.at[s.earliest-1]), Head: int(t.at[s.latest]),
-			From: int(t.at[from]), To: int(t.at[to-1]), RunsBefore: s.at - from, RunsAfter: to - s.at,
-			Change:  estimate(s.before, s.after, s.spread),
-			Verdict: t.series.Better.Judge(s.before, s.after), Kind: Step, Confidence: s.confidence,
+			Series: t.index, Shift: t.shift(s), From: int(t.at[from]), To: int(t.at[to-1]),
+			RunsBefore: s.at - from, RunsAfter: to - s.at, Kind: Step, Confidence: s.confidence,
 			UndoneBy: NoChange, Undoes: NoChange, Edge: s.edge,
 		}
 	}
@@ -56,13 +51,19 @@ func (t *track) changes() []Change {
 func (t *track) summary(runs int) Summary {
 	s := Summary{
 		Noise: bench.None(), OwnNoise: bench.None(), Detectable: bench.None(),
-		Threshold: t.rule.Threshold, Exact: t.exact, Modes: t.modes, Missed: runs, logic: t.logic,
+		Threshold: t.rule.Threshold, Ignored: t.rule.Ignore, Exact: t.exact, Modes: t.modes,
+		Missed: runs, logic: t.logic,
 	}
 	count := len(t.at)
 	if count == 0 {
 		return s
 	}
 	s.Levels = t.levels()
+	for _, shift := range t.shifts {
+		if shift.doubt.heldBack() {
+			s.Held = append(s.Held, t.shift(shift))
+		}
+	}
 	s.Missed = runs - 1 - int(t.at[count-1])
 	s.Stale = s.Missed > staleGaps*t.longestGap()
 	if t.closest != nil {
@@ -70,7 +71,7 @@ func (t *track) summary(runs int) Summary {
 	}
 	if t.exact {
 		s.Noise, s.OwnNoise, s.Detectable = 0, 0, bench.Optional(t.rule.Threshold)
-	} else if noise := t.noise(s.Levels); count > 2 && noise.Known() {
+	} else if noise := t.noise(); count > 2 && noise.Known() {
 		s.Noise, s.OwnNoise = noise, noise*bench.Optional(t.ownShare)
 		spread := float64(s.OwnNoise) * math.Sqrt(1.0/detectableRuns+1/float64(min(count, recentRuns)))
 		s.Detectable = bench.Optional(max(t.rule.Threshold, math.Expm1(detectableErrors*spread)))
@@ -78,29 +79,11 @@ func (t *track) summary(runs int) Summary {
 	return s
 }
 
-func (t *track) levels() []Level {
-	levels := make([]Level, len(t.steps)+1)
-	values := slices.Clone(t.values)
-	for k := range levels {
-		from, to := t.edge(k-1), t.edge(k)
-		levels[k] = Level{From: int(t.at[from]), To: int(t.at[to-1])}
-		switch {
-		case to-from >= steadyRuns || len(t.steps) == 0:
-			levels[k].Value = stats.Select(values[from:to], (to-from)/2)
-		case k > 0:
-			levels[k].Value = t.steps[k-1].after
-		default:
-			levels[k].Value = t.steps[0].before
-		}
-	}
-	return levels
-}
-
-// noise is the standard deviation of the newest results around their levels, less the worst outliers.
-func (t *track) noise(levels []Level) bench.Optional {
+// noise is the standard deviation of the newest results between the reported steps, less the worst outliers.
+func (t *track) noise() bench.Optional {
 	first := max(0, len(t.values)-recentRuns)
 	var squares []float64
-	for k := range levels {
+	for k := range len(t.steps) + 1 {
 		from, to := max(first, t.edge(k-1)), t.edge(k)
 		if to-from < 2 {
 			continue

@@ -23,11 +23,10 @@ type track struct {
 	pivot float64
 	exact bool
 
-	steps []step
+	// shifts are all the moves between its levels, and steps those of them that are reported.
+	shifts, steps []step
 	// closest is the likeliest step that was turned down.
 	closest *step
-	// muted holds the runs of real steps that did not stand out amid unrest.
-	muted []int
 	// ownShare is the part of its noise that the rest of the suite does not explain. It and modes are from its newest window.
 	ownShare float64
 	modes    *Modes
@@ -151,16 +150,3 @@ func (t *track) search(run int) int {
 }
 
 func clamp(value, limit float64) float64 { return max(-limit, min(value, limit)) }
-
-// consider keeps a step that was turned down, if it is the likeliest so far.
-func (t *track) consider(s step) {
-	if s.doubt == amidUnrest {
-		t.muted = append(t.muted, int(t.at[s.at]))
-	}
-	merit := func(s *step) float64 {
-		return (s.confidence + 0.01) * min(bench.NewChange(s.before, s.after).Size(), 2*t.rule.LeastSize()+steadyMove)
-	}
-	if t.closest == nil || merit(&s) >= merit(t.closest) {
-		t.closest = &s
-	}
-}

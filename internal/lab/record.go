@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/policy"
+	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 )
 
@@ -32,9 +33,10 @@ type Recorded struct {
 	Against string `json:"against"`
 	Commits int    `json:"commits"`
 	// Judged counts the results that had history enough, and TooNew the others. Ignored ones are in neither.
-	Judged      int         `json:"judged"`
-	TooNew      int         `json:"too_new"`
-	Sensitivity Sensitivity `json:"sensitivity"`
+	Judged int `json:"judged"`
+	TooNew int `json:"too_new"`
+	// Sensitivity is that of the benchmarks that were judged and did not change.
+	Sensitivity report.Sensitivity `json:"sensitivity"`
 	// NewCPU is the run's CPU model, if the history has no result from it.
 	NewCPU string `json:"new_cpu,omitempty"`
 	// OtherConfigs names configurations that do have a history, when this one has none.

@@ -9,6 +9,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/policy"
+	"stepwatch/internal/report"
 )
 
 // RecordedChange is a change that recording reports.
@@ -68,7 +69,7 @@ func (r *recording) judge(ctx context.Context, w *window, alerted alerted) error
 		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Size(), a.Size()),
 			cmp.Compare(a.Benchmark, b.Benchmark), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Alert, b.Alert))
 	})
-	r.Sensitivity = sensitivityOf(run.Results, judgements, r.policy)
+	r.Sensitivity = r.sensitivity(run.Results, judgements)
 	r.decide()
 	return r.takeRoll(ctx, w, &run, before)
 }
@@ -105,6 +106,21 @@ func (r *recording) addChange(change RecordedChange) {
 		change.Excuse = ReportOnly
 	}
 	r.Changes = append(r.Changes, change)
+}
+
+func (r *recording) sensitivity(results []bench.Result, judgements []detect.Judgement) report.Sensitivity {
+	changed := map[string]bool{}
+	for i := range r.Changes {
+		changed[r.Changes[i].Benchmark] = true
+	}
+	var steady []report.VisibleChange
+	for i, j := range judgements {
+		key := results[i].Key
+		if j.Verdict == bench.Unchanged && !changed[key.Benchmark] && !r.policy.For(key).Ignore {
+			steady = append(steady, report.VisibleChange{Key: key, Visible: float64(j.Visible)})
+		}
+	}
+	return report.NewSensitivity(steady, r.policy)
 }
 
 // decide puts the results to the gate, with the verdicts of the changes that are still suspect.

@@ -102,7 +102,7 @@ func (r *Recorded) coverage() document.Text {
 	if len(r.Changes) > 0 {
 		noun = "other benchmark"
 	}
-	if sentence := r.Sensitivity.sentence(noun); sentence != "" {
+	if sentence := r.Sensitivity.Sentence("No change above", noun); sentence != "" {
 		sentences = append(sentences, document.Plain(sentence))
 	}
 	if r.NewCPU != "" {

@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
+	"stepwatch/internal/policy"
 	"stepwatch/internal/text"
 )
 
@@ -134,6 +135,7 @@ func Changes(detections []*Detection, options ChangeOptions) *document.Document 
 	doc := &document.Document{Title: "Performance report: " + tally(findings...)}
 	for _, d := range detections {
 		doc.Add(document.Paragraph{Text: d.extent()})
+		doc.Add(d.sensitivity(options)...)
 	}
 	if len(findings) > 1 {
 		doc.Add(overview(findings, len(detections) > 1, options))
@@ -188,6 +190,23 @@ func (d *Detection) extent() document.Text {
 		words = document.Join(words, " That is too short a history to show a change in a noisy metric.")
 	}
 	return words
+}
+
+// sensitivity says how much the report's silence about a benchmark is worth.
+func (d *Detection) sensitivity(options ChangeOptions) []document.Block {
+	p := policy.Of(options.Settings)
+	var series []VisibleChange
+	for i := range d.Result.Series {
+		summary := &d.Result.Series[i]
+		if d.shows(i) && !summary.Ignored && summary.Detectable.Known() {
+			series = append(series, VisibleChange{d.History.Series[i].Key, float64(summary.Detectable)})
+		}
+	}
+	if len(series) == 0 || len(d.History.Runs) < fewRuns || p.Rules.Autofiler {
+		return nil
+	}
+	sentence := NewSensitivity(series, p).Sentence("Ten runs would show a step of", "benchmark")
+	return []document.Block{document.Say(sentence)}
 }
 
 func (d *Detection) configSuffix() document.Text {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
 )
 
@@ -72,12 +73,19 @@ func (d *Detection) overlay(series int) Overlay {
 	for _, level := range summary.Levels {
 		o.Levels = append(o.Levels, document.Level{From: level.From, To: level.To, Value: level.Value})
 	}
-	for _, index := range summary.Changes {
-		c := &d.Result.Changes[index]
-		o.Marks = append(o.Marks, document.Mark{
-			Position: c.Run, Earliest: c.Base + 1, Latest: c.Head, Verdict: c.Verdict, Label: MoveWords(c.Ratio, c.Before),
-		})
+	mark := func(s *detect.Shift) document.Mark {
+		label := MoveWords(s.Ratio, s.Before)
+		return document.Mark{Position: s.Run, Earliest: s.Base + 1, Latest: s.Head, Verdict: s.Verdict, Label: label}
 	}
+	for _, index := range summary.Changes {
+		o.Marks = append(o.Marks, mark(&d.Result.Changes[index].Shift))
+	}
+	for i := range summary.Held {
+		held := mark(&summary.Held[i])
+		held.Verdict, held.Label = "", "("+held.Label+")"
+		o.Marks = append(o.Marks, held)
+	}
+	slices.SortFunc(o.Marks, func(a, b document.Mark) int { return a.Position - b.Position })
 	return o
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -191,13 +190,4 @@ func (f Finding) note(change *detect.Change, settings *config.Config) document.T
 	return document.Separated("; ", notes...)
 }
 
-// bySize orders changes by how far they moved; one to or from zero is the largest.
-func bySize(a, b *detect.Change) int {
-	size := func(c *detect.Change) float64 {
-		if !(c.Ratio > 0) {
-			return math.Inf(1)
-		}
-		return math.Abs(math.Log(float64(c.Ratio)))
-	}
-	return cmp.Compare(size(a), size(b))
-}
+func bySize(a, b *detect.Change) int { return cmp.Compare(a.Size(), b.Size()) }

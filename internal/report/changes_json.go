@@ -11,6 +11,7 @@ import (
 type ChangesJSON struct {
 	Changes      []changeRow      `json:"changes"`
 	Groups       []groupRow       `json:"groups"`
+	Shifts       []shiftRow       `json:"shifts"`
 	Bimodal      []bimodalRow     `json:"bimodal"`
 	Net          []netRow         `json:"net,omitempty"`
 	Explanations []explanationRow `json:"explanations,omitempty"`
@@ -23,12 +24,8 @@ type seriesRow struct {
 }
 
 type moveRow struct {
-	Before  float64        `json:"before"`
-	After   float64        `json:"after"`
-	Ratio   bench.Optional `json:"ratio"`
-	Low     bench.Optional `json:"low"`
-	High    bench.Optional `json:"high"`
-	Verdict bench.Verdict  `json:"verdict"`
+	bench.Change
+	Verdict bench.Verdict `json:"verdict"`
 }
 
 // placeRow names the first commit at the new level. The cause lies after Base, up to Head.
@@ -51,6 +48,13 @@ type changeRow struct {
 	Edge       *bool          `json:"edge_detector,omitempty"`
 }
 
+// shiftRow is a move that is real but no news.
+type shiftRow struct {
+	seriesRow
+	Commit string `json:"commit"`
+	moveRow
+}
+
 type groupRow struct {
 	placeRow
 	Title     string                 `json:"title"`
@@ -66,9 +70,10 @@ type bimodalRow struct {
 type netRow struct {
 	seriesRow
 	moveRow
-	Since string         `json:"since"`
-	Steps []string       `json:"steps"`
-	Creep bench.Optional `json:"creep"`
+	Since  string         `json:"since"`
+	Steps  []string       `json:"steps"`
+	Shifts []string       `json:"shifts"`
+	Creep  bench.Optional `json:"creep"`
 }
 
 type explanationRow struct {
@@ -86,30 +91,51 @@ func (d *Detection) seriesRows() func(int) seriesRow {
 
 // NewChangesJSON lists the changes oldest first, and numbers their groups from 1.
 func NewChangesJSON(detections []*Detection, options ChangeOptions) *ChangesJSON {
-	out := &ChangesJSON{Changes: []changeRow{}, Groups: []groupRow{}, Bimodal: []bimodalRow{}}
+	out := &ChangesJSON{Changes: []changeRow{}, Groups: []groupRow{}, Shifts: []shiftRow{}, Bimodal: []bimodalRow{}}
 	for _, finding := range slices.Backward(Findings(detections)) {
 		out.addFinding(finding, options)
 	}
 	for _, d := range detections {
-		describe := d.seriesRows()
-		for _, index := range d.shown() {
-			if modes := d.Result.Series[index].Modes; modes != nil {
-				out.Bimodal = append(out.Bimodal, bimodalRow{describe(index), modes})
-			}
-			if options.Explain {
-				out.Explanations = append(out.Explanations, explanationRow{describe(index), d.explain(index, options)})
-			}
-		}
-		for _, net := range d.nets() {
-			steps := []string{}
-			for _, index := range net.Steps {
-				steps = append(steps, d.hash(d.Result.Changes[index].Run))
-			}
-			move := moveRow{net.Before, net.After, net.Ratio, net.Low, net.High, net.Verdict}
-			out.Net = append(out.Net, netRow{describe(net.Series), move, d.hash(*d.Since), steps, net.Creep})
-		}
+		out.addSeries(d, options)
+		out.addNets(d)
 	}
 	return out
+}
+
+func (out *ChangesJSON) addSeries(d *Detection, options ChangeOptions) {
+	describe := d.seriesRows()
+	for _, index := range d.shown() {
+		summary := &d.Result.Series[index]
+		for _, held := range summary.Held {
+			if d.Since == nil || held.Run > *d.Since {
+				row := shiftRow{describe(index), d.hash(held.Run), moveRow{held.Change, held.Verdict}}
+				out.Shifts = append(out.Shifts, row)
+			}
+		}
+		if summary.Modes != nil {
+			out.Bimodal = append(out.Bimodal, bimodalRow{describe(index), summary.Modes})
+		}
+		if options.Explain {
+			out.Explanations = append(out.Explanations, explanationRow{describe(index), d.explain(index, options)})
+		}
+	}
+}
+
+func (out *ChangesJSON) addNets(d *Detection) {
+	describe := d.seriesRows()
+	for _, net := range d.nets() {
+		row := netRow{
+			seriesRow: describe(net.Series), moveRow: moveRow{net.Change, net.Verdict},
+			Since: d.hash(*d.Since), Steps: []string{}, Shifts: []string{}, Creep: net.Creep,
+		}
+		for _, index := range net.Steps {
+			row.Steps = append(row.Steps, d.hash(d.Result.Changes[index].Run))
+		}
+		for _, held := range net.Held {
+			row.Shifts = append(row.Shifts, d.hash(held.Run))
+		}
+		out.Net = append(out.Net, row)
+	}
 }
 
 func (out *ChangesJSON) addFinding(f Finding, options ChangeOptions) {
@@ -125,7 +151,7 @@ func (out *ChangesJSON) addFinding(f Finding, options ChangeOptions) {
 	for _, c := range f.Changes {
 		row := changeRow{
 			seriesRow: describe(c.Series), placeRow: place(c.Run, c.Base, c.Head),
-			moveRow: moveRow{c.Before, c.After, c.Ratio, c.Low, c.High, c.Verdict},
+			moveRow: moveRow{c.Change, c.Verdict},
 			Kind:    c.Kind, Confidence: bench.Optional(c.Confidence), Noise: f.Result.Series[c.Series].Noise,
 			UndoneBy: linked(c.UndoneBy), Undoes: linked(c.Undoes),
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -35,23 +36,18 @@ func (d *Detection) netChange(options ChangeOptions) []document.Block {
 	table := document.NewTable("Benchmark", ">Then", ">Now", ">Now/Then", "Verdict", "Steps", ">Creep")
 	steady := 0
 	for _, net := range d.nets() {
-		if net.Verdict != bench.Regression && net.Verdict != bench.Improvement && len(net.Steps) == 0 {
+		if net.Verdict != bench.Regression && net.Verdict != bench.Improvement && len(net.Steps)+len(net.Held) == 0 {
 			steady++
 			continue
 		}
 		series := &d.History.Series[net.Series]
-		var steps []document.Text
-		for _, index := range net.Steps {
-			step := &d.Result.Changes[index]
-			steps = append(steps, document.Join(MoveWords(step.Ratio, step.Before), " at ", CommitLink(options.Settings, d.hash(step.Run))))
-		}
 		var creep document.Text
 		if math.Abs(float64(net.Creep)-1) >= d.Result.Series[net.Series].Threshold {
 			creep = document.Plain(PercentChange(net.Creep))
 		}
 		scale := series.Unit.ScaleFor(net.Before, net.After)
 		table.Add(d.linkedName("", series.Measure, options), document.Plain(scale.Format(net.Before)), document.Plain(scale.Format(net.After)),
-			RatioWithInterval(net.Ratio, net.Low, net.High), VerdictText(net.Verdict), document.Separated(", ", steps...), creep)
+			RatioWithInterval(net.Ratio, net.Low, net.High), VerdictText(net.Verdict), d.netSteps(net, options), creep)
 	}
 	blocks := []document.Block{document.Heading{Level: 1, Text: document.Join("Net change since ", CommitLink(options.Settings, d.hash(*d.Since)), d.configSuffix())}}
 	if len(table.Rows) > 0 {
@@ -64,6 +60,26 @@ func (d *Detection) netChange(options ChangeOptions) []document.Block {
 		blocks = append(blocks, document.Say("No benchmark has results both up to that commit and after it."))
 	}
 	return blocks
+}
+
+// netSteps lists the moves that make up a net change, oldest first. Those that were no news are in brackets.
+func (d *Detection) netSteps(net detect.Net, options ChangeOptions) document.Text {
+	words := func(s detect.Shift) document.Text {
+		return document.Join(MoveWords(s.Ratio, s.Before), " at ", CommitLink(options.Settings, d.hash(s.Run)))
+	}
+	byRun := map[int]document.Text{}
+	for _, index := range net.Steps {
+		step := d.Result.Changes[index].Shift
+		byRun[step.Run] = words(step)
+	}
+	for _, held := range net.Held {
+		byRun[held.Run] = document.Join("(", words(held), ")")
+	}
+	var steps []document.Text
+	for _, run := range slices.Sorted(maps.Keys(byRun)) {
+		steps = append(steps, byRun[run])
+	}
+	return document.Separated(", ", steps...)
 }
 
 func (d *Detection) bimodal(options ChangeOptions) []document.Block {
