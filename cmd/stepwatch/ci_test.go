@@ -90,7 +90,7 @@ func TestAPullRequestGetsOneCommentAStatusAndASummary(t *testing.T) {
 	payload := fmt.Sprintf(`{"pull_request": {"number": %d, "head": {"sha": %q}}}`, pull.Number, head)
 	saved := filepath.Join(t.TempDir(), "check.json")
 	_, summary := site.action(0, "pull_request", payload, "ci", "--save", saved)
-	mentions(t, summary, "BenchmarkParse", "regression")
+	mentions(t, summary, "BenchmarkParse", "regression", sample.SlowFunction, "changed here")
 	site.action(2, "pull_request_target", payload, "ci")
 	site.action(2, "workflow_run", `{"workflow_run": {"head_sha": "of another job"}}`, "ci", "--post", saved)
 	if replies := site.Replies(pull); len(replies) != 0 {

@@ -150,7 +150,7 @@ func (x explainer) whereItWaits(ctx context.Context, change compare.Comparison, 
 		if found.Cause != nil {
 			return found
 		}
-		if best.OffCPU {
+		if best.OffCPU && best.Cause == nil {
 			best = found
 		}
 	}
@@ -191,7 +191,7 @@ func measuredIn(c compare.Comparison) profile.Measured {
 		}
 		return value
 	}
-	measured := profile.Measured{Base: cost(c.Base), Head: cost(c.Head)}
+	measured := profile.Measured{Base: cost(c.Base), Head: cost(c.Head), Differs: c.Changed()}
 	// The paired ratio is steadier than the two levels' own. That of a rate is the inverse of the time's.
 	growth := func(ratio bench.Optional) float64 { return cost(c.Base*float64(ratio)) / measured.Base }
 	if c.Ratio.Known() && c.Ratio > 0 {

@@ -27,7 +27,7 @@ const (
 	harnessProfileTime = 4 * time.Second
 	// enoughSamples lets a slowdown of 5% stand out in a function that takes a tenth of the time.
 	enoughSamples  = 4000
-	maxHarnessRuns = 20
+	repeatedTime   = 10 * time.Second
 	maxProfileRuns = 1000
 )
 
@@ -105,10 +105,13 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 	if b.engine.Wrap != nil {
 		command.Wrap, command.Checkout = b.Wrap, cmp.Or(b.Root, b.Dir)
 	}
+	started := time.Now()
 	p, err := profile.Record(ctx, command, options)
 	// A harness whose length is not ours to choose is repeated instead.
-	if err == nil && len(args) == 0 && options.MeasuredOnly && p.Resource == profile.Time && p.Samples < enoughSamples/2 {
-		command.Runs = int(min(enoughSamples/max(p.Samples, 1), maxHarnessRuns))
+	if err == nil && b.driver == nil && options.MeasuredOnly && p.Resource == profile.Time {
+		command.Runs = int(min(enoughSamples/max(p.Samples, 1), int64(repeatedTime/time.Since(started))))
+	}
+	if options.MeasuredOnly && command.Runs > 1 {
 		printed.kept.Reset()
 		p, err = profile.Record(ctx, command, options)
 	}
@@ -122,6 +125,7 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		return p, nil
 	}
 	if b.driver != nil && !b.Suite.NativeGo() { // it prints in a way of its own
+		p.Runs = 0 // and the two sides' runs differ in their work
 		return p, nil
 	}
 	return p, b.addScores(p, &printed.kept, benchmark)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
 )
 
 const (
@@ -31,6 +32,8 @@ type Measured struct {
 	Base, Head float64
 	// Low and High, if set, bound the ratio of Head to Base.
 	Low, High float64
+	// Differs says that those runs were judged to differ, however little.
+	Differs bool
 }
 
 // Difference is what changed between two profiles. Its costs are for one operation.
@@ -100,15 +103,7 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 		d.Headline = fmt.Sprintf("With %d and %d samples, the change cannot be traced to a function.", base.Samples, head.Samples)
 		return d
 	}
-	sides := pair{before: newSide(base, d.Base), after: newSide(head, d.Head)}
-	qualifyInlined(sides.before, sides.after)
-	var sources *repository
-	if commits != nil {
-		sources = newRepository(commits)
-		sources.locate(sides.before, true)
-		sources.locate(sides.after, false)
-		followRenames(sides.before, sides.after)
-	}
+	sides, sources := newPair(newSide(base, d.Base), newSide(head, d.Head), commits)
 	sides.charge("")
 	sides.settleCost(measured)
 	d.rank(sides, "")
@@ -116,12 +111,14 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 	if !sides.leads(sides.shares(top)) || strings.HasPrefix(top, unknownName) {
 		top = ""
 	}
-	same := math.Abs(d.Head/d.Base-1) < bench.DefaultThreshold
+	same := !measured.Differs && !policy.Policy{}.Default().Counts(bench.NewChange(d.Base, d.Head).Size())
+	var search *inquiry
 	if sources != nil {
 		d.setLines(sides, sources)
-		if !same {
-			d.setCause(sides, newInquiry(sides, sources).trace(top, d.OffCPU))
-		}
+		search = newInquiry(sides, sources)
+	}
+	if search != nil && !same {
+		d.setCause(sides, search.trace(top, d.OffCPU))
 	}
 	d.explain(sides)
 	d.mergeStacks(sides)
@@ -132,16 +129,11 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 		d.OffCPU = false
 		d.nameCause()
 	case d.OffCPU:
-		d.Headline = fmt.Sprintf("The %s is not in work on the CPU: look at waiting, such as sleeps, locks and I/O.", d.noun())
-		d.Functions, d.Lines, d.Code = []FunctionChange{}, nil, []CodeChange{}
-		d.Notes = append(d.Notes, "The flame graph spreads the waiting over the code that ran, so it points to no cause.")
+		d.nameWaiting(search)
 	case top == "":
 		d.Headline = fmt.Sprintf("No single function accounts for the %s.", d.noun())
 	default:
 		d.nameFunction()
-		if len(d.Lines) > 0 {
-			d.Headline += " No changed line leads to it."
-		}
 	}
 	return d
 }
@@ -176,7 +168,7 @@ func (d *Difference) lacksSamples(p *Profile, cost float64) bool {
 	if d.Resource != Time {
 		return p.Total == 0 && cost > 0
 	}
-	return p.Samples < leastSamples || p.Total == 0
+	return p.Samples < leastSamples && !d.OffCPU || p.Total == 0
 }
 
 func (d *Difference) rank(sides pair, first string) {

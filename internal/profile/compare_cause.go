@@ -218,3 +218,24 @@ func (q *inquiry) trace(top string, waiting bool) *Cause {
 	}
 	return q.newCause(found.name, q.hunkOf(found))
 }
+
+// newWait finds a changed line that now calls something that is known to wait. Its costs are left out,
+// since the samples hold only the work of going to sleep and waking.
+func (q *inquiry) newWait() (cause *Cause, callee string) {
+	var most float64
+	for _, name := range q.functions() {
+		before := q.before.of(name).callees()
+		for at, share := range q.after.of(name).calls {
+			hunk := q.after.places[at.frame].hunk
+			if hunk != nil && share > most && before[at.callee] == 0 && waiter().MatchString(at.callee) {
+				cause, callee, most = q.newCause(name, hunk), at.callee, share
+			}
+		}
+	}
+	if cause != nil {
+		for i := range cause.Hunk {
+			cause.Hunk[i].Base, cause.Hunk[i].Head = 0, 0
+		}
+	}
+	return cause, callee
+}

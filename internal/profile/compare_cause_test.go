@@ -34,8 +34,20 @@ def label(order):
 // shopProfile reads stacks such as "run:5;total:10 30", in which a function outside shop.py has no line.
 func shopProfile(t *testing.T, root, stacks string) *Profile {
 	t.Helper()
-	stacks = regexp.MustCompile(`(\w+):(\d+)`).ReplaceAllString(stacks, "$1 ("+filepath.ToSlash(root)+"/shop.py:$2)")
+	stacks = regexp.MustCompile(`(\w{3,}):(\d+)`).ReplaceAllString(stacks, "$1 ("+filepath.ToSlash(root)+"/shop.py:$2)")
 	return openText(t, strings.NewReplacer(", ", "\n", "lower", "lower (/usr/lib/python3.11/text.py:1)").Replace(stacks))
+}
+
+// shopCommits makes an edit, given as pairs of old and new text.
+func shopCommits(t *testing.T, edit ...string) *Commits {
+	t.Helper()
+	commits := &Commits{BaseRoot: t.TempDir(), HeadRoot: t.TempDir(), Files: []string{"shop.py"}}
+	base := write(t, commits.BaseRoot, "shop.py", shopSource)
+	head := write(t, commits.HeadRoot, "shop.py", strings.NewReplacer(edit...).Replace(shopSource))
+	diff, _ := exec.Command("git", "diff", "--no-index", "--no-color", "--no-ext-diff", "--unified=0", base, head).Output()
+	commits.Diff = patch.Parse(string(diff))
+	commits.Diff[0].BasePath, commits.Diff[0].HeadPath = "shop.py", "shop.py"
+	return commits
 }
 
 func TestTheChangedLineIsNamed(t *testing.T) {
@@ -75,11 +87,7 @@ func TestTheChangedLineIsNamed(t *testing.T) {
 			base + ", run:6;label:19 1000",
 			"All of the increase is in `label (shop.py)`. No changed line leads to it."},
 	} {
-		commits := &Commits{BaseRoot: t.TempDir(), HeadRoot: t.TempDir(), Files: []string{"shop.py"}}
-		files := []string{write(t, commits.BaseRoot, "shop.py", shopSource), write(t, commits.HeadRoot, "shop.py", strings.NewReplacer(c.edit...).Replace(shopSource))}
-		diff, _ := exec.Command("git", "diff", "--no-index", "--no-color", "--no-ext-diff", "--unified=0", files[0], files[1]).Output()
-		commits.Diff = patch.Parse(string(diff))
-		commits.Diff[0].BasePath, commits.Diff[0].HeadPath = "shop.py", "shop.py"
+		commits := shopCommits(t, c.edit...)
 		d := Compare(shopProfile(t, commits.BaseRoot, base), shopProfile(t, commits.HeadRoot, c.head), Measured{}, commits)
 		if !strings.HasPrefix(d.Headline, c.want) || d.Functions[0].Name != d.Culprit {
 			t.Errorf("%s: %s", c.name, d.Headline)
@@ -96,5 +104,16 @@ func TestBareNames(t *testing.T) {
 		if got := bareName(name); got != want {
 			t.Errorf("%s: %s", name, got)
 		}
+	}
+}
+
+func TestANewSleepIsNamed(t *testing.T) {
+	commits := shopCommits(t, "order.name", "sleep(1)")
+	base := shopProfile(t, commits.BaseRoot, "run:5;total:10 1000, run:6;label:19 20")
+	head := shopProfile(t, commits.HeadRoot, "run:5;total:10 1000, run:6;label:19 20, run:6;label:19;sleep (/usr/lib/python3.11/t.py:1) 3")
+	base.Runs, head.Runs = 1, 1
+	d := Compare(base, head, Measured{Base: 100, Head: 300}, commits)
+	if d.Headline != "The slowdown is not in work on the CPU: `label (shop.py)` (shop.py:19, changed here) now calls `sleep (t.py)`." {
+		t.Error(d.Headline)
 	}
 }

@@ -57,6 +57,24 @@ func (d *Difference) nameFunction() {
 		d.Headline += ", which " + top.Reason
 	}
 	d.Headline += "."
+	if len(d.Lines) > 0 {
+		d.Headline += " No changed line leads to it."
+	}
+}
+
+// nameWaiting blames no function by its share, since the waiting is spread over all that ran. The search may be nil.
+func (d *Difference) nameWaiting(search *inquiry) {
+	d.Functions, d.Lines, d.Code = []FunctionChange{}, nil, []CodeChange{}
+	d.Notes = append(d.Notes, "The flame graph spreads the waiting over the code that ran, so it points to no cause.")
+	advice := "look at waiting, such as sleeps, locks and I/O"
+	if search != nil && d.Head > d.Base {
+		var callee string
+		if d.Cause, callee = search.newWait(); d.Cause != nil {
+			d.Culprit = d.Cause.Function
+			advice = fmt.Sprintf("`%s` (%s, changed here) now calls `%s`", d.Culprit, d.Cause.Place(), callee)
+		}
+	}
+	d.Headline = fmt.Sprintf("The %s is not in work on the CPU: %s.", d.noun(), advice)
 }
 
 // verb says that a function uses more or less of the resource.

@@ -147,6 +147,19 @@ type pair struct {
 	headCost float64
 }
 
+// newPair makes two sides speak of the same functions and lines. The repository is nil if the commits are.
+func newPair(before, after *side, commits *Commits) (pair, *repository) {
+	qualifyInlined(before, after)
+	var sources *repository
+	if commits != nil {
+		sources = newRepository(commits)
+		sources.locate(before, true)
+		sources.locate(after, false)
+		followRenames(before, after)
+	}
+	return pair{before: before, after: after}, sources
+}
+
 // charge settles both sides' accounts. The function whole, if one is named, keeps all that it calls.
 func (p pair) charge(whole string) {
 	p.before.charge(whole)

@@ -55,8 +55,8 @@ func withoutTypeArguments(name string) string {
 	var kept strings.Builder
 	depth := 0
 	for i, letter := range name {
-		// Rust's "<T as Trait>::f", Java's "<init>" and C++'s operators have other brackets.
-		opens := letter == '<' && i > 0 && name[i-1] != ':' && !strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")
+		// Rust's "<T as Trait>::f", Java's "<init>", Python's "f.<lambda>" and C++'s operators have other brackets.
+		opens := letter == '<' && i > 0 && name[i-1] != ':' && name[i-1] != '.' && !strings.HasSuffix(strings.TrimRight(name[:i], "<"), "operator")
 		switch {
 		case opens || depth > 0 && letter == '<':
 			depth++

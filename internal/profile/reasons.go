@@ -11,6 +11,9 @@ var (
 	allocator = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)alloc|^c?free|_free|^operator (new|delete)|^runtime\.(new|make|growslice|conv|slicebytetostring|stringtoslice|concatstring)|new_(array|instance)`)
 	})
+	waiter = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)sleep|f(data)?sync|sync_(all|data)|^os\.|^net[./]|^std::(fs|net)::|^java\.(net|nio\.file)\.|::park`)
+	})
 	boundsFailure = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^runtime\.(go)?[pP]anic(Index|Slice|Bounds)|panic_bounds_check|slice_\w*fail|__throw_out_of_range`)
 	})

@@ -13,9 +13,9 @@ import (
 
 // finding is a difference's headline, and the hunk that it names.
 func finding(d *profile.Difference) []document.Block {
-	var names []string
+	names := []string{d.Culprit}
 	if len(d.Functions) > 0 {
-		names = []string{d.Functions[0].Name, d.Functions[0].InlinedIn}
+		names = append(names, d.Functions[0].Name, d.Functions[0].InlinedIn)
 	}
 	if d.Cause == nil {
 		return []document.Block{document.Paragraph{Text: quotedNames(d.Headline, names...).With(document.StyleStrong)}}

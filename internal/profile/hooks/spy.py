@@ -15,7 +15,7 @@ from pathlib import Path
 
 PR_SET_PTRACER = 0x59616D61
 # py-spy stops the interpreter for each sample, and falls behind at more than this.
-SAMPLES_A_SECOND = 997
+SAMPLES_A_SECOND = 397
 
 
 def stop(spy: subprocess.Popen[bytes], watched: int) -> None:
