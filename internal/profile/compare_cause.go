@@ -122,7 +122,7 @@ func (q *inquiry) examine(name string, base, head *account) *suspect {
 	for key, both := range shares {
 		gain, _ := q.gain(both[0], both[1])
 		found.gains[key.place] += gain
-		if key.hunk != nil && !key.hunk.Cosmetic() {
+		if slices.Contains(found.hunks, key.hunk) {
 			onHunks += gain
 		}
 		beyond, _ := q.gain(both[0]*scaleBase, both[1]*scaleHead)
@@ -148,7 +148,7 @@ func (q *inquiry) hunkOf(s *suspect) *patch.Hunk {
 	var costliest place
 	most := math.Inf(-1)
 	for at, gain := range s.gains {
-		if (at.hunk != nil && !at.hunk.Cosmetic()) == s.direct && (gain > most || gain == most && at.line < costliest.line) {
+		if slices.Contains(s.hunks, at.hunk) == s.direct && (gain > most || gain == most && at.line < costliest.line) {
 			costliest, most = at, gain
 		}
 	}
@@ -171,27 +171,38 @@ func (q *inquiry) hunkOf(s *suspect) *patch.Hunk {
 	return hunks[0]
 }
 
-// declarationIn finds a changed constant, variable or type that a function uses, best on the line that gained most.
+// declarationIn finds a changed constant, variable or type that a function uses, best on the line that gained
+// most. A field that is set differently counts only if it is on that line.
 func (q *inquiry) declarationIn(function string) (found *Cause, onCostliestLine bool) {
 	at := q.costliestPlace(function)
 	used := patch.Identifiers(q.source(at.file).Text(q.extent(function, at))...)
 	onLine := patch.Identifiers(q.source(at.file).Line(at.line))
 	for _, file := range q.Diff {
-		if !sameLanguage(file.HeadPath, at.file) {
-			continue
-		}
 		for _, hunk := range file.Hunks {
-			declared := q.source(file.HeadPath).Redeclared(hunk)
-			for _, name := range slices.Sorted(maps.Keys(declared)) {
-				if !hunk.Cosmetic() && slices.Contains(used, name) && (found == nil || slices.Contains(onLine, name)) {
-					found = q.newCause(function, hunk)
-					found.Declares, found.Line = name, declared[name]
-					onCostliestLine = slices.Contains(onLine, name)
+			if !sameLanguage(file.HeadPath, at.file) || hunk.Cosmetic() {
+				continue
+			}
+			names := q.source(file.HeadPath).Redeclared(hunk)
+			for field, line := range hunk.Reassigned() {
+				if slices.Contains(onLine, field) && !q.isHarmless(hunk) {
+					names[field] = line
+				}
+			}
+			for _, name := range slices.Sorted(maps.Keys(names)) {
+				if slices.Contains(used, name) && (found == nil || !onCostliestLine && slices.Contains(onLine, name)) {
+					found, onCostliestLine = q.newCause(function, hunk), slices.Contains(onLine, name)
+					found.Declares, found.Line = name, names[name]
 				}
 			}
 		}
 	}
 	return found, onCostliestLine
+}
+
+// isHarmless reports whether a hunk was run, and found to be no change to its function.
+func (q *inquiry) isHarmless(hunk *patch.Hunk) bool {
+	id := slices.IndexFunc(q.after.places, func(at place) bool { return at.hunk == hunk })
+	return id >= 0 && !slices.Contains(q.hunks[q.after][id], hunk)
 }
 
 // trace finds the cause of the change, given the function in which most of it is spent, if there is one.
@@ -209,7 +220,7 @@ func (q *inquiry) trace(top string, waiting bool) *Cause {
 	}
 	if top != "" && (found == nil || !found.direct || found.name != top) {
 		cause, onCostliestLine := q.declarationIn(top)
-		if cause != nil && (found == nil || onCostliestLine || !found.direct && found.name != top) {
+		if cause != nil && (found == nil || found.name != top && !found.direct || onCostliestLine) {
 			return cause
 		}
 	}

@@ -125,14 +125,17 @@ func (r *repository) extent(function string, at place) patch.Extent {
 
 // hunksIn lists the hunks that change the function around a place.
 func (r *repository) hunksIn(function string, at place) (hunks []*patch.Hunk) {
-	if at.hunk != nil && !at.hunk.Cosmetic() {
-		hunks = append(hunks, at.hunk)
-	}
 	changed := r.byHead[at.file]
+	if at.hunk != nil {
+		changed = at.hunk.File // which may be gone from the head
+	}
 	if changed == nil || at.file == "" {
-		return hunks
+		return nil
 	}
 	extent, source := r.extent(function, at), r.source(at.file)
+	if at.hunk != nil && !source.Harmless(at.hunk, extent) {
+		hunks = append(hunks, at.hunk)
+	}
 	for _, hunk := range changed.Hunks {
 		near := hunk.HeadStart <= extent.Last+1 && hunk.HeadStart+len(hunk.Added) >= extent.First
 		if near && hunk != at.hunk && source.Touches(hunk, extent) {

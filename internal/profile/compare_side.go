@@ -77,6 +77,26 @@ func qualifyInlined(sides ...*side) {
 	}
 }
 
+// joinClosures counts a closure as part of the function around it, where that has samples too.
+func joinClosures(sides ...*side) {
+	key := func(frame Frame) string { return bareName(frame.Name) + " " + frame.base() }
+	outer := map[string]string{}
+	for _, s := range sides {
+		for id, frame := range s.stacks.Frames {
+			if s.own[id] && !closureName().MatchString(frame.Name) {
+				outer[key(frame)] = frame.Name
+			}
+		}
+	}
+	for _, s := range sides {
+		for id, frame := range s.stacks.Frames {
+			if s.own[id] && closureName().MatchString(frame.Name) && outer[key(frame)] != "" {
+				s.stacks.Frames[id].Name = outer[key(frame)]
+			}
+		}
+	}
+}
+
 func (s *side) charge(whole string) {
 	frames := s.stacks.Frames
 	own, all := s.stacks.accounts(s.Total, func(frame, outer int32) bool {
@@ -150,6 +170,7 @@ type pair struct {
 // newPair makes two sides speak of the same functions and lines. The repository is nil if the commits are.
 func newPair(before, after *side, commits *Commits) (pair, *repository) {
 	qualifyInlined(before, after)
+	joinClosures(before, after)
 	var sources *repository
 	if commits != nil {
 		sources = newRepository(commits)

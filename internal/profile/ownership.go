@@ -17,6 +17,8 @@ var (
 		return regexp.MustCompile(`^/usr/(local/)?(include|lib)/|^/rustc/|^/rust/deps/|^<frozen |^node:|/lib/python\d[^/]*/|` +
 			`/(pkg/mod|\.cargo/(registry|git)|rustlib|site-packages|dist-packages|node_modules|vendor)/`)
 	})
+	// closureName matches the closures of Go, Java and Python.
+	closureName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.func|-range)[\d.]+$|::lambda\$|\.<locals>\.<`) })
 	builtInType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(&|&mut )?([\[(*]|\w+[ >])`) })
 	// cloneSuffix is what compilers add to the specialised copies of a function, and Rust's to its closures.
 	cloneSuffix = sync.OnceValue(func() *regexp.Regexp {

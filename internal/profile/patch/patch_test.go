@@ -57,3 +57,15 @@ func TestCosmeticHunks(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamedVariablesAreHarmless(t *testing.T) {
+	source := Source{"func f(item int) {", "\tg(item, limit)", "}"}
+	for removed, want := range map[string]bool{
+		"g(value, limit)": true, "g(limit, limit)": false, "h(item, limit)": false, "g(item, small)": false, "g(value, limit+1)": false,
+	} {
+		hunk := &Hunk{File: &File{}, HeadStart: 2, Removed: []string{removed}, Added: source[1:2]}
+		if source.Harmless(hunk, Extent{1, 3}) != want {
+			t.Errorf("from %s: harmless is %v", removed, !want)
+		}
+	}
+}

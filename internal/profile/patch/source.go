@@ -27,7 +27,6 @@ var (
 	continuation = pattern(`^\s*([){#]|where\b|\w+:\s*$|:)`)
 	// declarations opens a block that holds no statements.
 	declarations = pattern(`^(const|var) \(|^[^(]*\b(class|struct|namespace|impl|mod|enum|object)\b|^\s*(public|private|protected):`)
-	declared     = pattern(`^\s*#\s*define\s+(\w+)|(\w+)(?:\[\w*\])?\s*(?::\s[^=]*)?=[^=]|(\w+);|^\s*(?:pub\s+)?(\w+):?\s+\S`)
 )
 
 // Identifiers lists the words of some lines that may be names.
@@ -89,89 +88,4 @@ func (s Source) block(header int) Extent {
 		}
 	}
 	return extent
-}
-
-// Touches reports whether a hunk changes the code of a function.
-func (s Source) Touches(h *Hunk, function Extent) bool {
-	if h.Cosmetic() {
-		return false
-	}
-	for i, text := range h.Added {
-		if line := h.HeadStart + i; function.First <= line && line <= function.Last && !comment().MatchString(text) {
-			return true
-		}
-	}
-	removed := code(h.Removed, true)
-	switch {
-	case len(removed) == 0:
-		return false
-	case h.HeadStart+len(h.Added) == function.First:
-		return attribute().MatchString(removed[len(removed)-1])
-	case h.HeadStart == function.Last+1:
-		return indentation(removed[0]) > indentation(s.Line(function.First))
-	}
-	return function.First < h.HeadStart && h.HeadStart <= function.Last
-}
-
-// Cosmetic reports whether a hunk changes nothing but comments and white space.
-func (h *Hunk) Cosmetic() bool {
-	indented := strings.HasSuffix(h.File.HeadPath, ".py")
-	return strings.Join(code(h.Removed, indented), "") == strings.Join(code(h.Added, indented), "")
-}
-
-// code drops comments and all white space, but for the indentation if that is wanted.
-func code(lines []string, indented bool) (kept []string) {
-	for _, line := range lines {
-		if comment().MatchString(line) {
-			continue
-		}
-		margin := ""
-		if indented {
-			margin = line[:indentation(line)]
-		}
-		kept = append(kept, margin+strings.Join(strings.Fields(withoutRemark(line)), ""))
-	}
-	return kept
-}
-
-// withoutRemark cuts a comment off the end of a line. Two spaces tell Python's from the preprocessor's.
-func withoutRemark(line string) string {
-	for _, opener := range []string{"; //", "{ //", "  # "} {
-		if at := strings.Index(line, opener); at >= 0 && strings.Count(line[:at], `"`)%2 == 0 {
-			return line[:at+1]
-		}
-	}
-	return line
-}
-
-// Redeclared gives the constants, variables, types and fields outside any function that a hunk
-// declares differently, each with its line.
-func (s Source) Redeclared(h *Hunk) map[string]int {
-	names, before := map[string]int{}, Identifiers(h.Removed...)
-	for i, text := range h.Added {
-		match := declared().FindStringSubmatch(text)
-		if match == nil || comment().MatchString(text) || s.isStatement(h.HeadStart+i) {
-			continue
-		}
-		if name := strings.Join(match[1:], ""); slices.Contains(before, name) {
-			names[name] = h.HeadStart + i
-		}
-	}
-	return names
-}
-
-// isStatement reports whether a line is in a function, or opens one.
-func (s Source) isStatement(line int) bool {
-	text := s.Line(line)
-	beforeValue, _, _ := strings.Cut(text, "=")
-	if strings.Contains(beforeValue, "(") && !strings.Contains(text, "define") {
-		return true
-	}
-	for outer := line - 1; outer >= 1 && indentation(text) > 0; outer-- {
-		opener := s.Line(outer)
-		if indentation(opener) < indentation(text) && !comment().MatchString(opener) && strings.TrimSpace(opener) != "{" {
-			return !declarations().MatchString(opener)
-		}
-	}
-	return false
 }
