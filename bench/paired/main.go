@@ -29,6 +29,7 @@ var parts = []struct {
 	{"suite", (*rig).sameSuite},
 	{"gosuite", (*rig).sameGoSuite},
 	{"change", (*rig).fivePercent},
+	{"onepercent", (*rig).onePercent},
 	{"bisect", (*rig).bisect},
 	{"hyperfine", (*rig).againstHyperfine},
 	{"benchstat", (*rig).againstBenchstat},
@@ -51,7 +52,7 @@ func main() {
 	log.SetFlags(0)
 	r := &rig{}
 	flag.StringVar(&r.stepwatch, "stepwatch", "bin/stepwatch", "the binary to measure")
-	chosen := flag.String("parts", "same,suite,gosuite,change,bisect,hyperfine,benchstat,launch,files", "the parts to run")
+	chosen := flag.String("parts", "same,suite,gosuite,change,onepercent,bisect,hyperfine,benchstat,launch,files", "the parts to run")
 	workloads := flag.String("workloads", "C-CPU,C-memory", "the commands to measure, of "+strings.Join(workloadNames, ","))
 	flag.IntVar(&r.trials, "trials", 200, "trials of same, suite and change; the dearer parts make proportionally fewer")
 	flag.DurationVar(&r.most, "most", 0, "start no further trial of a part after this long")

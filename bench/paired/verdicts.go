@@ -69,10 +69,25 @@ func (r *rig) sameRepository(what string, trials int, files map[string]string) {
 	dir, _ := r.repository(files)
 	var t tally
 	for r.more(t.trials, trials) {
-		outcome, took := ask[measure.Outcome](r, dir, "compare", "HEAD", "HEAD")
+		outcome, took := ask[measure.Outcome](r, dir, "compare", "--measure-all", "HEAD", "HEAD")
 		t.add(outcome.Verdict, took)
 	}
 	t.reportSame(what)
+}
+
+// onePercent counts the time of the comparison itself, relinks included, and not that of the first builds.
+func (r *rig) onePercent() {
+	const source = goSpinner + "func BenchmarkSpin(b *testing.B) { spin(b, %d) }\n"
+	dir, hashes := r.repository(
+		map[string]string{"go.mod": goModule, "sample_test.go": fmt.Sprintf(source, 10000)},
+		map[string]string{"sample_test.go": fmt.Sprintf(source, 10100)})
+	var t tally
+	for r.more(t.trials, r.trials/20) {
+		outcome, _ := ask[measure.Outcome](r, dir, "compare", "--threshold", "0.5%", hashes[0], hashes[1])
+		t.add(outcome.Verdict, time.Duration(outcome.Seconds*float64(time.Second)))
+	}
+	result := fmt.Sprintf("%s found, %s", t.share(t.verdicts[bench.Regression]), t.each())
+	row("A Go benchmark with a 1% change, at a threshold of 0.5%", t.trials, result, "90% found in 1 s")
 }
 
 func (r *rig) fivePercent() {

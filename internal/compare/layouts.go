@@ -11,14 +11,18 @@ const (
 	// A difference that one layout shows is judged by leastLayouts to mostLayouts of them, that one included.
 	leastLayouts = 4
 	mostLayouts  = 8
-	// layoutSpread is how far layout alone moves a small benchmark. It counts as spreadWeight more layouts,
-	// so that a few which happen to agree do not look exact.
-	layoutSpread = 0.025
-	spreadWeight = 2
+	// Layout alone moves a small benchmark by about mostSpread. That counts as spreadWeight more layouts, so that
+	// a few which happen to agree do not look exact. A lower threshold lowers it too, or nothing could reach that.
+	leastSpread, mostSpread = 0.005, 0.025
+	spreadWeight            = 2
 	// layoutAlpha is the chance that layout passes for a change at one look, shared among the contenders.
 	layoutAlpha = 0.005
 	// beyondLayout is a size that no layout explains: a doubling.
 	beyondLayout = math.Ln2
+	// layoutSlack is how many thresholds the interval of a difference that is put down to layout may reach.
+	layoutSlack = 3
+	// A further layout gets the pairs that bring its own error down to half that spread, within these bounds.
+	leastLayoutPairs, mostLayoutPairs = 4, 16
 	// stuckPairs is when a small, sure difference is given up as one that more pairs will not settle.
 	stuckPairs = 24
 )
@@ -33,6 +37,19 @@ func (s *Sequential) EndLayout() {
 			s.look(t, false)
 		}
 	}
+}
+
+// PairsInLayout is how many pairs a contender needs in each further layout.
+func (s *Sequential) PairsInLayout(benchmark string) int {
+	most := leastLayoutPairs
+	for _, t := range s.cases[benchmark] {
+		if t.need() == NeedsLayouts {
+			e := estimatePaired(t.base, t.head)
+			wanted := max(t.layoutSpread()/2, math.Abs(e.Centre)/8) // a large difference needs less precision
+			most = max(most, int(float64(len(t.base))*math.Pow(e.Error/wanted, 2)))
+		}
+	}
+	return min(most, mostLayoutPairs)
 }
 
 // timed reports whether a unit's values depend on the machine's speed.
@@ -61,7 +78,7 @@ func (s *Sequential) judgeLayouts(t *track, pairs judgement) judgement {
 	across := pairs
 	across.layouts = len(centres)
 	across.pairs = len(t.base)
-	across.Location = acrossLayouts(centres)
+	across.Location = acrossLayouts(centres, t.layoutSpread())
 	across.margin = across.Error * stats.StudentCritical(intervalAlpha, across.Degrees)
 	if len(centres) < leastLayouts {
 		return across
@@ -87,7 +104,7 @@ func (t *track) differsIn(j judgement) bool {
 // what the first one showed and anything well past the threshold.
 func (t *track) refuted(across judgement, centres []float64) bool {
 	farthest := math.Abs(across.Centre) + across.margin
-	return !t.rule.Counts(stats.Mean(centres[1:])) && farthest < max(math.Abs(centres[0]), 2*t.rule.LeastSize())
+	return !t.rule.Counts(stats.Mean(centres[1:])) && farthest < max(math.Abs(centres[0]), layoutSlack*t.rule.LeastSize())
 }
 
 // centresByLayout estimates each layout's difference in the way that all pairs together called for.
@@ -114,10 +131,14 @@ func (t *track) centresByLayout(all judgement) []float64 {
 	return centres
 }
 
-func acrossLayouts(centres []float64) stats.Location {
+func (t *track) layoutSpread() float64 {
+	return min(max(mostSpread*t.rule.Threshold/bench.DefaultThreshold, leastSpread), mostSpread)
+}
+
+func acrossLayouts(centres []float64, spread float64) stats.Location {
 	mean := stats.Average(centres)
 	count := float64(len(centres))
-	squares := mean.Degrees*count*mean.Error*mean.Error + spreadWeight*layoutSpread*layoutSpread
+	squares := mean.Degrees*count*mean.Error*mean.Error + spreadWeight*spread*spread
 	mean.Degrees += spreadWeight
 	mean.Error = math.Sqrt(squares / mean.Degrees / count)
 	return mean

@@ -104,7 +104,7 @@ func markSecondaryTracks(tracks []*track) {
 }
 
 // Settle calls the cases of these results unchanged without measuring them, and reports whether it did.
-// A time that has a limit needs a good figure of its own, and a count that moved refutes the reason.
+// A series that has a limit needs a good figure of its own, and a count that moved refutes the reason.
 func (s *Sequential) Settle(base, head []bench.Result, reason Reason) bool {
 	if len(base) != len(head) {
 		return false
@@ -112,7 +112,7 @@ func (s *Sequential) Settle(base, head []bench.Result, reason Reason) bool {
 	for i, result := range head {
 		rule := ruleFor(s.policy, result.Measure)
 		moved := rule.Counts(bench.NewChange(base[i].Value, result.Value).Size())
-		if base[i].Key != result.Key || result.Unit == bench.Count && moved || timed(result.Unit) && rule.Limit != nil {
+		if base[i].Key != result.Key || result.Unit == bench.Count && moved || rule.Limit != nil {
 			return false
 		}
 	}

@@ -156,7 +156,7 @@ func (x *experiment) retry(ctx context.Context, in layouts) error {
 		return err
 	}
 	defer x.judge.EndLayout()
-	return x.runLanes(ctx, in, furtherLayoutTurns(contenders))
+	return x.runLanes(ctx, in, x.furtherLayoutTurns(contenders))
 }
 
 func (x *experiment) contenders() []*station {
@@ -177,6 +177,7 @@ func (x *experiment) finish() *compare.Result {
 			x.cautions = append(x.cautions, failure.Benchmark+" has no baseline: there it "+failure.Reason+".")
 		}
 	}
+	x.stations = slices.DeleteFunc(x.stations, func(s *station) bool { return s.settled })
 	result := x.judge.Finish()
 	methods := map[string]compare.Method{}
 	for _, s := range x.stations {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/compare"
 	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/text"
@@ -142,6 +143,9 @@ func (x *experiment) give(ctx context.Context, in layouts, p *pair) error {
 			s.failed = true
 			x.cautions = append(x.cautions, "The harness stopped reporting "+p.wanted[0].Benchmark+", so it was given up.")
 		}
+	case s.secondChances > 0:
+		s.secondChances--
+		s.settled = x.judge.Settle(base, head, compare.Unaffected)
 	default:
 		s.barren = 0
 		s.pairs++

@@ -15,6 +15,10 @@ import (
 	"stepwatch/internal/harness"
 )
 
+// secondChances is how many pairs may still show an unreached case's counts to agree. In a survey of few
+// iterations, the runtime's own allocations can part them.
+const secondChances = 2
+
 // identical reports whether two sides have the same content, and are built and run in the same way.
 func identical(sides [2]*Built) bool { return alike(sides) && sides[0].entry.key == sides[1].entry.key }
 
@@ -36,6 +40,10 @@ func (x *experiment) announce(ctx context.Context) error {
 		switch {
 		case x.identical && x.judge.Settle(base, head, compare.SameContent):
 		case reach[name] == harness.Unreached && x.judge.Settle(base, head, compare.Unaffected):
+		case reach[name] == harness.Unreached:
+			s.secondChances = secondChances
+			x.judge.Announce(base, head)
+			measured = append(measured, s)
 		case len(base) == 0 || len(head) == 0:
 			x.judge.Announce(base, head)
 		case x.surveyCounts() && !x.identical:

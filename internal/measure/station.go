@@ -23,12 +23,14 @@ type station struct {
 
 	order   compare.Order
 	running bool
-	// quota is how many pairs it gets in each further layout.
-	pairs, quota int
-	spent        time.Duration
+	pairs   int
+	spent   time.Duration
 	// barren counts the latest pairs that gave nothing that was wanted.
 	barren int
 	failed bool
+	// secondChances are the pairs that may yet settle it as unaffected.
+	secondChances int
+	settled       bool
 }
 
 func newStation(base, head harness.Case) *station {

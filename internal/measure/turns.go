@@ -16,8 +16,6 @@ const (
 	// contenderPatience is how long a contender waits for the cases that only lack precision.
 	// Those that join it meanwhile share its layouts.
 	contenderPatience = 15 * time.Second
-	// A further layout gets a third of the pairs that the first took, within these bounds.
-	leastLayoutPairs, mostLayoutPairs = 4, 24
 	// maxBarrenPairs is how often a station may run without the cases that it once had.
 	maxBarrenPairs = 3
 )
@@ -83,13 +81,10 @@ func (x *experiment) foundEnough() bool {
 }
 
 // furtherLayoutTurns gives each contender its quota.
-func furtherLayoutTurns(contenders []*station) turns {
+func (x *experiment) furtherLayoutTurns(contenders []*station) turns {
 	left := map[*station]int{}
 	for _, s := range contenders {
-		if s.quota == 0 {
-			s.quota = min(max(s.pairs/3, leastLayoutPairs), mostLayoutPairs)
-		}
-		left[s] = s.quota
+		left[s] = x.judge.PairsInLayout(s.cases[1].Name)
 	}
 	return func() *station {
 		var next *station
