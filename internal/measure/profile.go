@@ -86,7 +86,7 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 	length := options.Warmup + max(harnessProfileTime, options.Duration)
 	if b.Suite.NativeGo() {
 		length = goProfileTime(ctx, options)
-	} else if len(cases) > 0 {
+	} else if len(cases) > 0 && b.driver == nil {
 		args = b.longerRun(options)
 	}
 	if b.workload.Command == "" {
@@ -125,10 +125,20 @@ func (b *Built) profile(ctx context.Context, benchmark string, runs int, options
 		return p, nil
 	}
 	if b.driver != nil && !b.Suite.NativeGo() { // it prints in a way of its own
-		p.Runs = 0 // and the two sides' runs differ in their work
+		p.Runs, p.Operations = 0, b.operationsIn(length, benchmark, p)
 		return p, nil
 	}
 	return p, b.addScores(p, &printed.kept, benchmark)
+}
+
+// operationsIn is the work that a driver was asked for, or 0 if the harness chose that, and gave a score.
+func (b *Built) operationsIn(length time.Duration, benchmark string, p *profile.Profile) int {
+	for _, c := range b.surveyed {
+		if len(p.Scores) == 0 && (benchmark == c.Name || benchmark == c.ID) {
+			return iterationsIn(length, c)
+		}
+	}
+	return 0
 }
 
 // longerRun asks a harness to stay in one benchmark, where a suite's short run would be mostly start-up.

@@ -38,6 +38,9 @@ func (p *Profile) workPerOperation() float64 {
 	if p.Elapsed == 0 {
 		return 0
 	}
+	if p.Operations > 0 {
+		return p.Total / float64(p.Operations)
+	}
 	return p.scoreTime() * p.Total / p.Elapsed
 }
 

@@ -16,7 +16,8 @@ var (
 		return regexp.MustCompile(`_jmhStub$|^testing\.\(\*B\)\.runN$|^<?criterion::bencher::\w*Bencher.*::iter|` +
 			`^test::bench::(iter|ns_iter_inner)|^benchmark::internal::BenchmarkInstance::Run$|` +
 			`^Catch::Benchmark::Chronometer::measure|::WorkloadAction(No)?Unroll$|` +
-			`^runner \(fixture\.py\)$|^timeit \(timeit\.py\)$|^_?benchmark(Sync|Async)? \(index\.js\)$`)
+			`\brunner \(fixture\.py\)$|\btimeit \(timeit\.py\)$|\btime(_calls)? \(stepwatch_\w+\.py\)$|` +
+			`^(repeat\w*|measure) \(vitest_worker\.mjs\)$`)
 	})
 	goResult = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\t *(\d+)\t *([\d.]+) ns/op`) })
 )

@@ -15,7 +15,8 @@ var (
 	// foreignSource matches the sources of standard libraries, and of what package managers install.
 	foreignSource = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^/usr/(local/)?(include|lib)/|^/rustc/|^/rust/deps/|^<frozen |^node:|/lib/python\d[^/]*/|` +
-			`/(pkg/mod|\.cargo/(registry|git)|rustlib|site-packages|dist-packages|node_modules|vendor)/`)
+			`/(pkg/mod|\.cargo/(registry|git)|rustlib|site-packages|dist-packages|node_modules|vendor)/|` +
+			`/\.stepwatch[^/]*/([^/]+/)?[^/]+$`) // our own helpers
 	})
 	// closureName matches the closures of Go, Java and Python.
 	closureName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.func|-range)[\d.]+$|::lambda\$|\.<locals>\.<`) })
@@ -31,6 +32,7 @@ var (
 	standardPrefixes = []string{
 		"std::", "core::", "alloc::", "hashbrown::", "__", "_int_", "operator new", "operator delete",
 		"java.", "javax.", "jdk.", "sun.", "org.openjdk.jmh.", "System.", "BenchmarkDotNet.", "benchmark::",
+		"criterion::",
 	}
 	standardNames      = strings.Fields("malloc calloc realloc free cfree memcpy memmove memset aeshashbody memeqbody cmpbody indexbytebody gcWriteBarrier")
 	standardGoPackages = strings.Fields(`archive bufio bytes cmp compress container context crypto database encoding errors fmt hash html image internal io iter
