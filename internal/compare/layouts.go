@@ -8,9 +8,8 @@ import (
 )
 
 const (
-	// A difference that one layout shows is judged by leastLayouts to mostLayouts of them, that one included.
+	// leastLayouts judge a difference that one of them showed.
 	leastLayouts = 4
-	mostLayouts  = 8
 	// Layout alone moves a small benchmark by about mostSpread. That counts as spreadWeight more layouts, so that
 	// a few which happen to agree do not look exact. A lower threshold lowers it too, or nothing could reach that.
 	leastSpread, mostSpread = 0.005, 0.025
@@ -28,7 +27,11 @@ const (
 )
 
 // ExpectLayouts says that the sides can be laid out anew, so that no time or rate is judged changed by one layout.
-func (s *Sequential) ExpectLayouts() { s.contenders = map[string]bool{} }
+// A series gets at most so many, or twice that while its interval excludes no change.
+func (s *Sequential) ExpectLayouts(most int) {
+	s.contenders = map[string]bool{}
+	s.mostLayouts = most
+}
 
 // EndLayout judges the series that have had pairs in a further layout.
 func (s *Sequential) EndLayout() {
@@ -43,7 +46,7 @@ func (s *Sequential) EndLayout() {
 func (s *Sequential) PairsInLayout(benchmark string) int {
 	most := leastLayoutPairs
 	for _, t := range s.cases[benchmark] {
-		if t.need() == NeedsLayouts {
+		if s.need(t) == NeedsLayouts {
 			e := estimatePaired(t.base, t.head)
 			wanted := max(t.layoutSpread()/2, math.Abs(e.Centre)/8) // a large difference needs less precision
 			most = max(most, int(float64(len(t.base))*math.Pow(e.Error/wanted, 2)))

@@ -13,7 +13,7 @@ import (
 // inLayouts does what the engine does for one case, on which each layout has an effect of its own.
 func inLayouts(r *rand.Rand, change float64, effect func(layout int) float64) Comparison {
 	judge := NewSequential(policy.Policy{}, false)
-	judge.ExpectLayouts()
+	judge.ExpectLayouts(8)
 	need, layout, bias := NeedsScreening, 0, effect(0)
 	add := func() {
 		head := math.Exp(bias + 0.015*r.NormFloat64())

@@ -25,7 +25,7 @@ func (s *Sequential) NeedOf(benchmark string) (Need, []bench.Measure) {
 	var open []bench.Measure
 	contends := false
 	for _, t := range s.cases[benchmark] {
-		if own := t.need(); own != NeedsNothing {
+		if own := s.need(t); own != NeedsNothing {
 			need = max(need, own)
 			open = append(open, t.Measure)
 			contends = contends || own == NeedsLayouts
@@ -37,7 +37,11 @@ func (s *Sequential) NeedOf(benchmark string) (Need, []bench.Measure) {
 	return need, open
 }
 
-func (t *track) need() Need {
+func (s *Sequential) need(t *track) Need {
+	mostLayouts := s.mostLayouts
+	if t.Suspect && (t.Low > 1 || t.High < 1) {
+		mostLayouts *= 2
+	}
 	switch {
 	case !t.inBase || !t.inHead || t.Verdict != bench.Inconclusive:
 		return NeedsNothing
@@ -59,7 +63,7 @@ func (t *track) need() Need {
 func (s *Sequential) Open() []bench.Measure {
 	var open []bench.Measure
 	for _, t := range s.tracks {
-		if t.need() != NeedsNothing {
+		if s.need(t) != NeedsNothing {
 			open = append(open, t.Measure)
 		}
 	}
@@ -84,7 +88,7 @@ func (s *Sequential) Standing() Standing {
 			regressed = regressed || t.Verdict == bench.Regression
 			improved = improved || t.Verdict == bench.Improvement
 			suspect = suspect || t.Suspect
-			open = open || t.need() != NeedsNothing
+			open = open || s.need(t) != NeedsNothing
 			standing.note(t)
 		}
 		switch {

@@ -32,7 +32,8 @@ type Sequential struct {
 	settled  int
 	boundary stats.Boundary
 	// contenders are the cases that have been sent to other layouts. It is nil where there are no layouts.
-	contenders map[string]bool
+	contenders  map[string]bool
+	mostLayouts int
 	// trimmable counts the series that are tested twice, whole and trimmed.
 	trimmable    int
 	trustTrimmed bool

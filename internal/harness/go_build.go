@@ -45,7 +45,7 @@ type goPackage struct {
 	batch int
 	// linked are all the packages in its test binary.
 	linked []goListed
-	// err is why a nested module could not be built.
+	// err is why it could not be built. A nested module that cannot be listed stands as one such package.
 	err error
 }
 
@@ -112,12 +112,25 @@ func (d *goDriver) compileModule(ctx context.Context, module string) error {
 		batches[pkg.batch] = append(batches[pkg.batch], pkg)
 	}
 	for _, batch := range batches {
-		if err := d.compile(ctx, goBuild{name: goPlainBuild, overlay: d.toolchain.overlayFile}, batch...); err != nil {
-			return err
-		}
+		d.compilePlainly(ctx, batch)
+	}
+	if len(packages) > 0 && !slices.ContainsFunc(packages, func(pkg *goPackage) bool { return pkg.err == nil }) {
+		return packages[0].err
 	}
 	d.packages = append(d.packages, packages...)
-	return nil
+	return context.Cause(ctx)
+}
+
+// compilePlainly notes which packages do not compile, so that the others can be measured.
+func (d *goDriver) compilePlainly(ctx context.Context, batch []*goPackage) {
+	err := d.compile(ctx, goBuild{name: goPlainBuild, overlay: d.toolchain.overlayFile}, batch...)
+	if len(batch) == 1 {
+		batch[0].err = err
+	} else if err != nil {
+		for _, pkg := range batch {
+			d.compilePlainly(ctx, []*goPackage{pkg})
+		}
+	}
 }
 
 func (d *goDriver) lacksDependencies(pkg *goPackage) bool {

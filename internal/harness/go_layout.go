@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -82,7 +81,7 @@ func (l *goLayout) Close() error {
 	if l.links == nil {
 		return nil
 	}
-	return os.RemoveAll(filepath.Join(l.Scratch, l.build.name))
+	return l.inScratch(func(scratch *os.Root) error { return scratch.RemoveAll(l.build.name) })
 }
 
 func readGoOutput(output Output) (*format.File, error) {

@@ -62,8 +62,10 @@ func (d *goDriver) findToolchain(ctx context.Context) (goToolchain, error) {
 	root := env.GOROOT
 	if strings.HasPrefix(root, env.GOMODCACHE) { // a downloaded toolchain, which Go will overlay only by another name
 		root = filepath.Join(d.Scratch, "goroot")
-		_ = os.Remove(root)
-		if err := os.Symlink(env.GOROOT, root); err != nil {
+		err := d.inScratch(func(scratch *os.Root) error {
+			return cmp.Or(scratch.RemoveAll("goroot"), scratch.Symlink(env.GOROOT, "goroot"))
+		})
+		if err != nil {
 			return t, err
 		}
 		t.program = filepath.Join(root, "bin", "go")
@@ -93,18 +95,34 @@ func hookGoClock(goRoot string) ([]byte, bool) {
 
 // writeOverlay adds files to an overlay, and returns the file that describes it to the go command.
 func (d *goDriver) writeOverlay(name string, overlay map[string]string, files map[string][]byte) (string, error) {
-	scratch, err := os.OpenRoot(d.Scratch)
+	return filepath.Join(d.Scratch, name+".json"), d.inScratch(func(scratch *os.Root) error {
+		for original, content := range files {
+			replacement := fmt.Sprintf("%s-%d.txt", name, len(overlay))
+			overlay[original] = filepath.Join(d.Scratch, replacement)
+			if err := scratch.WriteFile(replacement, content, 0o644); err != nil {
+				return err
+			}
+		}
+		description, err := json.Marshal(map[string]any{"Replace": overlay})
+		return cmp.Or(err, scratch.WriteFile(name+".json", description, 0o644))
+	})
+}
+
+// inScratch opens the folder through the worktree, since the measured code may have put a link in its place.
+func (c *Checkout) inScratch(work func(*os.Root) error) error {
+	worktree, err := os.OpenRoot(c.Root)
 	if err != nil {
-		return "", err
+		return err
+	}
+	defer worktree.Close()
+	name, err := filepath.Rel(c.Root, c.Scratch)
+	if err != nil {
+		return err
+	}
+	scratch, err := worktree.OpenRoot(name)
+	if err != nil {
+		return err
 	}
 	defer scratch.Close()
-	for original, content := range files {
-		replacement := fmt.Sprintf("%s-%d.txt", name, len(overlay))
-		overlay[original] = filepath.Join(d.Scratch, replacement)
-		if err := scratch.WriteFile(replacement, content, 0o644); err != nil {
-			return "", err
-		}
-	}
-	description, err := json.Marshal(map[string]any{"Replace": overlay})
-	return filepath.Join(d.Scratch, name+".json"), cmp.Or(err, scratch.WriteFile(name+".json", description, 0o644))
+	return work(scratch)
 }

@@ -101,7 +101,7 @@ func (x *experiment) run(ctx context.Context) (*compare.Result, Stop, error) {
 		x.judge.TrustTrimmed()
 	}
 	if head.driver != nil {
-		x.judge.ExpectLayouts()
+		x.judge.ExpectLayouts(x.mostLayouts())
 	}
 	x.started = time.Now()
 	stop, err := Decided, x.inLayout(ctx, 0, x.measure)

@@ -83,10 +83,11 @@ func BenchmarkSerial(b *testing.B) { for range b.N { spin() }; b.ReportMetric(7,
 func BenchmarkBreaks(b *testing.B) { for range b.N { spin() }; if %[1]d > 0 { b.Fatal("broken") } }`
 	repo.Write("go.mod", "module m\n\ngo 1.24\n")
 	repo.Write("m_test.go", fmt.Sprintf(source, 0))
+	repo.Write("rotten/r_test.go", "package rotten\nfunc BenchmarkA(b *testing.B) {}")
 	repo.Commit("first")
 	repo.Write("m_test.go", fmt.Sprintf(source, 1))
 	outcome := mustCompare(t, engine, CompareRequest{Workload: goSuite, Base: Side{Revision: "HEAD"}, MeasureAll: true})
-	if len(outcome.Comparisons) != 3 || len(outcome.OnlyBase) > 0 || fmt.Sprint(outcome.Failures) != "[m.BenchmarkBreaks failed (exit status 1)]" {
+	if len(outcome.Comparisons) != 3 || len(outcome.OnlyBase) > 0 || fmt.Sprint(outcome.Failures) != "[m.BenchmarkBreaks failed (exit status 1) m/rotten failed (exit status 1)]" {
 		t.Fatal(verdictsOf(outcome), outcome.OnlyBase, outcome.Failures, outcome.Cautions)
 	}
 	sleep, parallel, serial := outcome.Comparisons[0], outcome.Comparisons[1], outcome.Comparisons[2]

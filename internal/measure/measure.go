@@ -138,6 +138,9 @@ func (r *repetition) stopping() error {
 	if r.keepGoing {
 		return nil
 	}
+	if b := r.sides[1]; len(b.failures) > 0 { // a suite's own command named them
+		return &StepError{Kind: StepRun, Side: b.Label, Err: errors.New(b.failures[0].String())}
+	}
 	return r.firstFailure
 }
 

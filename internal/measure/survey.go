@@ -164,7 +164,8 @@ func (x *experiment) makeStations(visits []*visit) {
 
 func (x *experiment) failedWith(name string) bool {
 	return slices.ContainsFunc(x.failures, func(failure bench.Failure) bool {
-		return name == failure.Benchmark || strings.HasPrefix(name, failure.Benchmark+"/")
+		rest, within := strings.CutPrefix(name, failure.Benchmark)
+		return within && (rest == "" || rest[0] == '/' || rest[0] == '.')
 	})
 }
 

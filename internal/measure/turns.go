@@ -13,6 +13,8 @@ const (
 	suiteAllowance    = 12 * time.Second
 	leastAllowedPairs = 20
 	suspectFactor     = 3
+	// allowedLayouts is the allowance of a contender. Within a budget that was given, it may have fullLayouts.
+	allowedLayouts, fullLayouts = 8, 32
 	// contenderPatience is how long a contender waits for the cases that only lack precision.
 	// Those that join it meanwhile share its layouts.
 	contenderPatience = 15 * time.Second
@@ -65,6 +67,13 @@ func (x *experiment) mayGoOn(s *station, need compare.Need) bool {
 		return s.pairs < suspectFactor*leastAllowedPairs || s.spent < suspectFactor*allowance
 	}
 	return s.pairs < leastAllowedPairs || s.spent < allowance
+}
+
+func (x *experiment) mostLayouts() int {
+	if x.rationed {
+		return allowedLayouts
+	}
+	return fullLayouts
 }
 
 // foundEnough reports whether an experiment that looks for any change has one, and has given the rest as long again.

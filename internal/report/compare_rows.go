@@ -86,6 +86,7 @@ func comparisonBlocks(result *compare.Result, advice []document.Block) []documen
 	blocks = append(blocks, shortList("Not measured:", failures)...)
 	blocks = append(blocks, shortList("Only in base:", oneSided(result.OnlyBase, result.Comparisons))...)
 	blocks = append(blocks, shortList("Only in head:", oneSided(result.OnlyHead, result.Comparisons))...)
+	blocks = append(blocks, editedNote(result.Comparisons)...)
 	blocks = append(blocks, methodNote(result.Comparisons)...)
 	for _, caution := range result.Cautions {
 		blocks = append(blocks, document.Caution{Text: document.Plain(caution)})
@@ -191,6 +192,20 @@ func boundOn(comparisons []compare.Comparison) string {
 	return strings.Join(parts, ", ")
 }
 
+func editedNote(comparisons []compare.Comparison) []document.Block {
+	edited := map[string]bool{}
+	for _, c := range comparisons {
+		if c.OwnCodeChanged {
+			edited[withinClass(c.Class, c.Benchmark)] = true
+		}
+	}
+	if len(edited) == 0 {
+		return nil
+	}
+	names := text.FirstFew(slices.Sorted(maps.Keys(edited)))
+	return []document.Block{document.Say("The benchmark's own code changed, so the sides may do different work: ", names, ".")}
+}
+
 // methodNote says how the benchmarks were timed, and names those that differ from the usual way.
 func methodNote(comparisons []compare.Comparison) []document.Block {
 	byMethod := map[compare.Method]map[string]bool{}
@@ -285,9 +300,6 @@ func comparisonVerdict(c compare.Comparison) document.Text {
 	var notes []string
 	if c.Reason != "" {
 		notes = append(notes, string(c.Reason))
-	}
-	if c.OwnCodeChanged {
-		notes = append(notes, "benchmark edited")
 	}
 	if c.ReportOnly {
 		notes = append(notes, "report only")
