@@ -124,3 +124,17 @@ func TestANewSleepIsNamed(t *testing.T) {
 		t.Error(d.Headline)
 	}
 }
+
+func TestAFunctionWithoutLinesIsFoundByName(t *testing.T) {
+	commits := &Commits{HeadRoot: t.TempDir(), Diff: patch.Parse("diff\n--- a.cpp\n+++ a.cpp\n@@ -2 +2 @@\n-  quick();\n+  slow();\n")}
+	write(t, commits.HeadRoot, "a.cpp", "int Row::parse() {\n  slow();\n}\n")
+	for function, want := range map[string]string{
+		"db::Row::parse":  "`db::Row::parse` (a.cpp:2, changed here) spends more time: all of the increase.",
+		"db::Cell::parse": "All of the increase is in `db::Cell::parse`.",
+	} {
+		base, head := openText(t, "main 500\nmain;"+function+" 500\n"), openText(t, "main 500\nmain;"+function+" 1500\n")
+		if d := Compare(base, head, Measured{}, commits); d.Headline != want {
+			t.Error(d.Headline)
+		}
+	}
+}

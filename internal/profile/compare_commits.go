@@ -26,11 +26,13 @@ type repository struct {
 	byBase, byHead map[string]*patch.File
 	text           *sourceText
 	extents        map[Position]patch.Extent
+	words          map[*patch.File]map[string]bool
 }
 
 func newRepository(commits *Commits) *repository {
 	r := &repository{
 		Commits: commits, text: newSourceText([]string{commits.HeadRoot}), extents: map[Position]patch.Extent{},
+		words:      map[*patch.File]map[string]bool{},
 		byBaseName: map[string][]string{}, byBase: map[string]*patch.File{}, byHead: map[string]*patch.File{},
 	}
 	for _, file := range commits.Files {
@@ -69,6 +71,8 @@ func (r *repository) locate(s *side, isBase bool) {
 	for id, frame := range s.stacks.Frames {
 		if frame.File != "" {
 			paths[id] = r.pathOf(frame, pick(isBase, r.BaseRoot, r.HeadRoot))
+		} else if s.own[id] && frame.Kind == Program {
+			s.places[id] = r.placeByName(frame.Name)
 		}
 	}
 	if cmp.Or(paths...) == "" {
@@ -92,13 +96,41 @@ func (r *repository) locate(s *side, isBase bool) {
 	}
 }
 
+// placeByName serves a program without debug information: it finds a hunk in a function of that name, if there is one.
+func (r *repository) placeByName(function string) place {
+	name, parts := bareName(function), patch.Identifiers(withoutTypeArguments(function))
+	for _, file := range r.Diff {
+		if !sameLanguage(file.HeadPath, ".c") && !sameLanguage(file.HeadPath, ".rs") {
+			continue
+		}
+		source := r.source(file.HeadPath)
+		if r.words[file] == nil {
+			r.words[file] = map[string]bool{}
+			for _, word := range patch.Identifiers(file.HeadPath, strings.Join(source, "\n")) {
+				r.words[file][word] = true
+			}
+		}
+		// Many types have a method of one name, so the file has to mention the type or module too.
+		if !r.words[file][name] || len(parts) > 1 && !r.words[file][parts[len(parts)-2]] {
+			continue
+		}
+		for _, hunk := range file.Hunks {
+			extent := source.Function(name, hunk.HeadStart)
+			if extent.First < extent.Last && source.Touches(hunk, extent) {
+				return place{file: file.HeadPath, line: hunk.HeadStart}
+			}
+		}
+	}
+	return place{}
+}
+
 // followRenames gives the base's functions the names that the same lines have in the head.
 // Closures are often renamed by no more than an edit above them, since they go by number.
 func followRenames(before, after *side) {
 	baseNames, headNames := before.names(), after.names()
 	added := map[place]string{}
 	for id, frame := range after.stacks.Frames {
-		if at := after.places[id]; after.own[id] && at.hunk == nil && at.line > 0 && !baseNames[frame.Name] {
+		if at := after.places[id]; after.own[id] && at.hunk == nil && frame.Line > 0 && !baseNames[frame.Name] {
 			added[at] = frame.Name
 		}
 	}

@@ -87,7 +87,7 @@ func (q *inquiry) newCause(function string, hunk *patch.Hunk) *Cause {
 		return s.lineCosts(func(frame int32) int {
 			at := s.places[frame]
 			switch {
-			case at.file != file || s == q.before && removed != (at.hunk != nil):
+			case at.file != file || s.stacks.Frames[frame].Line == 0 || s == q.before && removed != (at.hunk != nil):
 				return 0
 			case removed:
 				return s.stacks.Frames[frame].Line
@@ -128,6 +128,9 @@ func (p pair) lineChanges(only string) []LineChange {
 				continue
 			}
 			for at, share := range account.calls {
+				if s.stacks.Frames[at.frame].Line == 0 {
+					continue
+				}
 				where := s.places[at.frame]
 				key := LineChange{Function: name, File: where.file, Line: where.line, Changed: where.hunk != nil}
 				both := costs[key]
@@ -138,10 +141,8 @@ func (p pair) lineChanges(only string) []LineChange {
 	}
 	var lines []LineChange
 	for line, both := range costs {
-		if line.Line > 0 {
-			line.Base, line.Head = both[0], both[1]
-			lines = append(lines, line)
-		}
+		line.Base, line.Head = both[0], both[1]
+		lines = append(lines, line)
 	}
 	hottestFirst(lines, func(l LineChange) (float64, string) { return math.Abs(l.Head - l.Base), l.Place() })
 	lines = slices.Clone(lines[:min(len(lines), maxListed)])

@@ -66,7 +66,11 @@ func (c Command) findSpy(program string) string {
 }
 
 // recordPython samples Python's own functions and lines, in any version and without perf events.
-func recordPython(ctx context.Context, command Command, options Options, spy string) (*Profile, error) {
+func recordPython(ctx context.Context, command Command, options Options, program string) (*Profile, error) {
+	spy := command.findSpy(program)
+	if spy == "" {
+		return nil, errNoFile
+	}
 	p, err := command.recordFiles(ctx, options, "*.folded", readSpy, func(r *recording) ([]string, error) {
 		r.Env = append(r.environment(), "STEPWATCH_PY_SPY="+spy)
 		return command.Args, r.hookPython(spyHook)

@@ -9,7 +9,7 @@ import (
 
 var (
 	allocator = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)alloc|^c?free|_free|^operator (new|delete)|^runtime\.(new|make|growslice|conv|slicebytetostring|stringtoslice|concatstring)|new_(array|instance)`)
+		return regexp.MustCompile(`(?i)alloc[^:]*$|^c?free|_free|^operator (new|delete)|^runtime\.(new|make|growslice|conv|slicebytetostring|stringtoslice|concatstring)|new_(array|instance)`)
 	})
 	waiter = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)sleep|f(data)?sync|sync_(all|data)|^os\.|^net[./]|^std::(fs|net)::|^java\.(net|nio\.file)\.|::park`)

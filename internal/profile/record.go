@@ -62,8 +62,9 @@ func Record(ctx context.Context, command Command, options Options) (*Profile, er
 	case resource == Memory:
 		return recordMemory(ctx, command, options, program)
 	case options.Runtime == runtimePython && !options.needsPerf():
-		if spy := command.findSpy(program); spy != "" {
-			return recordPython(ctx, command, options, spy)
+		// py-spy may be forbidden to trace, or not know this Python.
+		if p, err := recordPython(ctx, command, options, program); !errors.Is(err, errNoFile) {
+			return p, err
 		}
 	}
 	return recordSamples(ctx, command, options, program)

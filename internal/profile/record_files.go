@@ -27,6 +27,8 @@ var RuntimeEvents = []string{EventAllocations, EventBytes, EventPeak, EventBlock
 // ErrNoProfiler says that an event cannot be recorded for this kind of program, or on this machine.
 var ErrNoProfiler = errors.New("there is no profiler for this")
 
+var errNoFile = errors.New("wrote no profile")
+
 // resourceOf knows our own events, and the sample types of pprof.
 func resourceOf(event string) Resource {
 	switch event {
@@ -80,7 +82,7 @@ func (c Command) recordFiles(
 	case len(files) == 0 && failure != nil:
 		return nil, fmt.Errorf("%s failed: %w", c.title(), failure)
 	case len(files) == 0:
-		return nil, fmt.Errorf("%s wrote no profile", c.title())
+		return nil, fmt.Errorf("%s %w", c.title(), errNoFile)
 	}
 	p, err := read(io.MultiReader(files...), c.title(), run.options)
 	if err != nil {
