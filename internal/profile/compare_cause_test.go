@@ -126,7 +126,7 @@ func TestANewSleepIsNamed(t *testing.T) {
 }
 
 func TestAFunctionWithoutLinesIsFoundByName(t *testing.T) {
-	commits := &Commits{HeadRoot: t.TempDir(), Diff: patch.Parse("diff\n--- a.cpp\n+++ a.cpp\n@@ -2 +2 @@\n-  quick();\n+  slow();\n")}
+	commits := &Commits{HeadRoot: t.TempDir(), Diff: patch.Parse("diff --git\n--- a.cpp\n+++ a.cpp\n@@ -2 +2 @@\n-  quick();\n+  slow();\n")}
 	write(t, commits.HeadRoot, "a.cpp", "int Row::parse() {\n  slow();\n}\n")
 	for function, want := range map[string]string{
 		"db::Row::parse":  "`db::Row::parse` (a.cpp:2, changed here) spends more time: all of the increase.",
