@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"stepwatch/internal/bench"
@@ -42,7 +41,8 @@ func (d *Detection) netChange(options ChangeOptions) []document.Block {
 		}
 		series := &d.History.Series[net.Series]
 		var creep document.Text
-		if math.Abs(float64(net.Creep)-1) >= d.Result.Series[net.Series].Threshold {
+		rule := policy.Of(options.Settings).For(series.Key)
+		if net.Creep.Known() && rule.Counts(bench.Change{Ratio: net.Creep}.Size()) {
 			creep = document.Plain(PercentChange(net.Creep))
 		}
 		scale := series.Unit.ScaleFor(net.Before, net.After)

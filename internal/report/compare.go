@@ -30,6 +30,7 @@ func Comparison(outcome *measure.Outcome) *document.Document {
 	doc.Add(comparisonBlocks(&outcome.Result, settlingAdvice(outcome))...)
 	doc.Add(comparisonCharts(outcome.Comparisons)...)
 	doc.Add(document.Paragraph{Text: ComparisonHeadline(outcome)})
+	doc.Add(Refusal(outcome.Gate)...)
 	return doc
 }
 

@@ -5,9 +5,9 @@ import (
 	"stepwatch/internal/policy"
 )
 
-// Refusal says why a gate did not pass, and is empty if it did.
-func Refusal(decision policy.Decision) []document.Block {
-	if decision.Status == policy.Pass {
+// Refusal says why a gate did not pass, and is empty if it did or there was none.
+func Refusal(decision *policy.Decision) []document.Block {
+	if decision == nil || decision.Status == policy.Pass {
 		return nil
 	}
 	lead := "This fails the gate:"

@@ -28,6 +28,7 @@ func Service(study *service.Study) *document.Document {
 	if len(study.Comparisons) == 0 {
 		return doc
 	}
+	doc.Add(Refusal(study.Gate)...)
 	columns := []string{">Mean change", ">Head/Base", "Verdict"}
 	doc.Add(document.Heading{Level: 1, Text: document.Plain("Average performance difference")},
 		document.Say("The mean of the changes in each iteration, and the ratio of head to base with its 95% interval. ",

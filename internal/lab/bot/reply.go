@@ -113,7 +113,7 @@ func (t *task) jobSection(j *queue.Job, rows int) []document.Block {
 	}
 	if outcome.Comparison != nil && rows > 0 {
 		decision := j.Spec.Policy.Gate(policy.OnRegression, outcome.Comparison.Evidence())
-		blocks = append(blocks, report.Refusal(decision)...)
+		blocks = append(blocks, report.Refusal(&decision)...)
 	}
 	blocks = append(blocks, resultBlocks(outcome, rows)...)
 	for _, warning := range outcome.Warnings[:min(len(outcome.Warnings), 1+rows/16)] {

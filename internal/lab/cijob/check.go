@@ -104,7 +104,7 @@ func (j *Judgement) measured(settings *config.Config, label string, accepted boo
 	evidence.Accepted = accepted
 	j.Decision = policy.Of(settings).Gate(policy.OnRegression, evidence)
 	j.Document.Add(document.Paragraph{Text: report.ComparisonHeadline(outcome)})
-	j.Document.Add(report.Refusal(j.Decision)...)
+	j.Document.Add(report.Refusal(&j.Decision)...)
 	j.Status.Description = describe(j.Decision, &outcome.Result)
 	switch {
 	case len(j.Decision.Regressed)+len(j.Decision.Undecided) == 0:
