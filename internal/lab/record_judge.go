@@ -153,7 +153,9 @@ func (r *Recorded) Weigh(good, bad string, paired []policy.Finding) {
 		if !c.Suspect() || c.Good != good || c.Bad != bad || finding.Verdict == "" {
 			continue
 		}
-		c.Paired = &finding.Change
+		if finding.Ratio.Known() && bench.Optional(finding.After).Known() { // one that the commit cannot reach is not measured
+			c.Paired = &finding.Change
+		}
 		switch {
 		case finding.Verdict == bench.Regression:
 			c.Verdict = bench.Regression
