@@ -16,6 +16,9 @@ const (
 	clearSigmas = 10
 	// A faint change that takes more than latestFaint results to show is likelier drift, and comes and goes.
 	latestFaint = 40
+	// A change must span ownErrors standard errors of its own series. One that a group vouched for is
+	// often all that is left of a slow spell of the machine. Beyond ownRuns results, drift outweighs more of them.
+	ownErrors, ownRuns = 4.5, 20
 )
 
 // Solid reports whether a detected change has evidence enough to open an alert.
@@ -24,7 +27,20 @@ func Solid(history *bench.History, found *detect.Result, c *detect.Change) bool 
 	timely := len(series.At)-series.Search(c.Run) <= latestFaint
 	// Runs after a change make up for a short level before it, as a young history has.
 	seen := c.RunsAfter >= sureRuns && c.RunsBefore >= probation && c.RunsBefore+c.RunsAfter >= 2*probation+sureRuns
-	return found.Series[c.Series].Exact || isClear(found, c) || timely && seen && c.Confidence >= sureConfidence
+	summary := &found.Series[c.Series]
+	sure := timely && seen && c.Confidence >= sureConfidence && !isFaint(summary, c)
+	return summary.Exact || (isClear(found, c) || sure) && !isMarginal(summary, c)
+}
+
+// isFaint reports whether a change has little evidence in its own series.
+func isFaint(summary *detect.Summary, c *detect.Change) bool {
+	return c.Size()*math.Sqrt(float64(min(c.RunsAfter, ownRuns))) < ownErrors*float64(summary.OwnNoise)
+}
+
+// isMarginal reports whether a change is within about a standard error of the threshold, and so would come and go.
+func isMarginal(summary *detect.Summary, c *detect.Change) bool {
+	standardError := math.Log(float64(c.High/c.Low)) / 4
+	return c.Size()-standardError < math.Log1p(summary.Threshold)
 }
 
 // Convincing reports whether the history alone is evidence enough to file a change that was revealed age commits ago.
