@@ -24,11 +24,14 @@ const (
 	ownFlipShare = 0.25
 	// falseAlarms is the share of runs in which normal noise would reach the bar.
 	falseAlarms = 0.005
-	// tailMargin raises that bar, in scales, for real noise. It trades slowdowns found for false failures. Fitted.
+	// tailMargin raises that bar, in scales, for real noise. Fitted.
 	tailMargin = 2.0
-	// A miss must be strayMargin times the worst that usualRunShare of the earlier runs stayed within.
-	strayMargin   = 1.6
-	usualRunShare = 0.9
+	// The usual stray is the worst miss that usualRunShare of the earlier runs stayed within.
+	usualRunShare = 0.95
+	// tailPerStray turns it into a suite's own bar. It trades slowdowns found for false failures. Fitted.
+	tailPerStray = 1.7
+	// strayMargin is how far beyond the usual stray a miss must lie in any case.
+	strayMargin = 1.3
 	// cpuSpread is the ratio by which another CPU model can move a suite, and one benchmark within it.
 	cpuSpread = 2.0
 	// farthestMove stands, on a logarithmic scale, for a move to zero.

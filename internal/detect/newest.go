@@ -58,10 +58,10 @@ func JudgeRun(history *bench.History, before int, run *bench.Run, p policy.Polic
 		w.fit()
 		forecasts[i] = w.forecast(run, noisy)
 	})
-	strays := strayBar(forecasts, before-from)
+	usual := usualStray(forecasts, before-from)
 	for _, suite := range forecasts {
 		for _, f := range suite.forecasts {
-			judgements[f.track.index] = f.judge(strays)
+			judgements[f.track.index] = f.judge(usual)
 		}
 	}
 	return judgements
@@ -96,9 +96,8 @@ func pastTracks(history *bench.History, before int, run *bench.Run, p policy.Pol
 // stray is the worst miss of one run, in scales, and the largest that passed its own bar.
 type stray struct{ scales, size float64 }
 
-// strayBar is what a miss must exceed, in either measure, to be unlike the
-// strays that this suite has in one run after another. It matters most in a large suite.
-func strayBar(suites []suiteForecast, runs int) stray {
+// usualStray is the stray that all but the oddest earlier runs stayed within.
+func usualStray(suites []suiteForecast, runs int) stray {
 	if len(suites) == 0 {
 		return stray{}
 	}
@@ -109,7 +108,7 @@ func strayBar(suites []suiteForecast, runs int) stray {
 		}
 	}
 	usual := int(usualRunShare * float64(runs-1))
-	return stray{strayMargin * stats.Select(scales, usual), strayMargin * stats.Select(sizes, usual)}
+	return stray{stats.Select(scales, usual), stats.Select(sizes, usual)}
 }
 
 func (t *track) judgeExact(result *bench.Result) Judgement {
@@ -139,16 +138,24 @@ type forecast struct {
 	miss, lastMiss float64
 	// netMiss is miss for a forecast that leaves out the results that stand out.
 	netMiss float64
-	// worse and better are the scales of a miss to each side, and bar is how many of them it takes to count.
+	// worse and better are the scales of a miss to each side, and bar is how many of them most suites need.
 	worse, better, bar float64
 	noise              float64
 }
 
-func (f *forecast) judge(strays stray) Judgement {
+// leastMiss is what it takes to count, for a miss of some scale.
+func (f *forecast) leastMiss(scale float64, usual stray) float64 {
+	// A hundred runs say little of a suite's tail, so they share the say with what most suites need.
+	scales := max(f.bar-tailMargin, math.Sqrt(f.bar*tailPerStray*usual.scales))
+	// Large suites have strays in one run after another, and a miss must be unlike those in one measure or the other.
+	unlike := strayMargin * min(usual.scales*scale, usual.size)
+	return max(f.track.rule.LeastSize(), scales*scale, unlike)
+}
+
+func (f *forecast) judge(usual stray) Judgement {
 	t := f.track
 	least := t.rule.LeastSize()
-	bar := func(scale float64) float64 { return max(least, f.bar*scale, min(strays.scales*scale, strays.size)) }
-	worse, better := bar(f.worse), bar(f.better)
+	worse, better := f.leastMiss(f.worse, usual), f.leastMiss(f.better, usual)
 	j := Judgement{
 		Verdict: bench.Unchanged, NewCPU: f.newCPU, Previous: int(t.at[len(t.at)-1]), Noise: bench.Optional(f.noise),
 		// A result on a quick machine must still get past its level.
