@@ -1,4 +1,12 @@
 // Package alert decides what each piece of evidence does to an alert. It reads no clock and no database.
+//
+// Step takes an alert and one piece of evidence to its next state. The evidence is what the history
+// shows (Observation, which Follow works out), what an experiment found (Measurement), or what a
+// person said (Judgement, Request). Three laws hold whatever the order:
+//
+//  1. A person's judgement covers only the commit and the size that they saw.
+//  2. Measured evidence outranks the history's estimate.
+//  3. An alert is cleared only by a measurement of all that it ever blamed.
 package alert
 
 import (
@@ -53,7 +61,8 @@ type Alert struct {
 	ConvincedBy string `json:"convinced_by,omitempty"`
 	// SuiteWide says that nearly the whole suite moved, as it would on another machine or toolchain.
 	SuiteWide bool `json:"suite_wide,omitempty"`
-	// Span bounds every candidate for the cause, among the commits of the lead change's configuration.
+	// Span is the culprit and its parent, once there is one. Until then it bounds the candidates
+	// among the commits of the lead change's configuration.
 	Span
 	// FixedBy is the first commit back at the old level, once the alert has recovered.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
@@ -70,6 +79,46 @@ type Alert struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Past has the changes that recovered before a relapse. Lists leave it out too.
 	Past []Change `json:"past,omitempty"`
+
+	Inquiry
+	// Measurements counts the experiments that it has taken in, those before a relapse too.
+	Measurements int `json:"measurements,omitempty"`
+	// SplitFrom is the alert whose cause turned out not to explain these changes.
+	SplitFrom int64 `json:"split_from,omitempty"`
+	// MergedInto is the alert that took over the changes of this withdrawn one.
+	MergedInto int64 `json:"merged_into,omitempty"`
+}
+
+// Inquiry is the search for an alert's cause. A relapse starts a new one.
+type Inquiry struct {
+	// Blamed has, for each configuration, a range with every commit that the history ever suspected.
+	Blamed map[bench.Config]Range `json:"blamed,omitempty"`
+	// Culprits are the commits that paired runs have shown to be the cause, the largest step first.
+	Culprits []Culprit `json:"culprits,omitempty"`
+	// Bisected says that a bisection has ended since the alert was confirmed, with a culprit or without.
+	Bisected    bool `json:"bisected,omitempty"`
+	BisectAsked bool `json:"bisect_asked,omitempty"`
+	// Profiled is the range whose ends were last profiled.
+	Profiled Range `json:"profiled,omitzero"`
+	// Overruled says that a person reopened the alert, so that no paired run clears it unasked.
+	Overruled bool `json:"overruled,omitempty"`
+}
+
+// Range is the commits after Good, up to Bad.
+type Range struct {
+	Good string `json:"good"`
+	Bad  string `json:"bad"`
+}
+
+// Culprit is a commit that a paired run against its parent showed to make a step.
+type Culprit struct {
+	// Reading has the parent as Good, or the nearest ancestor that could be measured.
+	Reading
+	Series bench.Measure `json:"series"`
+	// Candidates are set where commits between could not be measured: the cause is any one of these.
+	Candidates []string `json:"candidates,omitempty"`
+	// Merge is the commit that brought it to the first-parent line, if it came on a branch.
+	Merge string `json:"merge,omitempty"`
 }
 
 // Span locates a change among measured commits.
@@ -81,7 +130,11 @@ type Span struct {
 	Bad  string `json:"bad"`
 }
 
-// Change is the change of one series.
+// Range is the span's ends.
+func (s Span) Range() Range { return Range{s.Good, s.Bad} }
+
+// Change is the change of one series. Its span and figures are the best that is known: a paired
+// run's where there is one, and else the history's.
 type Change struct {
 	Config bench.Config `json:"config"`
 	bench.Measure
@@ -99,6 +152,26 @@ type Change struct {
 	LastSeen string `json:"last_seen,omitempty"`
 	// FixedBy is the commit that undid this change, if one has.
 	FixedBy bench.Commit `json:"fixed_by,omitzero"`
+	// Stale says that its results have stopped, so that it cannot be seen to recover.
+	Stale bool `json:"stale,omitempty"`
+	// Unseen marks a change that joined after a person had judged the alert.
+	Unseen bool `json:"unseen,omitempty"`
+
+	// History is the history's own estimate, where a measurement has replaced it.
+	History *Reading `json:"history,omitempty"`
+	// Paired is the paired run that confirmed it.
+	Paired *Reading `json:"paired,omitempty"`
+	Tried  Tried    `json:"tried,omitzero"`
+	// Asked says that a person wants it measured again.
+	Asked bool `json:"asked,omitempty"`
+}
+
+// Tried is the paired runs of one range that did not show a change.
+type Tried struct {
+	Range
+	Attempts int `json:"attempts"`
+	// Unchanged says that the last ruled the change out, on the history's own kind of machine.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // Reading is where a change is, and how large.
@@ -108,7 +181,50 @@ type Reading struct {
 }
 
 // Estimate is the change as the history shows it.
-func (c *Change) Estimate() Reading { return Reading{c.Span, c.Change} }
+func (c *Change) Estimate() Reading {
+	if c.History != nil {
+		return *c.History
+	}
+	return Reading{c.Span, c.Change}
+}
+
+func (c *Change) fixed() bool { return c.FixedBy.Hash != "" }
+
+func (c *Change) sameSeries(other *Change) bool {
+	return c.Config == other.Config && c.Key == other.Key
+}
+
+// Judged reports whether the alert stands by a person's word.
+func (a *Alert) Judged() bool { return a.State == Accepted || a.State == Noise }
+
+// Confirmed reports whether a paired run has shown any of the alert's changes.
+func (a *Alert) Confirmed() bool { return a.Lead.Confirmed }
+
+// Blame is the range that a paired run must measure to clear the alert in a configuration.
+func (a *Alert) Blame(config bench.Config) Range {
+	if blamed, known := a.Blamed[config]; known {
+		return blamed
+	}
+	// Alerts of the first release kept only their newest estimate.
+	if config == a.Lead.Config && !a.Confirmed() {
+		return a.Range()
+	}
+	first := slices.IndexFunc(a.Changes, func(c Change) bool { return c.Config == config })
+	if first < 0 {
+		return Range{}
+	}
+	return a.Changes[first].Estimate().Range()
+}
+
+// Rename gives the changes the keys that their series have now.
+func (a *Alert) Rename(current func(bench.Key) bench.Key) {
+	a.Lead.Key = current(a.Lead.Key)
+	for _, changes := range [][]Change{a.Changes, a.Past} {
+		for i := range changes {
+			changes[i].Key = current(changes[i].Key)
+		}
+	}
+}
 
 // ChangesIn lists the changes in one configuration, the best to measure first.
 func (a *Alert) ChangesIn(config bench.Config) []Change {

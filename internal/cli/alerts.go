@@ -56,7 +56,8 @@ func newAlertsCommand(a *app) *cobra.Command {
 		triage := &cobra.Command{Use: action + " NUMBER", Short: short, Example: "  stepwatch alerts " + action + " 3", Args: cobra.ExactArgs(1)}
 		onAlerts(a, triage, store.Existing, func(ctx context.Context, f *filer.Filer, number int64) error {
 			person, _ := user.Current()
-			if err := filer.Act(ctx, f.Project, number, action, cmp.Or(person, &user.User{Username: "command line"}).Username, ""); err != nil {
+			actor := cmp.Or(person, &user.User{Username: "command line"}).Username
+			if err := filer.Act(ctx, f.Project, number, filer.Action{Verb: action, Actor: actor}); err != nil {
 				return err
 			}
 			a.note("Noted for alert %d. A running server, or 'stepwatch alerts file', does the rest.", number)
@@ -139,7 +140,8 @@ stepwatch.toml or the CI's variables; without one, the evidence is only stored.`
 			if f.Dir, err = measure.DirWithin(ctx, repo, f.Settings.Dir); err != nil {
 				return err
 			}
-			f.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Source: filer.SourceAt(repo.Dir), Log: a.stderr,
+			f.Origin = job.InCheckout(repo)
+			f.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Log: a.stderr,
 				Artifacts: filepath.Join(f.Settings.Dir, stateFolder, "artifacts")}
 		}
 		return f.Step(ctx)

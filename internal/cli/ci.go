@@ -101,7 +101,7 @@ func (c *ciCommand) prepare(ctx context.Context) error {
 	}
 	c.Config = namedValues(c.Labels).here()
 	c.Branch = databranch.For(c.Settings, c.Forge.Remote, c.ci.DefaultBranch)
-	c.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Source: filer.SourceOf(c.Forge), Log: c.stderr, Artifacts: c.artifacts}
+	c.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Log: c.stderr, Artifacts: c.artifacts}
 	if *c.dryRun {
 		c.Forge, c.Notifier, c.Branch.ReadOnly = forge.DryRun(c.Forge, c.stdout), nil, true
 	}

@@ -47,22 +47,27 @@ and pushes whatever the command changed.`,
 			}
 			locate = opened.Remote
 		}
+		replay, err := newReplay(a, args)
+		if err != nil {
+			return err
+		}
+		defer replay.close()
 		var gate error
 		branch := databranch.For(settings, locate, ci.DefaultBranch)
 		err = branch.Update(cmd.Context(), "Run stepwatch "+args[0], func(c *databranch.Copy) error {
-			root := newRoot(&app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr})
+			root := newRoot(replay.nextTry())
 			inner, _, err := root.Find(args)
 			if err != nil || inner.Flags().Set("db", c.Database) != nil {
 				return fmt.Errorf("%q is not a command that works on a history", args[0])
 			}
-			root.SetArgs(slices.Concat([]string{"--config=" + a.configPath}, args))
+			root.SetArgs(slices.Concat([]string{"--config=" + a.configPath}, replay.args))
 			gate = root.Execute()
 			if _, refused := errors.AsType[*policy.Refusal](gate); !refused {
 				return gate
 			}
 			return nil // a run that a gate refuses is still kept
 		})
-		return cmp.Or(err, gate)
+		return cmp.Or(err, replay.flush(), gate)
 	}
 	return cmd
 }

@@ -27,6 +27,8 @@ type recordOptions struct {
 	labels, context        namedValues
 	format, failOn, server string
 	allowNoHistory         bool
+	// backfill says that the runs are of old commits, and so history that raises no alert.
+	backfill bool
 }
 
 func recordFlags(cmd *cobra.Command) *recordOptions {
@@ -58,6 +60,7 @@ func (o *recordOptions) newRun(a *app, identity git.Identity, results []bench.Re
 func (o *recordOptions) record(ctx context.Context, a *app, settings *config.Config, identity git.Identity, results []bench.Result, failures ...bench.Failure) error {
 	recorded, err := o.store(ctx, a, o.newRun(a, identity, results, failures), lab.RecordOptions{
 		Settings: settings, MainBranch: identity.MainBranch, BaseBranch: identity.BaseBranch, BaseCommit: identity.BaseCommit,
+		Backfill: o.backfill,
 	})
 	if err != nil {
 		return err
@@ -119,6 +122,7 @@ func (o *recordOptions) upload(ctx context.Context, a *app, run *bench.Run, opti
 	}
 	upload := &client.Upload{
 		Run: *run, MainBranch: cmp.Or(options.Settings.Project.Branch, options.MainBranch), BaseBranch: options.BaseBranch, BaseCommit: options.BaseCommit,
+		Backfill: options.Backfill,
 	}
 	if repo, err := git.Open(ctx, "."); err == nil && !run.Aside() {
 		const newestTags = 5

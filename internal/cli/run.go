@@ -24,7 +24,10 @@ const runHelp = `Build, measure and record a commit (HEAD by default) or a range
 
 A range is measured from coarse to fine: its ends, its middle, its quarters and
 so on. Stop it at any time; the same command goes on where it stopped. Commits
-that do not build are skipped. Your checkout is never touched.`
+that do not build are skipped. Your checkout is never touched.
+
+A range, or a commit more than 30 days older than HEAD, is history like an
+import: 'stepwatch detect' shows its changes, and it raises no alert.`
 
 const runExamples = `  stepwatch run
   stepwatch run v1.4.0..main
@@ -122,6 +125,7 @@ func (o *runOptions) runOne(ctx context.Context, a *app, engine *measure.Engine,
 		return err
 	}
 	identity.Context = o.facts(a, engine, measured)
+	o.recording.backfill = backfill.IsOld(ctx, engine.Repo, identity.Commit)
 	return o.recording.record(ctx, a, o.settings, identity, measured.Results)
 }
 
@@ -129,6 +133,7 @@ func (o *runOptions) runRange(ctx context.Context, a *app, engine *measure.Engin
 	if o.recording.failOn != "" {
 		return errors.New("--fail-on judges one commit; after a range, use 'stepwatch detect'")
 	}
+	o.recording.backfill = true
 	request := backfill.Request{
 		MeasureRequest: o.request, Range: span, Limit: o.limit,
 		Given: o.given, Config: o.recording.labels.here(), WorkloadName: o.workload,

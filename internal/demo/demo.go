@@ -189,8 +189,9 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 func (d *Demo) investigate(ctx context.Context) error {
 	d.chapter("3. The cause", document.Say("Confirming by paired runs, then bisecting and profiling."))
 	f := &filer.Filer{
-		Project: d.project, Settings: d.settings, Runner: filer.Workers{Queue: d.queue, Source: filer.SourceAt(d.repo.Dir)},
-		Links: web.FilerLinks(d.address(), d.project.Name),
+		Project: d.project, Settings: d.settings, Origin: job.InCheckout(d.repo),
+		Runner: filer.Workers{Queue: d.queue, Project: d.project.Name},
+		Links:  web.FilerLinks(d.address(), d.project.Name),
 	}
 	for {
 		stepping := f.Step(ctx)

@@ -3,6 +3,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/config"
@@ -15,18 +16,66 @@ type AlertNews struct {
 	Alert alert.Alert `json:"alert"`
 }
 
-// assess reconciles the alerts with a window that ends at the main branch's newest commit.
+// assess brings the alerts into line with a window that ends at the main branch's newest commit.
 func (w *window) assess(ctx context.Context, recordedCommit string) ([]AlertNews, error) {
 	currentKey, err := w.project.CurrentKeys(ctx)
 	if err != nil {
 		return nil, err
 	}
+	shown := &alert.Window{
+		Config: w.timeline.Config, History: w.history, Found: w.found, Line: w.timeline,
+		Start: w.start, FirstSure: w.firstSure(), Contested: w.timeline.Contested, Recorded: recordedCommit,
+	}
 	news := []AlertNews{}
-	err = w.project.Assess(ctx, w.timeline, func(alerts *store.AlertTx) (err error) {
-		news, err = newReconciler(w, recordedCommit, currentKey).run(ctx, alerts)
-		return err
+	err = w.project.Assess(ctx, w.timeline, func(alerts *store.AlertTx) error {
+		reached, err := alertsIn(ctx, alerts, shown)
+		if err != nil {
+			return err
+		}
+		for _, a := range reached {
+			a.Rename(currentKey)
+		}
+		for _, outcome := range alert.Follow(reached, *shown) {
+			if err := alerts.Commit(ctx, outcome); err != nil {
+				return err
+			}
+			news = appendNews(news, outcome)
+		}
+		return nil
 	})
 	return news, err
+}
+
+// alertsIn reads the alerts that a window reaches, oldest first.
+func alertsIn(ctx context.Context, alerts *store.AlertTx, w *alert.Window) ([]*alert.Alert, error) {
+	all, err := alerts.List(ctx, store.AlertFilter{})
+	if err != nil {
+		return nil, err
+	}
+	var reached []*alert.Alert
+	for _, listed := range slices.Backward(all) {
+		if !w.Reaches(&listed) {
+			continue
+		}
+		whole, err := alerts.Get(ctx, listed.Number)
+		if err != nil {
+			return nil, err
+		}
+		reached = append(reached, whole)
+	}
+	return reached, nil
+}
+
+func appendNews(news []AlertNews, outcome alert.Outcome) []AlertNews {
+	heading := *outcome.Alert
+	heading.Changes, heading.Past = nil, nil
+	for _, event := range outcome.Events {
+		news = append(news, AlertNews{event, heading})
+	}
+	if outcome.Split != nil {
+		return appendNews(news, *outcome.Split)
+	}
+	return news
 }
 
 // Reassess brings alerts up to date after runs were hidden or restored, or benchmarks renamed.

@@ -5,12 +5,18 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/store"
 	"stepwatch/internal/testenv/database"
 )
+
+func (r *recorder) judge(state alert.State) {
+	r.t.Helper()
+	r.check(r.project.StepAlert(r.t.Context(), 1, alert.Judgement{State: state, Actor: "maintainer"}))
+}
 
 func (r *recorder) reassess() {
 	_, err := Reassess(r.t.Context(), r.project, nil)
@@ -96,8 +102,7 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 		"triage lasts": func(r *recorder) {
 			r.commits(15)
 			r.commits(5, "Parse", 150)
-			_, err := r.project.SetAlertState(r.t.Context(), 1, alert.Accepted, "maintainer", "")
-			r.check(err)
+			r.judge(alert.Accepted)
 			r.commits(10)
 			r.expectAlerts("accepted regression c15 Parse")
 			if got := len(r.record(r.measure(15, r.configs[0])).Gate.Regressed); got != 0 {
@@ -155,6 +160,45 @@ func TestHistoriesAndTheirAlerts(t *testing.T) {
 			r.record(rewritten)
 			r.commits(3)
 			r.expectAlerts("withdrawn regression c15 Parse")
+		},
+		"a run from a stale clone": func(r *recorder) {
+			r.commits(15)
+			r.commits(6, "Parse", 150)
+			r.levels["Parse"] = 100
+			unpushed := r.measure(r.next, r.configs[0])
+			unpushed.Commit.Hash, unpushed.Commit.Parent = "local", "c12"
+			unpushed.Commit.Time = unpushed.Commit.Time.Add(-time.Minute)
+			if news := r.record(unpushed).Alerts; len(news) > 0 {
+				r.t.Errorf("it caused %+v", news)
+			}
+			r.expectAlerts("open regression c15 Parse")
+			r.commits(2, "Parse", 150)
+			r.expectAlerts("open regression c15 Parse")
+		},
+		"a backfill": func(r *recorder) {
+			r.next = 40
+			r.commits(10)
+			for commit := range 40 { // on another day's machine, and with a step of its own
+				r.levels["Parse"], r.levels["Sort"] = 50, float64(100+100*(1-commit/20))
+				_, err := Record(r.t.Context(), r.project, r.measure(commit, r.configs[0]), RecordOptions{Backfill: true})
+				r.check(err)
+			}
+			r.commits(3, "Parse", 100)
+			r.expectAlerts()
+			r.commits(5, "Zip", 150)
+			r.expectAlerts("open regression c53 Zip")
+		},
+		"an accepted slowdown covers no larger one in another configuration": func(r *recorder) {
+			r.configs = []bench.Config{"os=linux", "os=mac", "os=windows"}
+			r.commits(15)
+			r.configs = r.configs[:1]
+			r.commits(5, "Parse", 120)
+			r.judge(alert.Accepted)
+			r.configs, r.next = []bench.Config{"os=mac"}, 15
+			r.commits(5, "Parse", 120)
+			r.configs, r.next = []bench.Config{"os=windows"}, 15
+			r.commits(5, "Parse", 300)
+			r.expectAlerts("accepted regression c15 Parse,Parse", "open regression c15 Parse")
 		},
 		"a nightly configuration joins": func(r *recorder) {
 			for night := range 20 {

@@ -41,7 +41,8 @@ func (r *recording) collectAlerted(ctx context.Context, w *window) (alerted, err
 			}
 		}
 		for _, change := range changes {
-			own, fixed := change.Commit.Hash == hash, change.FixedBy.Hash
+			own := change.Commit.Hash == hash || change.Estimate().Commit.Hash == hash
+			fixed := change.FixedBy.Hash
 			if own || fixed == hash && change.Verdict == bench.Regression {
 				found.settled[change.Key] = true
 			}
@@ -69,7 +70,7 @@ func (r *recording) excuseOf(ctx context.Context, w *window, changes []alert.Cha
 	for _, change := range changes {
 		gated[change.Key] = r.policy.For(change.Key).Gated()
 	}
-	lead := changes[0]
+	lead := changes[0].Estimate()
 	likeliest := w.locate(lead.Commit)
 	first := max(0, likeliest-nearby, w.place(lead.Good)+1)
 	last := min(likeliest+nearby, max(likeliest, w.place(lead.Bad)), w.place(r.run.Commit.Hash)-1)

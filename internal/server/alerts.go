@@ -5,6 +5,7 @@ import (
 
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/web"
 )
@@ -29,7 +30,8 @@ func (s *server) followAlerts(ctx context.Context, dryRun bool) error {
 			f.Settings, f.Notifier = &rooted, notifier
 			if options.Repo != nil {
 				f.Dir, _ = measure.DirWithin(ctx, options.Repo, f.Settings.Dir) // the checkout was found from that folder
-				f.Runner = filer.Workers{Queue: options.Queue, Source: filer.SourceAt(options.Repo.Dir)}
+				f.Runner = filer.Workers{Queue: options.Queue, Project: options.Home}
+				f.Origin = job.InCheckout(options.Repo)
 			}
 		},
 	}

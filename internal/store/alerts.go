@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"stepwatch/internal/alert"
+	"stepwatch/internal/bench"
 )
 
 // AlertFilter picks alerts; its zero value picks all.
@@ -41,42 +41,38 @@ func (p *Project) AlertEvents(ctx context.Context, number int64) ([]alert.Event,
 	}, "SELECT revision, happened, kind, actor, commit_hash, note FROM alert_events WHERE project = ? AND alert = ? ORDER BY revision", Text(p.Name), number)
 }
 
-// SetAlertState triages an alert as accepted, noise or the machine's doing, or
-// opens it again. It does nothing to an alert that has that state already.
-func (p *Project) SetAlertState(ctx context.Context, number int64, state alert.State, actor, note string) (*alert.Alert, error) {
-	if !slices.Contains([]alert.State{alert.Open, alert.Accepted, alert.Noise, alert.Machine}, state) {
-		return nil, fmt.Errorf("%w: an alert can be set to open, accepted, noise or machine, not %q", ErrInvalid, state)
-	}
-	return p.changeAlert(ctx, number, func(stored *alert.Alert) *alert.Event {
-		if stored.State == state {
-			return nil
-		}
-		if stored.State = state; state == alert.Open {
-			return &alert.Event{Kind: alert.EventReopened, Actor: actor, Note: note}
-		}
-		return &alert.Event{Kind: string(state), Actor: actor, Note: note}
-	})
-}
-
-// AddAlertEvent logs something of any kind, such as a confirmation or a filed issue.
-func (p *Project) AddAlertEvent(ctx context.Context, number int64, event alert.Event) (*alert.Alert, error) {
-	return p.changeAlert(ctx, number, func(*alert.Alert) *alert.Event { return &event })
-}
-
-func (p *Project) changeAlert(ctx context.Context, number int64, change func(*alert.Alert) *alert.Event) (stored *alert.Alert, err error) {
-	err = p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
-		if stored, err = alerts.Get(ctx, number); err != nil {
+// StepAlert gives an alert one piece of evidence.
+func (p *Project) StepAlert(ctx context.Context, number int64, evidence alert.Evidence) error {
+	return p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
+		stored, err := alerts.Get(ctx, number)
+		if err != nil {
 			return err
 		}
-		return alerts.Save(ctx, stored, change(stored))
+		outcome, err := alert.Step(stored, evidence)
+		if err != nil {
+			return err
+		}
+		return alerts.Commit(ctx, outcome)
 	})
-	return stored, err
+}
+
+// AddAlertEvent logs something that changes no state, such as a filed issue.
+func (p *Project) AddAlertEvent(ctx context.Context, number int64, event alert.Event) error {
+	return p.UpdateAlerts(ctx, func(alerts *AlertTx) error {
+		stored, err := alerts.Get(ctx, number)
+		if err != nil {
+			return err
+		}
+		return alerts.Save(ctx, stored, &event)
+	})
 }
 
 // AlertTx reads and writes a project's alerts while nobody else can.
 type AlertTx struct {
 	Tx      *Tx
 	project string
+	// keys are those of all alerts, once a new one has needed them.
+	keys map[string]bool
 }
 
 // UpdateAlerts runs work in a transaction that has the project to itself.
@@ -85,7 +81,7 @@ func (p *Project) UpdateAlerts(ctx context.Context, work func(*AlertTx) error) e
 		if err := p.lockRow(ctx, tx); err != nil {
 			return err
 		}
-		return work(&AlertTx{tx, p.Name})
+		return work(&AlertTx{Tx: tx, project: p.Name})
 	})
 }
 
@@ -97,6 +93,50 @@ func (a *AlertTx) List(ctx context.Context, filter AlertFilter) ([]alert.Alert, 
 // Get is Project.Alert.
 func (a *AlertTx) Get(ctx context.Context, number int64) (*alert.Alert, error) {
 	return readAlert(ctx, a.Tx, a.project, number)
+}
+
+// Commit stores the outcome of a step. It fills in a new alert's number and key, and each event's revision and time.
+func (a *AlertTx) Commit(ctx context.Context, outcome alert.Outcome) error {
+	stored := outcome.Alert
+	if stored.Number == 0 {
+		if err := a.giveKey(ctx, stored); err != nil {
+			return err
+		}
+	}
+	if len(outcome.Events) == 0 {
+		return a.Save(ctx, stored, nil)
+	}
+	for i := range outcome.Events {
+		event := &outcome.Events[i]
+		if err := a.Save(ctx, stored, event); err != nil {
+			return err
+		}
+		event.Revision, event.Time = stored.Revision, stored.Updated
+	}
+	if outcome.Split == nil {
+		return nil
+	}
+	return a.Commit(ctx, *outcome.Split)
+}
+
+func (a *AlertTx) giveKey(ctx context.Context, fresh *alert.Alert) error {
+	if a.keys == nil {
+		all, err := a.List(ctx, AlertFilter{})
+		if err != nil {
+			return err
+		}
+		a.keys = map[string]bool{}
+		for _, listed := range all {
+			a.keys[listed.Key] = true
+		}
+	}
+	stem := fmt.Sprintf("%s-%s", fresh.Verdict, bench.ShortHash(fresh.Commit.Hash))
+	fresh.Key = stem
+	for n := 2; a.keys[fresh.Key]; n++ {
+		fresh.Key = fmt.Sprintf("%s-%d", stem, n)
+	}
+	a.keys[fresh.Key] = true
+	return nil
 }
 
 // Save stores an alert with its changes, numbering it if it is new. An event, if given, is logged and raises the revision.
@@ -142,7 +182,8 @@ func (a *AlertTx) Save(ctx context.Context, stored *alert.Alert, event *alert.Ev
 func (a *AlertTx) noteCommits(ctx context.Context, stored *alert.Alert) error {
 	noted := map[string]bool{"": true}
 	for _, change := range stored.Changes {
-		for _, hash := range []string{change.Commit.Hash, change.RevealedBy, change.FixedBy.Hash, stored.ConvincedBy} {
+		first := change.Estimate().Commit.Hash
+		for _, hash := range []string{change.Commit.Hash, first, change.RevealedBy, change.FixedBy.Hash, stored.ConvincedBy} {
 			if noted[hash] {
 				continue
 			}

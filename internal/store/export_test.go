@@ -35,7 +35,7 @@ func fillLab(t *testing.T, s *Store) {
 		change := alert.Change{Measure: timeOf("other"), Change: bench.Change{Ratio: bench.None()}, RevealedBy: "b"}
 		return alerts.Save(ctx, &alert.Alert{State: alert.Open, Changes: []alert.Change{change}}, &alert.Event{Kind: alert.EventOpened})
 	}))
-	must(p.SetAlertState(ctx, 1, alert.Accepted, "maintainer", "worth it"))(t)
+	noError(t, p.StepAlert(ctx, 1, alert.Judgement{State: alert.Accepted, Actor: "maintainer", Note: "worth it"}))
 	must(s.Exec(ctx, `INSERT INTO filings (project, alert, version, issue, settled, dossier) VALUES ('shop', 1, 2, 77, '', '{}')`))(t)
 	for _, project := range []string{"shop", "second"} {
 		must(s.Exec(ctx, "INSERT INTO jobs (project, target, spec, created) VALUES (?, 'arm64', ?, 1)", project, []byte{0, 255}))(t)

@@ -44,12 +44,20 @@ func (j *Jobs) Artifact(ctx context.Context, id int64, name string) (data []byte
 	return data, err
 }
 
-// Expire drops the files and logs of jobs that ended longer ago than retention, the commits
+// notOfOpenAlert picks the jobs that are no open alert's evidence. An alert's jobs have keys that start with its number.
+const notOfOpenAlert = `NOT EXISTS (SELECT 1 FROM alerts WHERE alerts.project = jobs.project AND alerts.state = 'open'
+	AND jobs.key LIKE 'alert-' || alerts.number || '-%')`
+
+// Expire drops the files and logs of jobs that ended longer ago than retention, unless an open alert needs them, the commits
 // of all that have ended, and workers that have been silent for longer than silence.
 func (j *Jobs) Expire(ctx context.Context, retention, silence time.Duration) error {
 	for table, age := range map[string]time.Duration{"job_artifacts": retention, "job_logs": retention, "job_sources": 0} {
+		unneeded := notOfOpenAlert
+		if table == "job_sources" {
+			unneeded = "TRUE"
+		}
 		_, err := j.store.Exec(ctx, `DELETE FROM `+table+` WHERE job_id IN
-			(SELECT id FROM jobs WHERE finished <= `+j.now()+` - $1)`, age.Microseconds())
+			(SELECT id FROM jobs WHERE finished <= `+j.now()+` - $1 AND `+unneeded+`)`, age.Microseconds())
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,8 @@ type Timeline struct {
 	Commits []bench.RunInfo
 	// Imported marks the commits all of whose runs were imported.
 	Imported []bool
+	// Contested says that the newest commits have displaced others, and have not yet outnumbered them.
+	Contested bool
 	// Revision is the project's when this was read.
 	Revision int64
 
@@ -89,6 +91,7 @@ func newTimeline(runs []RunHeader) *Timeline {
 			t.index[runs[i].Commit.Hash] = int(at)
 		}
 	}
+	t.Contested = t.contested(runs)
 	return t
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/git"
@@ -14,6 +15,13 @@ import (
 
 // ContextWorkload is the key under which a run's context says what was measured, so that resuming tells suites apart.
 const ContextWorkload = "workload"
+
+// IsOld reports whether a commit is so much older than the one checked out that a run of it is history, and no news.
+func IsOld(ctx context.Context, repo *git.Repo, commit bench.Commit) bool {
+	const recent = 30 * 24 * time.Hour
+	head, err := repo.Commit(ctx, "HEAD")
+	return err == nil && head.Time.Sub(commit.Time) > recent
+}
 
 // Request asks for a range to be measured.
 type Request struct {

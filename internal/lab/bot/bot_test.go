@@ -141,7 +141,7 @@ func TestTheQuotaCountsJobs(t *testing.T) {
 		l.ask(issue, "@stepwatch -amd", "is queued")
 		testenv.Await(t, "three jobs", func() bool { return len(l.jobs()) == 3 })
 		for _, queued := range l.jobs() {
-			if err := l.options.Queue.Cancel(t.Context(), queued.ID); err != nil {
+			if err := l.options.Queue.Cancel(t.Context(), queued.ID, "by the test"); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -16,7 +16,6 @@ import (
 	"stepwatch/internal/lab/bot/snippet"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/job"
-	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -108,10 +107,9 @@ func (p *planner) usePull(ctx context.Context, number int) error {
 func (p *planner) plan(ctx context.Context) (*plan, error) {
 	bot := p.settings.Bot
 	made := &plan{Variants: p.asked.Variants, Links: p.settings.Links, Spec: job.Spec{
-		Project: p.project.Name, Source: job.Source{URL: p.project.Options.URL() + ".git"}, Dir: p.settings.Forge.Dir,
-		Title:  fmt.Sprintf("Asked by %s on %s", p.comment.Author.Login, p.comment.Thread),
-		Policy: policy.Of(p.settings),
-		Args:   p.asked.Args, Profiler: p.asked.Profiler, Events: p.asked.Events, Budget: bot.Budget.Duration, Timeout: bot.Timeout.Duration,
+		Title: fmt.Sprintf("Asked by %s on %s", p.comment.Author.Login, p.comment.Thread), SuiteName: bot.Suite,
+		Args: p.asked.Args, Profiler: p.asked.Profiler, Events: p.asked.Events,
+		Budget: bot.Budget.Duration, Timeout: bot.Timeout.Duration,
 	}}
 	if err := p.chooseBenchmarks(&made.Spec); err != nil {
 		return nil, refusal{err}
@@ -119,10 +117,11 @@ func (p *planner) plan(ctx context.Context) (*plan, error) {
 	if err := p.pinCommits(ctx, &made.Spec); err != nil {
 		return nil, err
 	}
-	if err := made.Spec.Check(); err != nil {
+	var err error
+	made.Spec, err = p.builder().Build(ctx, made.Spec)
+	if err != nil {
 		return nil, refusal{err}
 	}
-	var err error
 	if made.Targets, err = p.targets(ctx); err != nil {
 		return nil, err
 	}
@@ -130,13 +129,21 @@ func (p *planner) plan(ctx context.Context) (*plan, error) {
 	return made, err
 }
 
-func (p *planner) chooseBenchmarks(spec *job.Spec) (err error) {
+// builder knows no branches, so that no job of the bot is trusted or enters the history.
+// Credentials are added when a job is submitted.
+func (p *planner) builder() job.Builder {
+	source := func(context.Context) (job.Source, error) {
+		return job.Source{URL: p.project.Options.URL() + ".git"}, nil
+	}
+	return job.Builder{Project: p.project.Name, Settings: p.settings, Dir: p.settings.Forge.Dir, Origin: job.Origin{Source: source}}
+}
+
+func (p *planner) chooseBenchmarks(spec *job.Spec) error {
 	for _, name := range p.asked.Variants {
 		spec.Variants = append(spec.Variants, p.settings.Variants[name])
 	}
 	if p.asked.Snippet == "" {
-		spec.SuiteName, spec.Suite, err = p.settings.Suite(p.settings.Bot.Suite)
-		return err
+		return nil
 	}
 	if index := slices.IndexFunc(spec.Variants, func(v config.Variant) bool { return v.Run != "" }); index >= 0 {
 		return fmt.Errorf("-%s has a run command of its own, which would run in place of the snippet", p.asked.Variants[index])
@@ -179,7 +186,7 @@ func (p *planner) resultsThread(ctx context.Context) (forge.Thread, error) {
 	return forge.Thread{Number: number}, err
 }
 
-// pinCommits turns what was asked into hashes. Bot jobs are never trusted, so none enters the history.
+// pinCommits turns what was asked into hashes.
 func (p *planner) pinCommits(ctx context.Context, spec *job.Spec) error {
 	if p.pull != nil {
 		spec.Source.Refs = []string{p.pull.Ref}

@@ -161,7 +161,7 @@ func (t *task) follow(ctx context.Context, p *plan) (done bool, err error) {
 			}
 		}
 		if jobs[i].NoWorker && time.Since(jobs[i].Created) > patience {
-			if err := t.Queue.Cancel(ctx, jobs[i].ID); err != nil {
+			if err := t.Queue.Cancel(ctx, jobs[i].ID, "since no worker took it"); err != nil {
 				return false, err
 			}
 		}

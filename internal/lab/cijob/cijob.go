@@ -21,7 +21,6 @@ import (
 	"stepwatch/internal/lab/databranch"
 	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
-	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 )
 
@@ -42,18 +41,19 @@ type Job struct {
 	Log io.Writer
 }
 
-// spec describes an experiment with the job's suite. The code runs with the job's own rights in any case, so it counts as trusted.
+// origin trusts the code, since that runs with the job's own rights in any case.
+func (j *Job) origin() job.Origin { return job.Origin{Source: job.SourceOn(j.Forge), SameRights: true} }
+
+// spec describes an experiment with the job's suite. It fails if there is none.
 func (j *Job) spec(kind job.Kind, base, head string) (job.Spec, error) {
-	name, suite, err := j.Settings.Suite(cmp.Or(j.Suite, j.Labels[filer.LabelSuite]))
-	variants, _ := filer.VariantsOf(j.Settings, j.Labels) // any other is a mere label
-	return job.Spec{
-		Project: j.Branch.Project, Kind: kind, Base: base, Head: head, Dir: j.Dir, SuiteName: name, Suite: suite, Variants: variants, Labels: j.Labels,
-		Policy: policy.Of(j.Settings), Budget: j.Settings.Alerts.Budget.Duration, Trusted: true,
-	}, err
+	name, _, err := j.Settings.Suite(cmp.Or(j.Suite, j.Labels[job.LabelSuite]))
+	budget := j.Settings.Alerts.Budget.Duration
+	return job.Spec{Kind: kind, Base: base, Head: head, SuiteName: name, Labels: j.Labels, Budget: budget}, err
 }
 
 func (j *Job) execute(ctx context.Context, key string, spec job.Spec) (*job.Outcome, error) {
-	attempt, err := j.Runner.Run(ctx, key, spec)
+	builder := job.Builder{Project: j.Branch.Project, Settings: j.Settings, Dir: j.Dir, Origin: j.origin()}
+	attempt, err := j.Runner.Run(ctx, key, func() (job.Spec, error) { return builder.Build(ctx, spec) })
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (j *Job) Measure(ctx context.Context, commit, branch string) (*bench.Run, e
 func (j *Job) Follow(ctx context.Context, run *bench.Run) (recorded *lab.Recorded, open []alert.Alert, err error) {
 	const message = "Update alerts"
 	f := filer.Filer{
-		Settings: j.Settings, Dir: j.Dir, Runner: j.Runner, Forge: j.Forge, Notifier: j.Notifier,
+		Settings: j.Settings, Dir: j.Dir, Runner: j.Runner, Origin: j.origin(), Forge: j.Forge, Notifier: j.Notifier,
 		Owner: "job " + rand.Text(), Share: j.share(run), Links: filer.Links{Files: j.URL},
 	}
 	var failure error

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/forge"
-	"stepwatch/internal/git"
+	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/store"
 	"stepwatch/internal/testenv"
@@ -26,9 +31,11 @@ type backlog struct {
 
 func (*backlog) Places(context.Context) ([]Place, error) { return []Place{{Machine: labMachine}}, nil }
 
-func (b *backlog) Run(_ context.Context, key string, spec job.Spec) (Attempt, error) {
+func (*backlog) Cancel(context.Context, string, string) error { return nil }
+
+func (b *backlog) Run(_ context.Context, key string, build func() (job.Spec, error)) (Attempt, error) {
 	if _, known := b.started[key]; !known {
-		b.started[key] = spec
+		b.started[key] = testenv.Must(build())
 	}
 	attempt := Attempt{Spec: b.started[key]}
 	if b.mayEnd {
@@ -55,7 +62,9 @@ func (w *world) changeAlert(change func(*alert.Alert)) {
 
 func TestAnAlertThatOutgrowsItsPairedRunIsMeasuredAgain(t *testing.T) {
 	for name, grow := range map[string]func(*alert.Alert){
-		"range": func(stored *alert.Alert) { stored.Good = hashOf(26) },
+		"range": func(stored *alert.Alert) {
+			stored.Blamed[labConfig] = alert.Range{Good: hashOf(26), Bad: stored.Bad}
+		},
 		"benchmarks": func(stored *alert.Alert) {
 			further := stored.Lead
 			further.Benchmark = "pkg.Scan"
@@ -73,23 +82,6 @@ func TestAnAlertThatOutgrowsItsPairedRunIsMeasuredAgain(t *testing.T) {
 				t.Errorf("the alert is %s after %d paired runs, want it cleared by a second", w.state(), len(runner.started))
 			}
 		})
-	}
-}
-
-func TestOnlyCommitsOnABranchAreTrusted(t *testing.T) {
-	t.Parallel()
-	repo := testenv.NewRepo(t)
-	commit := func(name string) string { repo.Write(name, name); return repo.Commit(name) }
-	base, head := commit("base"), commit("head")
-	repo.Git("checkout", "--quiet", "--detach")
-	forked := commit("forked")
-	repo.Git("update-ref", "refs/pull/1/head", forked)
-	workers := Workers{Source: SourceAt(repo.Dir), Branches: func(context.Context, ...string) (*git.Repo, error) { return &git.Repo{Dir: repo.Dir}, nil }}
-	for ends, want := range map[[2]string]bool{{base, head}: true, {base, forked}: false, {forked, head}: false, {base, hashOf(1)}: false} {
-		spec := job.Spec{Base: ends[0], Head: ends[1], Trusted: true}
-		if err := workers.locate(t.Context(), &spec); err != nil || spec.Trusted != want {
-			t.Errorf("%v: trusted is %v, with error %v", ends, spec.Trusted, err)
-		}
 	}
 }
 
@@ -122,8 +114,8 @@ func TestADryRunLeavesNoEvidenceThatWouldStandInForTheRealOnes(t *testing.T) {
 			w.slowDown()
 			connected := w.Forge
 			w.Forge, w.Rehearsal = forge.DryRun(connected, io.Discard), &Rehearsal{}
-			if w.issues(0); len(runner.ran) != 1 {
-				t.Errorf("the dry run made %d paired runs", len(runner.ran))
+			if w.issues(0); len(runner.ran) == 0 || len(runner.ran) > 2 {
+				t.Errorf("two steps of a dry run made %d paired runs", len(runner.ran))
 			}
 			w.Forge, w.Rehearsal, runner.verdict = connected, nil, bench.Regression
 			w.says(w.issues(1)[0].Body, "**Confirmed**")
@@ -189,4 +181,90 @@ func TestAConfirmedChangeIsNeverWithdrawnButRecovers(t *testing.T) {
 	w.issues(1)
 	w.record(8, 100)
 	w.says(w.lastReply(false, 1), "**Recovered** at `"+hashOf(36)[:10])
+}
+
+func TestTheCulpritAndOneFigureStandEverywhere(t *testing.T) {
+	w := newWorld(t, &script{machine: labMachine, verdict: bench.Regression, culprit: 31})
+	w.slowDown()
+	w.issues(1)
+	w.record(3, 150)
+	issue := w.issues(1)[0]
+	parent, culprit, guess := hashOf(30)[:10], hashOf(31)[:10], hashOf(32)[:10]
+	listed := lab.AlertList(testenv.Must(w.Project.Alerts(t.Context(), store.AlertFilter{})), w.Settings).Markdown()
+	w.says(issue.Title, "pkg.Parse", culprit)
+	w.says(issue.Body, "stepwatch compare "+parent+" "+culprit, "git checkout "+culprit, "+73", "1.73")
+	w.says(listed, culprit, "+73")
+	_, body, _ := strings.Cut(issue.Body, "-->") // the hidden marker keeps the alert's first key
+	stray := regexp.MustCompile(guess + `|Likeliest|\b1\.(49|50|51)|\+(49|50|51)`).FindString(issue.Title + body + listed)
+	if stray != "" {
+		t.Errorf("%q is left in\n%s\n%s", stray, issue.Body, listed)
+	}
+}
+
+func TestAnInconclusiveConfirmationIsTriedAgainForLonger(t *testing.T) {
+	runner := &script{machine: labMachine, verdict: bench.Inconclusive}
+	w := newWorld(t, runner)
+	w.Settings.Alerts.Budget.Duration = time.Minute
+	w.slowDown()
+	w.says(w.issues(1)[0].Body, "**Unconfirmed:**")
+	runner.verdict = bench.Regression
+	w.says(w.issues(1)[0].Body, "**Confirmed**")
+	if budget := runner.ran[2].Budget; budget != 4*time.Minute {
+		t.Errorf("the third attempt had %v", budget)
+	}
+}
+
+// queued is a runner with a real queue, and a worker that never gets round to anything.
+type queued struct{ Workers }
+
+func (queued) Places(context.Context) ([]Place, error) { return []Place{{Machine: labMachine}}, nil }
+
+func TestAcceptingCancelsTheJobAndReopeningStartsAnother(t *testing.T) {
+	w := newWorld(t, nil)
+	jobs := testenv.Must(queue.Open(t.Context(), w.Project.Store(), queue.Options{}))
+	w.Runner = queued{Workers{jobs, w.Project.Name}}
+	w.slowDown()
+	expect := func(verb string, want ...string) {
+		t.Helper()
+		w.must(Act(t.Context(), w.Project, 1, Action{Verb: verb, Actor: "maintainer"}))
+		w.issues(1)
+		var got []string
+		for _, listed := range testenv.Must(jobs.List(t.Context(), queue.Filter{})) {
+			got = append(got, listed.Note)
+			if listed.Spec.Trusted {
+				t.Error("a commit that no branch is known to have is trusted")
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("after %s the jobs are %q, want %q", verb, got, want)
+		}
+	}
+	const waiting, cancelled = "no worker is running", "cancelled since alert 1 is accepted"
+	expect("confirm", waiting)
+	expect("accept", cancelled)
+	expect("reopen", waiting, cancelled)
+}
+
+func TestACommentJudgesOnlyWhatItsIssueShowed(t *testing.T) {
+	w := newWorld(t, nil)
+	w.slowDown()
+	comment := forge.Comment{ID: 7, Thread: forge.Thread{Number: w.issues(1)[0].Number}}
+	w.changeAlert(func(stored *alert.Alert) { stored.Lead.Ratio = 3 })
+	if _, err := ActOn(t.Context(), w.Project, comment, "accept"); !errors.Is(err, store.ErrInvalid) {
+		t.Errorf("got %v, want a refusal", err)
+	}
+	w.issues(1)
+	for _, want := range []alert.State{alert.Open, alert.Accepted} { // the same comment again, and then a new one
+		testenv.Must(ActOn(t.Context(), w.Project, comment, "accept"))
+		if comment.ID++; w.state() != want {
+			t.Errorf("the alert is %s, want %s", w.state(), want)
+		}
+	}
+}
+
+func TestABenchmarkThatWasNeverMeasuredIsNotCalledConfirmed(t *testing.T) {
+	w := newWorld(t, &script{machine: labMachine, verdict: bench.Regression})
+	w.others = 1 // the script has no result for it
+	w.slowDown()
+	w.says(w.issues(1)[0].Body, "**Confirmed**", "marked as unconfirmed", "| unconfirmed |")
 }

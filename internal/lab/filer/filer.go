@@ -1,5 +1,4 @@
-// Package filer takes alerts through their life: it confirms, bisects and
-// profiles each, files one issue, keeps that up to date and closes it.
+// Package filer runs the experiments that alerts need, files one issue for each, keeps that up to date and closes it.
 //
 // It holds no state of its own. Each step compares an alert with its stored
 // dossier and does what is missing, so a step can be repeated after any crash.
@@ -16,6 +15,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
+	"stepwatch/internal/lab/job"
 	"stepwatch/internal/store"
 )
 
@@ -25,8 +25,9 @@ type Filer struct {
 	Settings *config.Config
 	// Dir is the folder of the settings file in the repository, with slashes; empty for the top.
 	Dir string
-	// Runner carries out experiments. Without one, alerts are filed unconfirmed.
+	// Runner carries out experiments on the commits of Origin. Without one, alerts are filed unconfirmed.
 	Runner Runner
+	Origin job.Origin
 	// Forge and Notifier may each be nil.
 	Forge    forge.Forge
 	Notifier *forge.Notifier
@@ -49,9 +50,9 @@ type Share struct {
 	Benchmarks map[string]bool
 }
 
-func (s *Share) has(subject subject) bool {
-	return s.Config == subject.config &&
-		(len(s.Benchmarks) == 0 || slices.ContainsFunc(subject.keys, func(key bench.Key) bool { return s.Benchmarks[key.Benchmark] }))
+func (s *Share) has(e alert.Experiment) bool {
+	measures := func(key bench.Key) bool { return s.Benchmarks[key.Benchmark] }
+	return s.Config == e.Config && (len(s.Benchmarks) == 0 || slices.ContainsFunc(e.Keys, measures))
 }
 
 // Links give the addresses of a server's pages. Any may be nil.
@@ -65,18 +66,24 @@ type Links struct {
 
 // Step does what can be done now for every alert, oldest first. One alert's failure does not hold up the others.
 func (f *Filer) Step(ctx context.Context) error {
-	numbers, err := f.Due(ctx)
-	failures := []error{err}
-	for _, number := range numbers {
-		err := f.advance(ctx, number)
-		if err != nil && !errors.Is(err, store.ErrOvertaken) {
-			failures = append(failures, fmt.Errorf("alert %d: %w", number, err))
+	var failures []error
+	for last := int64(0); ; {
+		// Listed afresh in the end, since an experiment may have split an alert in two.
+		numbers, err := f.Due(ctx)
+		numbers = slices.DeleteFunc(numbers, func(number int64) bool { return number <= last })
+		if err != nil || len(numbers) == 0 {
+			return errors.Join(append(failures, err)...)
 		}
-		if ctx.Err() != nil || errors.Is(err, ErrStale) || errors.Is(err, forge.ErrUnavailable) {
-			break
+		for _, last = range numbers {
+			err := f.advance(ctx, last)
+			if err != nil && !errors.Is(err, store.ErrOvertaken) {
+				failures = append(failures, fmt.Errorf("alert %d: %w", last, err))
+			}
+			if ctx.Err() != nil || errors.Is(err, ErrStale) || errors.Is(err, forge.ErrUnavailable) {
+				return errors.Join(failures...)
+			}
 		}
 	}
-	return errors.Join(failures...)
 }
 
 // ErrStale, from Saved, says that the database is out of date, so that no more may be done with it.
@@ -103,10 +110,9 @@ func (f *Filer) dueDigests(ctx context.Context) (map[int64]string, error) {
 		filing, known := filed[stored.Number]
 		filing.Alert = stored.Number
 		filing = f.Rehearsal.filing(filing)
-		if known || filing.Dossier != nil || stored.State == alert.Open {
-			if digest := f.digest(&stored); digest != filing.Settled {
-				due[stored.Number] = digest
-			}
+		digest := f.digest(&stored)
+		if (known || filing.Dossier != nil || stored.State == alert.Open) && digest != filing.Settled {
+			due[stored.Number] = digest
 		}
 	}
 	return due, err
@@ -116,30 +122,54 @@ func (f *Filer) dueDigests(ctx context.Context) (map[int64]string, error) {
 // a pass during which it stayed as it was, so that nothing which came meanwhile is missed.
 func (f *Filer) advance(ctx context.Context, number int64) error {
 	for {
+		digest, err := f.storedDigest(ctx, number)
+		if err != nil {
+			return err
+		}
 		c, err := f.open(ctx, number)
 		if err != nil {
 			return err
 		}
-		digest := f.digest(c.alert)
 		if err := c.pass(ctx); err != nil || c.progress != finished {
 			return err
 		}
-		if f.digest(c.alert) == digest {
+		after, err := f.storedDigest(ctx, number)
+		if err != nil {
+			return err
+		}
+		if after == digest {
 			c.filing.Settled, c.Pending = digest, pending{}
 			return c.save(ctx)
 		}
 	}
 }
 
+func (f *Filer) storedDigest(ctx context.Context, number int64) (string, error) {
+	heading, err := f.Project.AlertPart(ctx, number, 0, 0)
+	if err != nil {
+		return "", err
+	}
+	return f.digest(heading), nil
+}
+
+// digest changes whenever there may be something new to do for an alert.
+func (f *Filer) digest(a *alert.Alert) string {
+	return fingerprint(a.Revision, a.Lead, a.Span, a.Convincing, a.ChangeCount, a.Inquiry, f.Forge != nil, f.wants(a))
+}
+
 // pass gathers an alert's evidence, and then posts what follows from it.
 func (c *openCase) pass(ctx context.Context) (err error) {
+	if err := c.takeInTrials(ctx); err != nil {
+		return err
+	}
 	if c.Pending.overdue() && c.untold() {
-		c.obstacle = "its experiment was started again and again, and never ended"
+		c.Obstacle = "its experiment was started again and again, and never ended"
 		if err := c.publish(ctx); err != nil {
 			return err
 		}
 	}
-	if c.progress, err = c.investigate(ctx); err != nil || c.progress == elsewhere {
+	c.progress, err = c.investigate(ctx)
+	if err != nil || c.progress == elsewhere {
 		return err
 	}
 	return c.publish(ctx)

@@ -43,21 +43,31 @@ type script struct {
 	pending bool
 	// suspects are the commits that a bisection cannot tell apart.
 	suspects []string
-	ran      []job.Spec
+	// culprit is the commit that a bisection finds, if that is not the end of its range.
+	culprit int
+	ran     []job.Spec
 }
 
 func (s *script) Places(context.Context) ([]Place, error) { return []Place{{Machine: s.machine}}, nil }
 
-func (s *script) Run(_ context.Context, _ string, spec job.Spec) (Attempt, error) {
+func (s *script) Cancel(context.Context, string, string) error { return nil }
+
+func (s *script) Run(_ context.Context, _ string, build func() (job.Spec, error)) (Attempt, error) {
+	spec, err := build()
 	attempt := Attempt{Spec: spec}
-	if s.pending {
-		return attempt, nil
+	if s.pending || err != nil {
+		return attempt, err
 	}
 	s.ran = append(s.ran, spec)
 	moved := compare.Comparison{Measure: bench.Measure{Key: parseKey}, Base: 100, Head: 150, Ratio: 1.5, Verdict: s.verdict}
 	attempt.Outcome = &job.Outcome{Machine: s.machine, Failure: s.failure}
 	switch {
 	case s.failure != nil:
+	case spec.Kind == job.Bisect && s.culprit != 0:
+		moved.Head, moved.Ratio = 173, 1.73
+		commit := bench.Commit{Hash: hashOf(s.culprit), Subject: "guilty"}
+		step := measure.Change{Commit: commit, Base: hashOf(s.culprit - 1), Comparison: moved}
+		attempt.Outcome.Bisection = &measure.Bisection{Steps: []measure.Change{step}}
 	case spec.Kind == job.Bisect:
 		attempt.Outcome.Bisection = &measure.Bisection{Steps: []measure.Change{{Commit: bench.Commit{Hash: spec.Head, Subject: "guilty"}, Base: spec.Base, Candidates: s.suspects, Comparison: moved}}}
 	case spec.Profiler:
@@ -90,6 +100,7 @@ func newWorld(t *testing.T, runner Runner) *world {
 	w := &world{T: t, config: labConfig, site: forgetest.GitHub(t), random: rand.New(rand.NewPCG(1, 1))}
 	settings := &config.Config{Suites: map[string]config.Suite{"default": {Harness: "go"}}}
 	w.Filer = &Filer{Project: db.Project(""), Settings: settings, Runner: runner, Forge: w.site.As(w.site.Bot), Owner: "test"}
+	w.Origin.Source = func(context.Context) (job.Source, error) { return job.Source{URL: "somewhere"}, nil }
 	return w
 }
 
@@ -182,7 +193,7 @@ func TestAnAlertIsFiledClosedAndReopened(t *testing.T) {
 	w.says(w.lastReply(false, 1), "**Recovered** at `"+hashOf(48)[:10])
 	w.record(8, 150)
 	w.says(w.lastReply(true, 2), "**Relapsed** at `"+hashOf(64)[:10])
-	w.must(Act(t.Context(), w.Project, 1, "accept", "maintainer", ""))
+	w.must(Act(t.Context(), w.Project, 1, Action{Verb: "accept", Actor: "maintainer"}))
 	w.says(w.lastReply(false, 3), "**Accepted**", "`maintainer`")
 }
 
@@ -232,11 +243,11 @@ func TestFilingWaitsForAJobAndLaterEvidenceUpdatesTheIssue(t *testing.T) {
 	w.says(w.issues(1)[0].Body, "**Unconfirmed:**")
 	runner.verdict = bench.Regression
 	for range 2 { // one comment, delivered twice
-		w.must(Act(t.Context(), w.Project, 1, "confirm", "maintainer", "in comment 7"))
+		w.must(Act(t.Context(), w.Project, 1, Action{Verb: "confirm", Actor: "maintainer", Occasion: "in comment 7"}))
 		w.says(w.issues(1)[0].Body, "**Confirmed**", "**Culprit:**")
 	}
-	if len(runner.ran) != 4 {
-		t.Errorf("%d experiments, want two confirmations, a bisection and a profile", len(runner.ran))
+	if len(runner.ran) != 5 {
+		t.Errorf("%d experiments, want three confirmations, a bisection and a profile", len(runner.ran))
 	}
 }
 

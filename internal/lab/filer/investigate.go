@@ -21,222 +21,172 @@ const (
 	finished progress = iota
 	// measuring: an experiment is under way, and the issue waits for it.
 	measuring
-	// stuck: there is more to find out, but no machine for it now.
-	stuck
+	// later: there is more to find out, and the issue does not wait for it.
+	later
 	// elsewhere: the next experiment, and what follows from it, is for another CI job.
 	elsewhere
 )
 
-// mostConfigs bounds the paired runs spent on an alert that spans many configurations.
-const mostConfigs = 4
+// errand is a kind of experiment in one configuration.
+type errand struct {
+	purpose alert.Purpose
+	config  bench.Config
+}
 
-// investigate runs the next experiments: confirmation, bisection, profile.
+// investigate runs the experiments that the alert needs, until it has to wait. What was
+// inconclusive is tried again in the next step, when the machine may be quieter.
 func (c *openCase) investigate(ctx context.Context) (progress, error) {
-	if err := c.reconsiderMachine(ctx); err != nil {
-		return finished, err
-	}
-	if c.alert.State != alert.Open || !c.wants(c.alert) && c.asked(confirming)+c.asked(bisecting) == 0 {
-		return finished, nil
-	}
-	confirmation, err := c.confirm(ctx)
-	if err != nil || c.alert.State != alert.Open {
-		return finished, err
-	}
-	if confirmation == measuring {
-		return measuring, nil
-	}
-	confirmed := c.confirmed()
-	if confirmed == nil && c.asked(bisecting) == 0 {
-		return confirmation, nil
-	}
-	subject := c.subjectIn(c.alert.Lead.Config)
-	if confirmed != nil {
-		subject = c.subjectOf(confirmed)
-	}
-	if found, err := c.bisect(ctx, subject); err != nil || found != finished {
-		return found, err
-	}
-	if c.alert.State != alert.Open {
-		return finished, nil
-	}
-	if confirmed == nil && len(c.culprits()) == 0 {
-		return confirmation, nil
-	}
-	return c.profile(ctx, subject)
-}
-
-// confirm measures one configuration after another, until one shows the change.
-// Only if all of them are unchanged is the alert put down to the machine.
-func (c *openCase) confirm(ctx context.Context) (progress, error) {
-	configs, state, unchanged := c.configs(), finished, 0
-	for _, config := range configs[:min(len(configs), mostConfigs)] {
-		now, err := c.confirmIn(ctx, config)
-		if err != nil || now == measuring {
-			return now, err
-		}
-		if tried := c.latest(confirming, config); now == finished && tried != nil && tried.Verdict == bench.Unchanged {
-			unchanged++
-		}
-		state = max(state, now)
-	}
-	if c.confirmed() != nil {
-		return finished, nil
-	}
-	if unchanged == len(c.configs()) && c.alert.State == alert.Open && !c.overruled() {
-		return finished, c.conclude(ctx, alert.Machine, "A paired run over the whole range of commits found no change in the code.")
-	}
-	return state, nil
-}
-
-// confirmIn measures until a paired run speaks for the alert as it now is: it may have moved or grown during the last.
-func (c *openCase) confirmIn(ctx context.Context, config bench.Config) (progress, error) {
-	for c.alert.State == alert.Open && slices.Contains(c.alert.Configs, config) {
-		if confirmed := c.confirmed(); confirmed != nil && confirmed.Asked == c.asked(confirming) {
-			break
-		}
-		subject, tried := c.subjectIn(config), c.latest(confirming, config)
-		if covered, err := c.covers(ctx, tried, subject); err != nil || covered && tried.Asked >= c.asked(confirming) {
+	state, obstacle := finished, ""
+	done, blocked := map[errand]bool{}, map[errand]bool{}
+	for {
+		if err := c.dropNeedless(ctx); err != nil {
 			return finished, err
 		}
-		if now, err := c.try(ctx, confirming, subject, job.Spec{Kind: job.Compare}); err != nil || now != finished {
-			return now, err
+		needs := c.needs()
+		at := slices.IndexFunc(needs, func(e alert.Experiment) bool { return !blocked[errand{e.Purpose, e.Config}] })
+		if at < 0 {
+			return state, c.noteObstacle(ctx, obstacle)
+		}
+		next, task := needs[at], errand{needs[at].Purpose, needs[at].Config}
+		if done[task] && next.Attempts > 0 {
+			state, blocked[task] = max(state, later), true
+			continue
+		}
+		now, why, err := c.try(ctx, next)
+		switch {
+		case err != nil:
+			return finished, err
+		case now == finished:
+			done[task] = true
+		case now == measuring && (next.Extra || next.Attempts > 0):
+			return later, c.noteObstacle(ctx, obstacle)
+		case now == measuring:
+			return measuring, c.noteObstacle(ctx, obstacle)
+		case next.Extra:
+			blocked[task] = true
+		default:
+			state, obstacle, blocked[task] = max(state, now), cmp.Or(obstacle, why), true
 		}
 	}
-	return finished, nil
 }
 
-// reconsiderMachine reopens an alert that a paired run cleared, if it has since moved or grown beyond what that run measured.
-func (c *openCase) reconsiderMachine(ctx context.Context) error {
-	if c.alert.State != alert.Machine {
+// needs lists the experiments to run: first the one that is under way, if there is one.
+func (c *openCase) needs() []alert.Experiment {
+	if !c.wants(c.alert) && c.requests(alert.Confirm)+c.requests(alert.Bisect) == 0 {
 		return nil
 	}
-	for _, config := range c.configs() {
-		covered, err := c.covers(ctx, c.latest(confirming, config), c.subjectIn(config))
-		if err != nil {
-			return err
-		}
-		if !covered {
-			return c.conclude(ctx, alert.Open, "The alert now reaches beyond what the paired run measured.")
-		}
+	if c.Pending.Experiment == nil {
+		return c.alert.Needs()
 	}
-	return nil
+	return append([]alert.Experiment{*c.Pending.Experiment}, c.alert.Needs()...)
 }
 
-// covers reports whether a confirmation still speaks for the alert.
-func (c *openCase) covers(ctx context.Context, tried *trial, now subject) (bool, error) {
-	if tried == nil {
-		return false, nil
-	}
-	if tried.Verdict == bench.Unchanged && verdictOn(tried, now.keys, c.alert.Verdict) != bench.Unchanged {
-		return false, nil
-	}
-	timeline, err := c.Project.Timeline(ctx, now.config, "")
-	if err != nil {
-		return false, err
-	}
-	return timeline.Index(tried.Base) <= timeline.Index(now.base) && timeline.Index(now.head) <= timeline.Index(tried.Head), nil
-}
-
-func (c *openCase) bisect(ctx context.Context, s subject) (progress, error) {
-	tried := c.latest(bisecting, s.config)
-	if tried != nil && tried.Asked >= c.asked(bisecting) && (len(tried.Steps) > 0 || tried.Base == s.base && tried.Head == s.head) {
-		return finished, nil
-	}
-	if tried == nil && c.asked(bisecting) == 0 && len(c.culprits()) > 0 { // the range was a single commit
-		return finished, nil
-	}
-	s.keys = s.keys[:1]
-	return c.try(ctx, bisecting, s, job.Spec{Kind: job.Bisect, Key: s.keys[0]})
-}
-
-func (c *openCase) profile(ctx context.Context, s subject) (progress, error) {
-	if culprits := c.culprits(); len(culprits) > 0 {
-		s.base, s.head = culprits[0].Base, culprits[0].Commit.Hash
-	}
-	if tried := c.latest(profiling, s.config); tried != nil && tried.Base == s.base && tried.Head == s.head {
-		return finished, nil
-	}
-	s.keys = s.keys[:1]
-	return c.try(ctx, profiling, s, job.Spec{Kind: job.Compare, Profiler: true})
-}
-
-// try starts an experiment or looks after it, and files it in the dossier once it has ended.
-func (c *openCase) try(ctx context.Context, why purpose, s subject, spec job.Spec) (progress, error) {
-	if c.Share != nil && !c.Share.has(s) {
-		if c.obstacle = "no CI job has measured it again"; c.untold() && time.Since(c.alert.Updated) > longestWait {
-			return stuck, nil
-		}
-		return elsewhere, nil
-	}
-	if c.obstacle = c.describe(ctx, s, &spec); c.obstacle != "" {
-		return stuck, nil
-	}
-	next := trial{Purpose: why, Round: c.alert.Relapses, Asked: c.asked(why), Config: s.config}
-	spec.Title = fmt.Sprintf("Alert %d: %s", c.alert.Number, why)
-	// The count of trials stays put while this one runs, and so a range that moves meanwhile starts no second job.
-	key := fmt.Sprintf("%s%s-%d-%s", jobPrefix(c.alert.Number), why, len(c.Trials)+1, fingerprint(next.Round, next.Config))
-	attempt, err := c.run(ctx, key, spec)
-	switch {
-	case err != nil:
-		return finished, err
-	case attempt.Stalled:
-		c.obstacle = "its job is still waiting for a worker"
-		return stuck, nil
-	case attempt.Outcome == nil:
-		return measuring, nil
-	}
-	next.Job, next.Base, next.Head, next.Files = attempt.Job, attempt.Spec.Base, attempt.Spec.Head, c.Links.Files
-	s.head, s.keys = next.Head, askedAbout(s.keys, attempt.Spec.Cases)
-	next.fill(attempt.Outcome, s.keys)
-	if why == confirming {
-		c.judge(ctx, &next, s)
-		if err := c.markConfirmed(ctx, &next); err != nil {
-			return finished, err
-		}
-	}
-	c.Trials, c.Pending = append(c.Trials, next), pending{}
-	if err := c.log(ctx, string(why), "", next.summary()); err != nil {
-		return finished, err
-	}
-	return finished, c.save(ctx)
-}
-
-// run keeps track of an experiment that has not ended, so that one which never does is noticed.
-func (c *openCase) run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
-	note := func(broken bool) error {
-		now := pending{cmp.Or(c.Pending.Since, time.Now().UTC()), c.Owner, broken}
-		if now == c.Pending {
-			return nil
-		}
-		c.Pending = now
-		return c.save(ctx)
-	}
-	if err := note(c.Pending.Broken || !c.Pending.Since.IsZero() && c.Pending.Owner != c.Owner); err != nil {
-		return Attempt{}, err
-	}
-	attempt, err := c.Runner.Run(ctx, key, spec)
-	if attempt.Outcome != nil && err == nil || ctx.Err() != nil {
-		return attempt, err
-	}
-	return attempt, errors.Join(err, note(err != nil))
-}
-
-// askedAbout leaves out the series that joined an alert after a job on some cases had started.
-func askedAbout(keys []bench.Key, cases []string) []bench.Key {
-	return slices.DeleteFunc(slices.Clone(keys), func(key bench.Key) bool { return len(cases) > 0 && !slices.Contains(cases, key.Benchmark) })
-}
-
-func jobPrefix(stored int64) string { return fmt.Sprintf("alert-%d-", stored) }
-
-// asked counts people's requests for an experiment.
-func (c *openCase) asked(why purpose) int {
+// requests counts how often people have asked for an experiment.
+func (c *openCase) requests(purpose alert.Purpose) int {
 	count := 0
 	for _, event := range c.events {
-		if event.Kind == askedEvent(why) {
+		if event.Kind == purpose.Requested() {
 			count++
 		}
 	}
 	return count
 }
 
-func askedEvent(why purpose) string { return string(why) + " requested" }
+// dropNeedless cancels the experiment under way, once the alert is no longer open or has relapsed.
+func (c *openCase) dropNeedless(ctx context.Context) error {
+	started := c.Pending.Experiment
+	needed := c.alert.State == alert.Open && (started == nil || started.Round == c.alert.Relapses)
+	if c.Pending.Since.IsZero() || needed {
+		return nil
+	}
+	if c.Runner != nil && c.Rehearsal == nil {
+		reason := fmt.Sprintf("since alert %d is %s", c.alert.Number, cmp.Or(c.lastDecision().Kind, string(c.alert.State)))
+		if err := c.Runner.Cancel(ctx, jobPrefix(c.alert.Number), reason); err != nil {
+			return err
+		}
+	}
+	c.Pending, c.Dropped = pending{}, c.Dropped+1
+	return c.save(ctx)
+}
+
+// noteObstacle stores why nothing is being measured, for the alert's page and its issue.
+func (c *openCase) noteObstacle(ctx context.Context, obstacle string) error {
+	if obstacle == c.Obstacle {
+		return nil
+	}
+	c.Obstacle = obstacle
+	return c.save(ctx)
+}
+
+// try starts an experiment or looks after it, and gives the alert its result once it has ended.
+func (c *openCase) try(ctx context.Context, e alert.Experiment) (now progress, obstacle string, err error) {
+	if c.Share != nil && !c.Share.has(e) {
+		if c.untold() && time.Since(c.alert.Updated) > longestWait {
+			return later, "no CI job has measured it again", nil
+		}
+		return elsewhere, "", nil
+	}
+	spec, obstacle := c.describe(ctx, e)
+	if obstacle != "" {
+		return later, obstacle, nil
+	}
+	attempt, err := c.run(ctx, e, spec)
+	switch {
+	case err != nil:
+		return finished, "", err
+	case attempt.Stalled:
+		return later, "its job is still waiting for a worker", nil
+	case attempt.Outcome == nil:
+		return measuring, "", nil
+	}
+	ended := newTrial(e, attempt)
+	ended.Files = c.Links.Files
+	if e.Purpose == alert.Confirm {
+		ended.judge(c.alert.Verdict, c.foreign(ctx, e.Config, ended.Machine))
+	}
+	c.Trials, c.Pending = append(c.Trials, ended), pending{}
+	if err := c.save(ctx); err != nil {
+		return finished, "", err
+	}
+	return finished, "", c.takeInTrials(ctx)
+}
+
+// run keeps track of an experiment that has not ended, so that one which never does is noticed.
+func (c *openCase) run(ctx context.Context, e alert.Experiment, spec job.Spec) (Attempt, error) {
+	note := func(broken bool) error {
+		was := c.Pending
+		c.Pending = pending{&e, cmp.Or(was.Since, time.Now().UTC()), c.Owner, broken}
+		if fingerprint(was) == fingerprint(c.Pending) {
+			return nil
+		}
+		return c.save(ctx)
+	}
+	abandoned := !c.Pending.Since.IsZero() && c.Pending.Owner != c.Owner
+	if err := note(c.Pending.Broken || abandoned); err != nil {
+		return Attempt{}, err
+	}
+	builder := job.Builder{Project: c.Project.Name, Settings: c.Settings, Dir: c.Dir, Origin: c.Origin}
+	attempt, err := c.Runner.Run(ctx, c.jobKey(e), func() (job.Spec, error) { return builder.Build(ctx, spec) })
+	if errors.Is(err, job.ErrInvalid) {
+		return Attempt{Spec: spec, Outcome: failed(err.Error()), Cancelled: true}, nil
+	}
+	if attempt.Outcome != nil && err == nil || ctx.Err() != nil {
+		return attempt, err
+	}
+	return attempt, errors.Join(err, note(err != nil))
+}
+
+// jobKey stays the same while an experiment runs, so that a range that moves meanwhile starts no second job.
+func (c *openCase) jobKey(e alert.Experiment) string {
+	ordinal := len(c.Trials) + c.Dropped + 1
+	return fmt.Sprintf("%s%s-%d-%s", jobPrefix(c.alert.Number), e.Purpose, ordinal, fingerprint(e.Round, e.Config))
+}
+
+func jobPrefix(number int64) string { return fmt.Sprintf("alert-%d-", number) }
+
+// AlertOfJob is the number of the alert that a job was started for, or 0.
+func AlertOfJob(key string) int64 {
+	var number int64
+	_, _ = fmt.Sscanf(key, "alert-%d-", &number) // any other key leaves it 0
+	return number
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/forge"
+	"stepwatch/internal/lab/job"
 )
 
 // merged is a forge on which every commit came with one pull request.
@@ -55,7 +57,7 @@ func TestALabelAcceptsASlowdownUntilAPersonReopensIt(t *testing.T) {
 	if w.issues(0); w.state() != alert.Accepted {
 		t.Errorf("the alert is %s", w.state())
 	}
-	w.must(Act(t.Context(), w.Project, 1, "reopen", "maintainer", ""))
+	w.must(Act(t.Context(), w.Project, 1, Action{Verb: "reopen", Actor: "maintainer"}))
 	w.issues(1)
 }
 
@@ -126,10 +128,10 @@ func TestARequestThatArrivesDuringAStepIsNotLost(t *testing.T) {
 	runner := &script{machine: labMachine, verdict: bench.Inconclusive}
 	w := newWorld(t, runner)
 	w.slowDown()
-	ask := func() { w.must(Act(t.Context(), w.Project, 1, "bisect", "maintainer", "")) }
+	ask := func() { w.must(Act(t.Context(), w.Project, 1, Action{Verb: "bisect", Actor: "maintainer"})) }
 	w.site.LoseNextAnswer(ask)
-	if w.issues(1); len(runner.ran) != 2 {
-		t.Errorf("%d experiments, want a confirmation and a bisection", len(runner.ran))
+	if w.issues(1); !slices.ContainsFunc(runner.ran, func(spec job.Spec) bool { return spec.Kind == job.Bisect }) {
+		t.Errorf("none of %d experiments is a bisection", len(runner.ran))
 	}
 }
 
@@ -139,6 +141,6 @@ func TestABisectionThatCannotRunSaysSo(t *testing.T) {
 	w.slowDown()
 	w.issues(1)
 	w.Runner = nil
-	w.must(Act(t.Context(), w.Project, 1, "bisect", "maintainer", ""))
+	w.must(Act(t.Context(), w.Project, 1, Action{Verb: "bisect", Actor: "maintainer"}))
 	w.says(w.issues(1)[0].Body, "Not bisected yet, as there is no worker")
 }

@@ -95,7 +95,7 @@ func (c *openCase) file(ctx context.Context) error {
 		return err
 	}
 	c.Posts.Claimant, c.Posts.ClaimedAt = c.Owner, time.Now().UTC()
-	c.Posts.Announced = c.standing()
+	c.Posts.Announced, c.Posts.Sight = c.standing(), c.alert.Sight()
 	if err := c.save(ctx); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (c *openCase) file(ctx context.Context) error {
 
 func (c *openCase) filed(ctx context.Context, issue forge.Issue) error {
 	c.filing.Issue, c.Posts.IssueURL, c.Posts.Claimant, c.Posts.ClaimedAt = issue.Number, issue.URL, "", time.Time{}
-	if err := c.log(ctx, "filed", "", issue.URL); err != nil {
+	if err := c.log(ctx, alert.Event{Kind: "filed", Note: issue.URL}); err != nil {
 		return err
 	}
 	return c.save(ctx)
@@ -121,7 +121,8 @@ func (c *openCase) filed(ctx context.Context, issue forge.Issue) error {
 
 // shown changes whenever the issue's text may have.
 func (c *openCase) shown() string {
-	return fingerprint(c.standing(), c.alert.Lead, c.alert.Span, c.alert.ChangeCount, len(c.Trials), c.obstacle, c.asked(bisecting))
+	a := c.alert
+	return fingerprint(c.standing(), a.Sight(), a.Lead.Key, a.Span, a.ChangeCount, len(c.Trials), c.Obstacle, a.BisectAsked)
 }
 
 // refresh rewrites the issue, and the comments that continue it, if the evidence has changed.
@@ -153,7 +154,7 @@ func (c *openCase) refresh(ctx context.Context) error {
 			return err
 		}
 	}
-	c.Posts.Shown = shown
+	c.Posts.Shown, c.Posts.Sight = shown, c.alert.Sight()
 	return c.save(ctx)
 }
 

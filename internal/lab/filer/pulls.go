@@ -18,13 +18,14 @@ func outOfReach(err error) bool {
 
 // causes are the commits of the branch that brought the change, or none if any of them is in doubt.
 func (c *openCase) causes() (commits []string) {
-	for _, culprit := range c.culprits() {
+	for _, culprit := range c.alert.Culprits {
 		if len(culprit.Candidates) > 0 && culprit.Merge == "" {
 			return nil
 		}
 		commits = append(commits, mainlineCommit(culprit))
 	}
-	if commit := c.alert.Commit; len(commits) == 0 && commit.Hash == c.alert.Bad && commit.Parent == c.alert.Good {
+	commit := c.alert.Commit
+	if len(commits) == 0 && c.alert.Blame(c.alert.Lead.Config) == (alert.Range{Good: commit.Parent, Bad: commit.Hash}) {
 		return []string{commit.Hash}
 	}
 	return commits
@@ -46,12 +47,12 @@ func (c *openCase) acceptIfIntended(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.conclude(ctx, alert.Accepted, fmt.Sprintf("Its pull request has the label %q.", label))
+	return c.accept(ctx, fmt.Sprintf("Its pull request has the label %q.", label))
 }
 
 // blame leaves one comment on the pull request of each culprit.
 func (c *openCase) blame(ctx context.Context) error {
-	for _, culprit := range c.culprits() {
+	for _, culprit := range c.alert.Culprits {
 		commit := mainlineCommit(culprit)
 		if c.alert.State != alert.Open || len(culprit.Candidates) > 0 || slices.Contains(c.Posts.Blamed, commit) {
 			continue
@@ -61,7 +62,8 @@ func (c *openCase) blame(ctx context.Context) error {
 			_, err = forge.UpsertComment(ctx, c.Forge, forge.Thread{Number: pull.Number, Pull: true}, c.key()+"/culprit", markdown(c.blameNote(culprit)))
 		}
 		if errors.Is(err, forge.ErrForbidden) {
-			err = c.log(ctx, "not posted", commit, "The culprit's pull request gets no comment: "+err.Error())
+			note := "The culprit's pull request gets no comment: " + err.Error()
+			err = c.log(ctx, alert.Event{Kind: "not posted", Commit: commit, Note: note})
 		}
 		if err != nil && !outOfReach(err) {
 			return err

@@ -7,23 +7,17 @@ import (
 
 // Rehearsal holds all that a dry run would have stored. Its zero value is ready.
 type Rehearsal struct {
-	filings     map[int64]store.Filing
-	conclusions map[int64]conclusion
-}
-
-// conclusion is a change of state, which holds while the stored alert stands where it did.
-type conclusion struct {
-	from  standing
-	state alert.State
-	note  string
+	filings    map[int64]store.Filing
+	judgements map[int64]alert.Judgement
 }
 
 // filing gives the rehearsed filing in place of the stored one, if there is any. The rehearsal may be nil.
 func (r *Rehearsal) filing(stored store.Filing) store.Filing {
-	if r != nil {
-		if rehearsed, found := r.filings[stored.Alert]; found {
-			return rehearsed
-		}
+	if r == nil {
+		return stored
+	}
+	if rehearsed, found := r.filings[stored.Alert]; found {
+		return rehearsed
 	}
 	return stored
 }
@@ -35,11 +29,11 @@ func (r *Rehearsal) save(filing store.Filing) {
 	r.filings[filing.Alert] = filing
 }
 
-func (r *Rehearsal) conclude(c *openCase, state alert.State, note string) {
-	if r.conclusions == nil {
-		r.conclusions = map[int64]conclusion{}
+func (r *Rehearsal) judge(number int64, judgement alert.Judgement) {
+	if r.judgements == nil {
+		r.judgements = map[int64]alert.Judgement{}
 	}
-	r.conclusions[c.alert.Number] = conclusion{c.stored, state, note}
+	r.judgements[number] = judgement
 }
 
 // apply shows a freshly read alert as the rehearsal has left it. The rehearsal may be nil.
@@ -47,7 +41,11 @@ func (r *Rehearsal) apply(c *openCase) {
 	if r == nil {
 		return
 	}
-	if concluded, found := r.conclusions[c.alert.Number]; found && concluded.from == c.stored {
-		c.alert.State, c.events = concluded.state, append(c.events, alert.Event{Kind: string(concluded.state), Note: concluded.note})
+	judgement, judged := r.judgements[c.alert.Number]
+	if !judged {
+		return
+	}
+	if outcome, err := alert.Step(c.alert, judgement); err == nil {
+		c.alert, c.events = outcome.Alert, append(c.events, outcome.Events...)
 	}
 }

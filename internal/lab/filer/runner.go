@@ -1,6 +1,7 @@
 package filer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,8 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"stepwatch/internal/forge"
-	"stepwatch/internal/git"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 )
@@ -18,8 +17,10 @@ import (
 type Runner interface {
 	// Places lists where experiments can run.
 	Places(ctx context.Context) ([]Place, error)
-	// Run starts the experiment with this key, or looks how it is going.
-	Run(ctx context.Context, key string, spec job.Spec) (Attempt, error)
+	// Run looks how the experiment with this key is going. If there is none, it starts the one that build gives.
+	Run(ctx context.Context, key string, build func() (job.Spec, error)) (Attempt, error)
+	// Cancel ends the experiments whose keys start alike.
+	Cancel(ctx context.Context, keyPrefix, reason string) error
 }
 
 // Place is a machine, and the target that reaches it.
@@ -37,16 +38,14 @@ type Attempt struct {
 	Outcome *job.Outcome
 	// Stalled says that an experiment which has not ended is not worth waiting for.
 	Stalled bool
+	// Cancelled says that it was ended or refused on purpose, and is not to be repeated unasked.
+	Cancelled bool
 }
 
-// Workers runs experiments as jobs on a queue.
+// Workers runs a project's experiments as jobs on a queue.
 type Workers struct {
-	Queue *queue.Queue
-	// Source says where the commits are. It is asked for each job, since its credentials expire.
-	Source func(context.Context) (job.Source, error)
-	// Branches, if set, has the project's own branches. An upload can name any commit that
-	// the source serves, such as a fork's, and only those on a branch are trusted.
-	Branches func(context.Context, ...string) (*git.Repo, error)
+	Queue   *queue.Queue
+	Project string
 }
 
 // longestWait is how long an alert waits for a queued job, or for another CI job, before it is filed without.
@@ -68,41 +67,40 @@ func (w Workers) Places(ctx context.Context) ([]Place, error) {
 }
 
 // Run submits the job once, and returns at once.
-func (w Workers) Run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
-	queued, err := w.Queue.ByKey(ctx, spec.Project, key)
+func (w Workers) Run(ctx context.Context, key string, build func() (job.Spec, error)) (Attempt, error) {
+	queued, err := w.Queue.ByKey(ctx, w.Project, key)
 	if errors.Is(err, queue.ErrNotFound) {
-		if err := w.locate(ctx, &spec); err != nil {
-			return Attempt{}, err
-		}
-		if err := spec.Check(); err != nil {
-			return Attempt{Spec: spec, Outcome: failed(err.Error())}, nil
-		}
-		queued, err = w.Queue.Submit(ctx, key, spec)
+		queued, err = w.submit(ctx, key, build)
 	}
 	if err != nil {
 		return Attempt{}, err
 	}
-	attempt := Attempt{Job: queued.ID, Spec: queued.Spec, Outcome: queued.Outcome}
-	switch {
-	case !queued.Ended():
-		attempt.Outcome, attempt.Stalled = nil, queued.NoWorker || time.Since(queued.Created) > longestWait
-	case queued.Outcome == nil:
-		attempt.Outcome = failed(queued.Note)
+	attempt := Attempt{Job: queued.ID, Spec: queued.Spec, Cancelled: queued.State == queue.Cancelled}
+	if queued.Ended() {
+		attempt.Outcome = cmp.Or(queued.Outcome, failed(queued.Note))
+	} else {
+		attempt.Stalled = queued.NoWorker || time.Since(queued.Created) > longestWait
 	}
 	return attempt, nil
 }
 
-func (w Workers) locate(ctx context.Context, spec *job.Spec) (err error) {
-	if spec.Source, err = w.Source(ctx); err != nil || w.Branches == nil {
-		return err
-	}
-	repo, err := w.Branches(ctx)
+func (w Workers) submit(ctx context.Context, key string, build func() (job.Spec, error)) (*queue.Job, error) {
+	spec, err := build()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	strays, err := repo.Run(ctx, "rev-list", "--max-count=1", "--not", "--branches", "--not", "--end-of-options", spec.Base, spec.Head, "--")
-	spec.Trusted = err == nil && strays == ""
-	return ctx.Err()
+	return w.Queue.Submit(ctx, key, spec)
+}
+
+// Cancel leaves the jobs that have ended as they are.
+func (w Workers) Cancel(ctx context.Context, keyPrefix, reason string) error {
+	jobs, err := w.Queue.List(ctx, queue.Filter{Project: w.Project, KeyPrefix: keyPrefix})
+	for _, listed := range jobs {
+		if !listed.Ended() {
+			err = errors.Join(err, w.Queue.Cancel(ctx, listed.ID, reason))
+		}
+	}
+	return err
 }
 
 func failed(message string) *job.Outcome {
@@ -112,7 +110,6 @@ func failed(message string) *job.Outcome {
 // Here runs experiments on this machine, and waits for them.
 type Here struct {
 	Executor *job.Executor
-	Source   func(context.Context) (job.Source, error)
 	Log      io.Writer
 	// Artifacts, if set, is the folder that gets the experiments' files, in a folder for each.
 	Artifacts string
@@ -126,15 +123,14 @@ func (h *Here) Places(context.Context) ([]Place, error) {
 }
 
 // Run carries the experiment out, once for each key.
-func (h *Here) Run(ctx context.Context, key string, spec job.Spec) (Attempt, error) {
+func (h *Here) Run(ctx context.Context, key string, build func() (job.Spec, error)) (Attempt, error) {
 	if attempt, done := h.done[key]; done {
 		return attempt, nil
 	}
-	source, err := h.Source(ctx)
+	spec, err := build()
 	if err != nil {
 		return Attempt{}, err
 	}
-	spec.Source.URL, spec.Source.Env = source.URL, source.Env
 	outcome, err := h.Executor.Execute(ctx, spec, h.Log)
 	if ctx.Err() != nil {
 		return Attempt{}, ctx.Err()
@@ -152,6 +148,9 @@ func (h *Here) Run(ctx context.Context, key string, spec job.Spec) (Attempt, err
 	return h.done[key], nil
 }
 
+// Cancel has nothing to end, since Run waits.
+func (h *Here) Cancel(context.Context, string, string) error { return nil }
+
 func (h *Here) keep(key string, artifacts []job.Artifact) error {
 	if h.Artifacts == "" {
 		return nil
@@ -166,17 +165,4 @@ func (h *Here) keep(key string, artifacts []job.Artifact) error {
 		}
 	}
 	return nil
-}
-
-// SourceOf says where a forge's commits are.
-func SourceOf(f forge.Forge) func(context.Context) (job.Source, error) {
-	return func(ctx context.Context) (job.Source, error) {
-		remote, err := f.Remote(ctx)
-		return job.Source{URL: remote.URL, Env: remote.Env}, err
-	}
-}
-
-// SourceAt is for commits in a folder of this machine.
-func SourceAt(dir string) func(context.Context) (job.Source, error) {
-	return func(context.Context) (job.Source, error) { return job.Source{URL: dir}, nil }
 }

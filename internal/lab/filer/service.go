@@ -14,6 +14,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/lab/connect"
+	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
 	"stepwatch/internal/wait"
@@ -71,7 +72,7 @@ func (s *Service) watch(ctx context.Context, name string) {
 		s.Local(filer)
 	} else {
 		filer.Forge, filer.Notifier, filer.Dir = connected.Forge, connected.Notifier, connected.Own.Forge.Dir
-		filer.Runner = Workers{s.Queue, SourceOf(connected.Forge), connected.Mirror}
+		filer.Runner, filer.Origin = Workers{s.Queue, name}, job.OnForge(connected)
 	}
 	w := &watcher{Filer: filer, queue: s.Queue, connected: connected}
 	afterFailure := &backoff.ExponentialBackOff{InitialInterval: 2 * stepEvery, MaxInterval: longestBackoff, Multiplier: 2}

@@ -3,6 +3,7 @@ package filer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,56 +12,80 @@ import (
 	"stepwatch/internal/store"
 )
 
-// Actions are what a person can ask of an alert.
-var Actions = []string{"accept", "noise", "reopen", string(confirming), string(bisecting)}
+// Action is what a person asks of an alert.
+type Action struct {
+	// Verb is accept, noise, reopen, confirm or bisect.
+	Verb, Actor string
+	// Occasion, such as a comment, makes the action count once however often it is delivered.
+	Occasion string
+	// Saw is what the person was shown; the zero value means the alert as it now is.
+	Saw alert.Sight
+}
 
-// Act records a person's decision on an alert. The next step carries it out.
-// An action that names its occasion, such as a comment, is taken once however often it is delivered.
-func Act(ctx context.Context, project *store.Project, number int64, action, actor, occasion string) error {
-	events, err := project.AlertEvents(ctx, number)
-	if err != nil || occasion != "" && slices.ContainsFunc(events, func(event alert.Event) bool { return event.Note == occasion }) {
-		return err
+func (a Action) evidence() (alert.Evidence, error) {
+	states := map[string]alert.State{"accept": alert.Accepted, "noise": alert.Noise, "reopen": alert.Open}
+	switch purpose := alert.Purpose(a.Verb); {
+	case states[a.Verb] != "":
+		return alert.Judgement{State: states[a.Verb], Actor: a.Actor, Note: a.Occasion, Saw: a.Saw}, nil
+	case purpose == alert.Confirm || purpose == alert.Bisect:
+		return alert.Request{Purpose: purpose, Actor: a.Actor, Note: a.Occasion}, nil
 	}
-	stored, err := project.Alert(ctx, number)
+	return nil, fmt.Errorf("%w: %q is no action on an alert", store.ErrInvalid, a.Verb)
+}
+
+// Act records a person's action on an alert. The next step carries it out. A refusal is a store.ErrInvalid.
+func Act(ctx context.Context, project *store.Project, number int64, action Action) error {
+	evidence, err := action.evidence()
 	if err != nil {
 		return err
 	}
-	state, decides := map[string]alert.State{"accept": alert.Accepted, "noise": alert.Noise, "reopen": alert.Open}[action]
-	switch {
-	case !slices.Contains(Actions, action):
-		return fmt.Errorf("%w: %q is no action on an alert", store.ErrInvalid, action)
-	case decides && (stored.State != state || occasion == ""):
-		_, err = project.SetAlertState(ctx, number, state, actor, occasion)
+	taken, err := wasTaken(ctx, project, number, action.Occasion)
+	if err != nil || taken {
 		return err
-	case !decides && stored.State == alert.Machine:
-		if _, err := project.SetAlertState(ctx, number, alert.Open, actor, ""); err != nil {
-			return err
-		}
-	case !decides && stored.State != alert.Open:
-		refusal := fmt.Errorf("%w: alert %d is %s; reopen it first", store.ErrInvalid, number, stored.State)
-		if occasion != "" { // or else it would be taken when the alert next opens
-			_, err = project.AddAlertEvent(ctx, number, alert.Event{Kind: action + " refused", Actor: actor, Note: occasion})
-		}
-		return cmp.Or(err, refusal)
 	}
-	_, err = project.AddAlertEvent(ctx, number, alert.Event{Kind: askedEvent(purpose(action)), Actor: actor, Note: occasion})
-	return err
+	kind := action.Verb + " repeated"
+	refusal := project.StepAlert(ctx, number, evidence)
+	if errors.Is(refusal, alert.ErrRefused) {
+		kind, refusal = action.Verb+" refused", fmt.Errorf("%w: %w", store.ErrInvalid, refusal)
+	} else if refusal != nil {
+		return refusal
+	}
+	// An occasion that changed nothing is logged too, or else it would be taken when the alert next allows it.
+	taken, err = wasTaken(ctx, project, number, action.Occasion)
+	if err == nil && !taken && action.Occasion != "" {
+		err = project.AddAlertEvent(ctx, number, alert.Event{Kind: kind, Actor: action.Actor, Note: action.Occasion})
+	}
+	return cmp.Or(err, refusal)
 }
 
-// ActOn is Act for a comment. It reports false if that is not on an alert's issue.
-func ActOn(ctx context.Context, project *store.Project, comment forge.Comment, action string) (bool, error) {
+func wasTaken(ctx context.Context, project *store.Project, number int64, occasion string) (bool, error) {
+	if occasion == "" {
+		return false, nil
+	}
+	events, err := project.AlertEvents(ctx, number)
+	return slices.ContainsFunc(events, func(event alert.Event) bool { return event.Note == occasion }), err
+}
+
+// ActOn is Act for a comment, which judges what its issue shows. It reports false if that is no alert's.
+func ActOn(ctx context.Context, project *store.Project, comment forge.Comment, verb string) (bool, error) {
 	number, err := AlertOf(ctx, project, comment.Thread)
 	if err != nil || number == 0 {
 		return false, err
 	}
-	return true, Act(ctx, project, number, action, comment.Author.Login, fmt.Sprint("in comment ", comment.ID))
+	c, err := (&Filer{Project: project}).caseFile(ctx, number)
+	if err != nil {
+		return true, err
+	}
+	occasion := fmt.Sprint("in comment ", comment.ID)
+	return true, Act(ctx, project, number, Action{verb, comment.Author.Login, occasion, c.Posts.Sight})
 }
 
 // AlertOf finds the alert that was filed as an issue; it is 0 if none was.
 func AlertOf(ctx context.Context, project *store.Project, thread forge.Thread) (int64, error) {
 	filings, err := project.Filings(ctx)
-	if at := slices.IndexFunc(filings, func(filing store.Filing) bool { return filing.Issue == thread.Number }); at >= 0 && thread.Number != 0 && !thread.Pull {
-		return filings[at].Alert, err
+	at := slices.IndexFunc(filings, func(filing store.Filing) bool { return filing.Issue == thread.Number })
+	if at < 0 || thread.Number == 0 || thread.Pull {
+		return 0, err
 	}
-	return 0, err
+	return filings[at].Alert, err
 }

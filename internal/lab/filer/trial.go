@@ -2,36 +2,88 @@ package filer
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"math"
 	"slices"
+	"strings"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/profile"
-	"stepwatch/internal/store"
 )
 
-// fill keeps what reports need of an outcome, which is too large to store whole.
-func (t *trial) fill(outcome *job.Outcome, keys []bench.Key) {
-	t.Machine, t.Failure = outcome.Machine, outcome.Failure
+// trial is one finished experiment, with what reports need of its outcome, which is too large to store whole.
+type trial struct {
+	Purpose alert.Purpose `json:"purpose"`
+	// Round is the alert's count of relapses.
+	Round int `json:"round"`
+	// Asked is how often people had asked for this experiment, in a dossier of the first release.
+	Asked  int          `json:"asked,omitempty"`
+	Config bench.Config `json:"config"`
+	Keys   []bench.Key  `json:"keys,omitempty"`
+	Base   string       `json:"base"`
+	Head   string       `json:"head"`
+	// HeadCommit describes Head, if the job got as far as reading it.
+	HeadCommit bench.Commit `json:"head_commit,omitzero"`
+	Job        int64        `json:"job,omitempty"`
+	// Verdict sums up a confirmation. Doubt says why an experiment settled nothing.
+	Verdict bench.Verdict `json:"verdict,omitempty"`
+	Doubt   string        `json:"doubt,omitempty"`
+	// Foreign and Final are Foreign and Failed of alert.Measurement.
+	Foreign bool `json:"foreign,omitempty"`
+	Final   bool `json:"final,omitempty"`
+
+	Machine     job.Machine          `json:"machine,omitzero"`
+	Failure     *job.Failure         `json:"failure,omitempty"`
+	Comparisons []compare.Comparison `json:"comparisons,omitempty"`
+	Steps       []measure.Change     `json:"steps,omitempty"`
+	Profile     *profile.Difference  `json:"profile,omitempty"`
+	// Page is the artifact with the profile's flame graph.
+	Page      string   `json:"page,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"`
+	// Files is the page that holds the artifacts, where no server does.
+	Files string `json:"files,omitempty"`
+}
+
+// newTrial goes by what the job was started with, since the alert may have moved or grown meanwhile.
+func newTrial(e alert.Experiment, attempt Attempt) trial {
+	spec, outcome := &attempt.Spec, attempt.Outcome
+	t := trial{
+		Purpose: e.Purpose, Round: e.Round, Config: e.Config, Base: spec.Base, Head: spec.Head, Job: attempt.Job,
+		Machine: outcome.Machine, Failure: outcome.Failure,
+	}
+	t.Keys = slices.DeleteFunc(slices.Clone(e.Keys), func(key bench.Key) bool {
+		return len(spec.Cases) > 0 && !slices.Contains(spec.Cases, key.Benchmark)
+	})
+	if outcome.Head.Hash == spec.Head {
+		t.HeadCommit = outcome.Head
+	}
+	t.keepResults(outcome)
+	for _, artifact := range outcome.Artifacts {
+		t.Artifacts = append(t.Artifacts, artifact.Name)
+	}
+	if t.Failure != nil {
+		t.Doubt, t.Final = t.Failure.Message, attempt.Cancelled || t.Failure.Output != ""
+	}
+	return t
+}
+
+func (t *trial) keepResults(outcome *job.Outcome) {
 	if outcome.Comparison != nil {
 		byKey := map[bench.Key]compare.Comparison{}
 		for _, comparison := range outcome.Comparison.Comparisons {
 			byKey[comparison.Key] = withoutSamples(comparison)
 		}
-		for _, key := range keys {
+		for _, key := range t.Keys {
 			if comparison, found := byKey[key]; found {
 				t.Comparisons = append(t.Comparisons, comparison)
 			}
 		}
 	}
-	if bisection := outcome.Bisection; bisection != nil {
-		t.Doubt = bisection.Reason
-		for _, step := range bisection.Steps {
+	if outcome.Bisection != nil {
+		t.Doubt = outcome.Bisection.Reason
+		for _, step := range outcome.Bisection.Steps {
 			step.Comparison, step.Others = withoutSamples(step.Comparison), nil
 			t.Steps = append(t.Steps, step)
 		}
@@ -41,12 +93,7 @@ func (t *trial) fill(outcome *job.Outcome, keys []bench.Key) {
 		d := outcome.Profiles[0].Difference
 		t.Profile = &profile.Difference{Title: d.Title, Headline: d.Headline, Culprit: d.Culprit, Event: d.Event, Unit: d.Unit, Per: d.Per,
 			Base: d.Base, Head: d.Head, Functions: d.Functions[:min(len(d.Functions), keptFunctions)], Notes: d.Notes}
-	}
-	for _, artifact := range outcome.Artifacts {
-		t.Artifacts = append(t.Artifacts, artifact.Name)
-	}
-	if t.Failure != nil {
-		t.Doubt = t.Failure.Message
+		t.Page = outcome.Profiles[0].Page
 	}
 }
 
@@ -55,73 +102,70 @@ func withoutSamples(comparison compare.Comparison) compare.Comparison {
 	return comparison
 }
 
-// verdictOn is the expected verdict if any series has it, and unchanged only if every one of them is.
-func verdictOn(t *trial, keys []bench.Key, expected bench.Verdict) bench.Verdict {
-	verdicts := map[bench.Key]bench.Verdict{}
+// judge sums up a confirmation: the expected verdict if any series has it, and unchanged only if every one is.
+// difference says how the machine differed from the history's, if it did.
+func (t *trial) judge(expected bench.Verdict, difference string) {
+	t.Foreign = difference != "" || t.Failure != nil
+	counts := map[bench.Verdict]int{}
 	for _, comparison := range t.Comparisons {
-		verdicts[comparison.Key] = comparison.Verdict
+		counts[comparison.Verdict]++
 	}
-	verdict := bench.Unchanged
-	for _, key := range keys {
-		if verdicts[key] == expected {
-			return expected
-		}
-		if verdicts[key] != bench.Unchanged || t.Failure != nil {
-			verdict = bench.Inconclusive
-		}
-	}
-	return verdict
-}
-
-// judge gives a confirmation its verdict.
-func (c *openCase) judge(ctx context.Context, t *trial, s subject) {
-	switch t.Verdict = verdictOn(t, s.keys, c.alert.Verdict); t.Verdict {
-	case bench.Inconclusive:
-		t.Doubt = cmp.Or(t.Doubt, "the paired run was inconclusive")
-	case bench.Unchanged:
-		if difference := c.foreign(ctx, s, t.Machine); difference != "" {
-			t.Verdict, t.Doubt = bench.Inconclusive, "a paired run found no change, but "+difference
-		}
+	switch {
+	case counts[expected] > 0:
+		t.Verdict = expected
+	case counts[bench.Unchanged] < len(t.Keys) || t.Failure != nil:
+		t.Verdict, t.Doubt = bench.Inconclusive, cmp.Or(t.Doubt, "the paired run was inconclusive")
+	case t.Foreign:
+		t.Verdict, t.Doubt = bench.Inconclusive, "a paired run found no change, but "+difference
+	default:
+		t.Verdict = bench.Unchanged
 	}
 }
 
-// markConfirmed tells the history which of the alert's changes a paired run has shown.
-func (c *openCase) markConfirmed(ctx context.Context, t *trial) error {
-	if t.Verdict != c.alert.Verdict || c.Rehearsal != nil {
-		return nil
+// measurement is the trial as evidence for an alert.
+func (t trial) measurement(a *alert.Alert) alert.Measurement {
+	m := alert.Measurement{
+		Experiment: alert.Experiment{
+			Purpose: t.Purpose, Round: t.Round, Config: t.Config, Keys: t.Keys, Range: alert.Range{Good: t.Base, Bad: t.Head},
+		},
+		Head:    bench.Commit{Hash: t.Head},
+		Results: map[bench.Key]alert.Result{},
+		Foreign: t.Foreign, Failed: t.Final, Note: t.summary(),
 	}
-	shown := map[bench.Key]bool{}
+	if t.HeadCommit.Hash != "" {
+		m.Head = t.HeadCommit
+	} else if t.Head == a.Commit.Hash {
+		m.Head = a.Commit
+	}
 	for _, comparison := range t.Comparisons {
-		shown[comparison.Key] = comparison.Verdict == t.Verdict
+		m.Results[comparison.Key] = alert.Result{Change: comparison.Change(), Verdict: comparison.Verdict}
 	}
-	return c.Project.UpdateAlerts(ctx, func(alerts *store.AlertTx) error {
-		alert, err := alerts.Get(ctx, c.alert.Number)
-		if err != nil || alert.Relapses != t.Round {
-			return err
-		}
-		for i, change := range alert.Changes {
-			alert.Changes[i].Confirmed = change.Confirmed || change.Config == t.Config && shown[change.Key]
-		}
-		return alerts.Save(ctx, alert, nil)
-	})
+	for _, step := range t.Steps {
+		span := alert.Span{Commit: step.Commit, Good: step.Base, Bad: step.Commit.Hash}
+		m.Steps = append(m.Steps, alert.Culprit{
+			Reading: alert.Reading{Span: span, Change: step.Comparison.Change()},
+			Series:  step.Comparison.Measure, Candidates: step.Candidates, Merge: step.Merge,
+		})
+	}
+	return m
 }
 
 // summary is the trial in a line, for the alert's log.
 func (t *trial) summary() string {
 	switch {
 	case len(t.Steps) > 0:
-		return fmt.Sprintf("found %s", bench.ShortHash(t.Steps[0].Commit.Hash))
+		var found []string
+		for _, step := range t.Steps {
+			found = append(found, bench.ShortHash(step.Commit.Hash))
+		}
+		return "found " + strings.Join(found, ", ")
 	case t.Profile != nil:
 		return t.Profile.Headline
 	}
 	return cmp.Or(t.Doubt, string(t.Verdict), "no result")
 }
 
-// latest is the newest trial of a kind since the last relapse.
-func (c *openCase) latest(why purpose, config bench.Config) *trial {
-	return c.newest(func(t *trial) bool { return t.Purpose == why && t.Config == config })
-}
-
+// newest is the last trial since the last relapse that matches, or nil.
 func (c *openCase) newest(matches func(*trial) bool) *trial {
 	for i := range slices.Backward(c.Trials) {
 		if t := &c.Trials[i]; t.Round == c.alert.Relapses && matches(t) {
@@ -131,31 +175,6 @@ func (c *openCase) newest(matches func(*trial) bool) *trial {
 	return nil
 }
 
-// confirmed is the paired run that showed the change, unless a later one has contradicted it.
-func (c *openCase) confirmed() *trial {
-	for _, config := range c.configs() {
-		decisive := c.newest(func(t *trial) bool {
-			return t.Purpose == confirming && t.Config == config && t.Verdict != bench.Inconclusive
-		})
-		if decisive != nil && decisive.Verdict == c.alert.Verdict {
-			return decisive
-		}
-	}
-	return nil
-}
-
-// culprits are the commits that paired runs have shown to be the cause, the largest step first.
-func (c *openCase) culprits() []measure.Change {
-	if bisected := c.newest(func(t *trial) bool { return len(t.Steps) > 0 }); bisected != nil {
-		steps := slices.DeleteFunc(slices.Clone(bisected.Steps), func(step measure.Change) bool { return step.Comparison.Verdict != c.alert.Verdict })
-		size := func(step measure.Change) float64 { return math.Abs(step.Comparison.Head - step.Comparison.Base) }
-		slices.SortStableFunc(steps, func(a, b measure.Change) int { return cmp.Compare(size(b), size(a)) })
-		return steps
-	}
-	confirmed, commit := c.confirmed(), c.alert.Commit
-	if confirmed == nil || confirmed.Head != commit.Hash || confirmed.Base != commit.Parent {
-		return nil
-	}
-	at := slices.IndexFunc(confirmed.Comparisons, func(comparison compare.Comparison) bool { return comparison.Verdict == confirmed.Verdict })
-	return []measure.Change{{Commit: commit, Base: commit.Parent, Comparison: confirmed.Comparisons[at]}}
+func (c *openCase) latest(purpose alert.Purpose) *trial {
+	return c.newest(func(t *trial) bool { return t.Purpose == purpose })
 }

@@ -57,6 +57,9 @@ func (o *overseer) takeBack(ctx context.Context, pulse store.Pulse) error {
 	return o.jobs.Reissue(ctx, pulse, reason, o.issueTicket(ctx, pulse.Target))
 }
 
+// Expiry is when an ended job's log and artifacts are dropped, unless an open alert still needs them.
+func (q *Queue) Expiry(ended *Job) time.Time { return ended.Finished.Add(q.options.Retention) }
+
 func (q *Queue) expire(ctx context.Context) error {
 	return q.jobs.Expire(ctx, q.options.Retention, 24*time.Hour)
 }

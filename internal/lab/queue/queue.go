@@ -197,10 +197,11 @@ func (q *Queue) packSource(ctx context.Context, spec *job.Spec) ([]byte, error) 
 }
 
 // Cancel ends a job that is queued or running, and leaves any other as it is.
-func (q *Queue) Cancel(ctx context.Context, id int64) error {
+// The cause follows "cancelled" in its note, as in "by alice".
+func (q *Queue) Cancel(ctx context.Context, id int64, cause string) error {
 	if _, err := q.jobs.ByID(ctx, id); err != nil {
 		return err
 	}
 	// The worker learns of it from its next heartbeat, and a queued ticket is dropped by whoever draws it.
-	return q.jobs.End(ctx, id, Cancelled, "cancelled")
+	return q.jobs.End(ctx, id, Cancelled, "cancelled "+cause)
 }

@@ -135,7 +135,7 @@ func TestCancellingAndTimingOutFreeTheMachine(t *testing.T) {
 	await(t, q, first.ID, logged(t, q, "begun"))
 	slow.Timeout = 300 * time.Millisecond
 	second := testenv.Must(q.Submit(ctx, "", slow))
-	if err := q.Cancel(ctx, first.ID); err != nil {
+	if err := q.Cancel(ctx, first.ID, "by the test"); err != nil {
 		t.Fatal(err)
 	}
 	if failed := await(t, q, second.ID, is(Failed)); !strings.Contains(failed.Note, "time-out") || failed.Attempts != 1 {

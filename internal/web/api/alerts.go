@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"stepwatch/internal/alert"
+	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/store"
 )
 
@@ -72,7 +73,7 @@ func (s *service) actOnAlert(ctx context.Context, in *actionInput) (*alertDetail
 	if err != nil {
 		return nil, err
 	}
-	if err := s.source.Act(ctx, project, in.Number, in.Action); err != nil {
+	if err := s.source.Act(ctx, project, in.Number, filer.Action{Verb: in.Action}); err != nil {
 		return nil, err
 	}
 	return s.alert(ctx, &in.OnAlert)

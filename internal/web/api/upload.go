@@ -125,6 +125,7 @@ func (s *service) record(ctx context.Context, project *store.Project, upload *cl
 	ctx = context.WithoutCancel(ctx)
 	recorded, err := lab.Record(ctx, project, run, lab.RecordOptions{
 		Settings: s.source.SettingsOf(project.Name), MainBranch: upload.MainBranch, BaseBranch: upload.BaseBranch, BaseCommit: upload.BaseCommit,
+		Backfill: upload.Backfill,
 	})
 	if err != nil || run.Aside() {
 		return recorded, err

@@ -37,6 +37,7 @@ type Upload struct {
 	MainBranch string    `json:"main_branch,omitempty"`
 	BaseBranch string    `json:"base_branch,omitempty"`
 	BaseCommit string    `json:"base_commit,omitempty"`
+	Backfill   bool      `json:"backfill,omitempty"`
 	// Releases are the newest tags at or before the run's commit.
 	Releases []git.Tag `json:"releases,omitempty"`
 }

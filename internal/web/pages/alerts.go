@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
 	"stepwatch/internal/lab/filer"
+	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
@@ -86,23 +87,54 @@ func (v *visit) alert() error {
 	if err := v.openProject(); err != nil {
 		return err
 	}
-	stored, err := v.project.AlertPart(v.ctx, number, 0, mostReportRows)
+	var links filer.Links
+	if v.site == nil {
+		links.Artifact = ArtifactPath
+	}
+	reader := &filer.Filer{Project: v.project, Settings: v.settings, Links: links}
+	found, err := reader.Findings(v.ctx, number, mostReportRows)
 	if err != nil {
 		return err
 	}
+	shown := found.Alert
 	body := &findingPage{
-		State: string(stored.State), Detail: joined(string(stored.Severity)+" severity", runWords(bench.RunInfo{Commit: stored.Commit})),
-		Actions: v.alertActions(stored), Locked: !v.page.Who.May(store.ScopeAdmin, v.project.Name),
+		State:   string(shown.State),
+		Detail:  joined(string(shown.Severity)+" severity", runWords(bench.RunInfo{Commit: shown.Commit})),
+		Actions: v.alertActions(shown), Locked: !v.page.Who.May(store.ScopeAdmin, v.project.Name),
+		Saw: shown.Sight(), Evidence: fragment(found.Blocks...),
 	}
-	if err := v.addAlertReports(body, stored); err != nil {
+	if err := v.addAlertReports(body, shown); err != nil {
 		return err
 	}
-	jobs, err := v.Source.AlertJobs(v.ctx, v.project, number)
+	if err := v.addAlertJobs(body, found); err != nil {
+		return err
+	}
+	changes := text.Counted(shown.ChangeCount, string(shown.Verdict))
+	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, changes), body)
+}
+
+// addAlertJobs has the page follow the alert's experiments, and show the profile that they made.
+func (v *visit) addAlertJobs(body *findingPage, found *filer.Findings) error {
+	if v.site != nil || v.Source.Queue == nil {
+		return nil
+	}
+	jobs, err := v.Source.AlertJobs(v.ctx, v.project, found.Alert.Number)
 	if err != nil {
 		return err
 	}
-	body.Jobs, body.Live = v.jobRows(jobs), slices.ContainsFunc(jobs, func(job *queue.Job) bool { return !job.Ended() })
-	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, text.Counted(stored.ChangeCount, string(stored.Verdict))), body)
+	body.Jobs = v.jobRows(jobs)
+	body.Live = found.Awaited || slices.ContainsFunc(jobs, func(job *queue.Job) bool { return !job.Ended() })
+	// The profile may arrive while the page is open.
+	const policy = "Content-Security-Policy"
+	v.w.Header().Set(policy, v.w.Header().Get(policy)+"; frame-src 'self'")
+	if found.Job == 0 {
+		return nil
+	}
+	kept, err := v.Source.Queue.Artifacts(v.ctx, found.Job)
+	if slices.ContainsFunc(kept, func(artifact job.Artifact) bool { return artifact.Name == found.Page }) {
+		body.ProfileURL = ArtifactPath(found.Job, found.Page)
+	}
+	return err
 }
 
 func (v *visit) alertActions(stored *alert.Alert) []choice {
@@ -123,17 +155,6 @@ func (v *visit) addAlertReports(body *findingPage, stored *alert.Alert) error {
 	if err != nil {
 		return err
 	}
-	var links filer.Links
-	if v.site == nil {
-		links.Artifact = ArtifactPath
-	}
-	evidence, err := (&filer.Filer{Project: v.project, Settings: v.settings, Links: links}).Evidence(v.ctx, stored)
-	if err != nil {
-		return err
-	}
-	if len(evidence) > 0 {
-		body.Evidence = fragment(evidence...)
-	}
 	accounts, err := v.Source.AlertAccounts(v.ctx, v.project, stored)
 	if err != nil {
 		return err
@@ -141,7 +162,7 @@ func (v *visit) addAlertReports(body *findingPage, stored *alert.Alert) error {
 	for _, account := range accounts {
 		v.addAccount(body, account, stored.ChangeCount-len(stored.Changes))
 	}
-	body.Reports = append(body.Reports, fragment(document.Heading{Level: 1, Text: document.Plain("Log")}, v.eventTable(events)))
+	body.Log = fragment(document.Heading{Level: 1, Text: document.Plain("Log")}, v.eventTable(events))
 	return nil
 }
 
@@ -165,8 +186,15 @@ func (v *visit) actOnAlert() error {
 	if err := v.openProject(); err != nil {
 		return err
 	}
-	if err := v.Source.Act(v.ctx, v.project, number, v.r.PostFormValue("action")); err != nil {
+	action := filer.Action{Verb: v.r.PostFormValue("action")}
+	action.Saw = alert.Sight{Commit: v.r.PostFormValue("commit"), Ratio: bench.None()}
+	if ratio, err := strconv.ParseFloat(v.r.PostFormValue("ratio"), 64); err == nil {
+		action.Saw.Ratio = bench.Optional(ratio)
+	}
+	if err := v.Source.Act(v.ctx, v.project, number, action); err != nil {
 		return err
 	}
-	return v.redirect(v.alertLink(number))
+	// The keyboard's focus stays on the button, or goes to the one that takes its place.
+	successors := map[string]string{"accept": "reopen", "noise": "reopen", "reopen": "accept"}
+	return v.redirect(v.alertLink(number) + "#" + cmp.Or(successors[action.Verb], action.Verb))
 }

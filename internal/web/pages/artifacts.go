@@ -1,18 +1,23 @@
 package pages
 
 import (
+	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"stepwatch/internal/lab/job"
+	"stepwatch/internal/lab/queue"
 )
 
 // artifactPolicy gives an artifact an origin of its own. A flame graph's script
 // runs, but has no cookie or storage, and cannot make a request or send a form.
+// The dashboard's own pages may frame it.
 const artifactPolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
-	"img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+	"img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 
 func (v *visit) artifact() error {
 	found, err := v.openJob()
@@ -20,10 +25,23 @@ func (v *visit) artifact() error {
 		return err
 	}
 	artifact, err := v.Source.Queue.Artifact(v.ctx, found.ID, v.r.PathValue("name"))
+	if errors.Is(err, queue.ErrNotFound) && v.expired(found) {
+		return fmt.Errorf("%s, so this one is %w", v.expiry(found), err)
+	}
 	if err == nil {
 		serveArtifact(v.w, artifact)
 	}
 	return err
+}
+
+// expired reports whether a job's files and log have been dropped.
+func (v *visit) expired(found *queue.Job) bool {
+	kept, err := v.Source.Queue.Artifacts(v.ctx, found.ID)
+	return err == nil && len(kept) == 0 && found.Ended() && time.Now().After(v.Source.Queue.Expiry(found))
+}
+
+func (v *visit) expiry(found *queue.Job) string {
+	return "the job's log and files expired on " + v.Source.Queue.Expiry(found).UTC().Format(time.DateOnly)
 }
 
 func (v *visit) jobLog() error {
@@ -32,6 +50,9 @@ func (v *visit) jobLog() error {
 		return err
 	}
 	log, err := v.Source.Queue.Log(v.ctx, found.ID, 0)
+	if err == nil && len(log) == 0 && v.expired(found) {
+		return fmt.Errorf("%s, so the log is %w", v.expiry(found), queue.ErrNotFound)
+	}
 	if err == nil {
 		serveArtifact(v.w, job.NewArtifact(job.LogName, log))
 	}

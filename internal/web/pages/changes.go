@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
@@ -48,6 +49,10 @@ type findingPage struct {
 	// Locked says that the visitor may not act.
 	Locked, Live bool
 	Jobs         []jobRow
+	// Saw goes back with an action, which judges the alert as the page showed it.
+	Saw        alert.Sight
+	ProfileURL string
+	Log        template.HTML
 }
 
 func (v *visit) findings() []report.Finding {

@@ -11,6 +11,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
+	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
@@ -50,6 +51,9 @@ type jobPage struct {
 	Report      template.HTML
 	Artifacts   []option
 	Log, LogURL string
+	// Alert leads to the alert that the job is for, and Expired says when its files were dropped.
+	Alert   option
+	Expired string
 }
 
 // JobPath is the path of a job's page.
@@ -159,6 +163,12 @@ func (v *visit) job() error {
 	body := &jobPage{
 		jobRow: v.jobRows([]*queue.Job{found})[0], MayCancel: !found.Ended() && v.page.Who.May(store.ScopeAdmin, found.Spec.Project),
 		Log: text.Block(string(log[max(0, len(log)-shownLogBytes):])), LogURL: JobPath(found.ID) + "/log",
+	}
+	if number := filer.AlertOfJob(found.Key); number != 0 && v.project != nil {
+		body.Alert = option{Name: fmt.Sprint("Alert #", number), URL: v.alertLink(number)}
+	}
+	if len(log) == 0 && v.expired(found) {
+		body.Expired = sentence(v.expiry(found))
 	}
 	body.Tiles = []tile{
 		{Name: "Worker", Value: cmp.Or(found.Worker, "none yet"), Note: "for the target " + cmp.Or(found.Spec.Target, "any")},

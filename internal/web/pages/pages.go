@@ -40,6 +40,7 @@ func (p *Pages) Mount(mux *http.ServeMux) {
 		"GET /alerts":                            (*visit).alerts,
 		"GET /alerts/{number}":                   (*visit).alert,
 		"POST /alerts/{number}":                  (*visit).actOnAlert,
+		"GET /badge.svg":                         (*visit).badge,
 		"GET /compare":                           (*visit).compare,
 		"GET /profiles":                          (*visit).profiles,
 		"GET /jobs":                              (*visit).jobs,

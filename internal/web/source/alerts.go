@@ -12,12 +12,13 @@ import (
 	"stepwatch/internal/web/auth"
 )
 
-// Act does one of filer.Actions to an alert, in the asker's name.
-func (s *Source) Act(ctx context.Context, project *store.Project, number int64, action string) error {
+// Act acts on an alert in the asker's name.
+func (s *Source) Act(ctx context.Context, project *store.Project, number int64, action filer.Action) error {
 	if err := Require(ctx, store.ScopeAdmin, project.Name); err != nil {
 		return err
 	}
-	return filer.Act(ctx, project, number, action, auth.From(ctx).Name, "")
+	action.Actor = auth.From(ctx).Name
+	return filer.Act(ctx, project, number, action)
 }
 
 // AlertJobs lists the experiments on an alert.

@@ -47,5 +47,5 @@ func (s *Source) Cancel(ctx context.Context, id int64) error {
 	if err := Require(ctx, store.ScopeAdmin, found.Spec.Project); err != nil {
 		return err
 	}
-	return s.Queue.Cancel(ctx, id)
+	return s.Queue.Cancel(ctx, id, "by "+auth.From(ctx).Name)
 }

@@ -2,15 +2,13 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"stepwatch/internal/config"
 	"stepwatch/internal/git"
-	"stepwatch/internal/lab/filer"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/measure"
-	"stepwatch/internal/policy"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
 )
@@ -32,16 +30,23 @@ func (s *Source) Submit(ctx context.Context, project *store.Project, key string,
 	if err := Require(ctx, store.ScopeAdmin, project.Name); err != nil {
 		return nil, err
 	}
-	spec := job.Spec{
-		Project: project.Name, Kind: asked.Kind, Title: fmt.Sprintf("%s for %s", asked.Kind, auth.From(ctx).Name),
-		Target: asked.Target, Cases: asked.Cases, Labels: asked.Labels, Profiler: asked.Profiler,
-	}
-	repo, settings, err := s.locate(ctx, &spec)
+	builder, repo, err := s.builder(ctx, project.Name)
 	if err != nil {
 		return nil, err
 	}
-	if err := describe(ctx, &spec, asked, repo, settings); err != nil {
+	spec := job.Spec{
+		Kind: asked.Kind, Title: fmt.Sprintf("%s for %s", asked.Kind, auth.From(ctx).Name), Target: asked.Target,
+		SuiteName: asked.Suite, Cases: asked.Cases, Labels: asked.Labels, Profiler: asked.Profiler,
+	}
+	if err := pin(ctx, &spec, asked, repo); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRequest, err)
+	}
+	spec.Branch = repo.BranchOf(ctx, spec.Head, builder.Settings.Project.Branch, repo.MainBranch(ctx))
+	spec, err = builder.Build(ctx, spec)
+	if errors.Is(err, job.ErrInvalid) {
+		return nil, fmt.Errorf("%w: %w", ErrRequest, err)
+	} else if err != nil {
+		return nil, err
 	}
 	if key != "" {
 		key = "api/" + key // apart from the filer's and the bot's
@@ -49,42 +54,32 @@ func (s *Source) Submit(ctx context.Context, project *store.Project, key string,
 	return s.Queue.Submit(ctx, key, spec)
 }
 
-// locate tells a job where its commits are.
-func (s *Source) locate(ctx context.Context, spec *job.Spec) (repo *git.Repo, settings *config.Config, err error) {
-	switch connected := s.Connected[spec.Project]; {
+// builder also gives the repository in which the project's revisions can be looked up.
+func (s *Source) builder(ctx context.Context, project string) (b job.Builder, repo *git.Repo, err error) {
+	b.Project = project
+	switch connected := s.Connected[project]; {
 	case s.Queue == nil:
-		return nil, nil, fmt.Errorf("%w: this server runs no jobs", ErrRequest)
+		return b, nil, fmt.Errorf("%w: this server runs no jobs", ErrRequest)
 	case connected != nil:
-		if settings, err = connected.Settings(ctx); err != nil {
-			return nil, nil, err
+		b.Settings, err = connected.Settings(ctx)
+		if err != nil {
+			return b, nil, err
 		}
-		spec.Dir = settings.Forge.Dir
-		spec.Source, err = filer.SourceOf(connected.Forge)(ctx)
-		return &git.Repo{Dir: settings.Dir}, settings, err
-	case spec.Project != s.Home || s.Repo == nil:
-		return nil, nil, fmt.Errorf("%w: the server has no repository for this project; start it in a checkout, or connect a forge", ErrRequest)
+		b.Dir, b.Origin = b.Settings.Forge.Dir, job.OnForge(connected)
+		return b, &git.Repo{Dir: b.Settings.Dir}, nil
+	case project != s.Home || s.Repo == nil:
+		return b, nil, fmt.Errorf("%w: the server has no repository for this project; start it in a checkout, or connect a forge", ErrRequest)
 	}
-	settings, spec.Source = s.SettingsOf(spec.Project), job.Source{URL: s.Repo.Dir}
-	spec.Dir, err = measure.DirWithin(ctx, s.Repo, settings.Dir)
-	return s.Repo, settings, err
+	b.Settings, b.Origin = s.SettingsOf(project), job.InCheckout(s.Repo)
+	b.Dir, err = measure.DirWithin(ctx, s.Repo, b.Settings.Dir)
+	return b, s.Repo, err
 }
 
-// describe pins the commits, and trusts them only if both lie on branches of the repository.
-func describe(ctx context.Context, spec *job.Spec, asked Experiment, repo *git.Repo, settings *config.Config) (err error) {
-	if spec.SuiteName, spec.Suite, err = settings.Suite(asked.Suite); err != nil {
-		return err
+// pin turns the revisions that were asked for into hashes.
+func pin(ctx context.Context, spec *job.Spec, asked Experiment, repo *git.Repo) (err error) {
+	spec.Head, err = repo.Resolve(ctx, asked.Head)
+	if err == nil && asked.Base != "" {
+		spec.Base, err = repo.Resolve(ctx, asked.Base)
 	}
-	if spec.Head, err = repo.Resolve(ctx, asked.Head); err != nil {
-		return err
-	}
-	spec.Policy = policy.Of(settings)
-	spec.Branch = repo.BranchOf(ctx, spec.Head, settings.Project.Branch, repo.MainBranch(ctx))
-	spec.Trusted = spec.Branch != ""
-	if asked.Base != "" {
-		if spec.Base, err = repo.Resolve(ctx, asked.Base); err != nil {
-			return err
-		}
-		spec.Trusted = spec.Trusted && repo.BranchOf(ctx, spec.Base) != ""
-	}
-	return spec.Check()
+	return err
 }

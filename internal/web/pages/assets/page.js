@@ -16,6 +16,15 @@ function closeMenus(except) {
   }
 }
 
+/** Each part as the server last rendered it, since the reader may have opened things in it since. @type {Map<string, string>} */
+const served = new Map();
+
+/** Finds the counterpart of a focused control in a part's fresh rendering. @param {Element} focused @param {Element} part */
+function counterpart(focused, part) {
+  const controls = [...part.querySelectorAll(focused.tagName)];
+  return controls.find((control) => control.id === focused.id && control.textContent === focused.textContent);
+}
+
 /**
  * Replaces each element that has data-part with its fresh rendering at an address.
  * @param {string} address @param {AbortSignal} [signal]
@@ -26,11 +35,15 @@ async function refreshParts(address, signal) {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-part]")) {
     const replacement = fresh.getElementById(part.id);
-    if (!replacement || replacement.isEqualNode(part)) continue;
+    if (!replacement || replacement.outerHTML === served.get(part.id)) continue;
+    served.set(part.id, replacement.outerHTML);
+    const focused = part.contains(document.activeElement) ? document.activeElement : null;
     const following = part.scrollHeight - part.scrollTop - part.clientHeight < 8;
     const place = part.scrollTop;
     part.replaceWith(replacement);
     replacement.scrollTop = following ? replacement.scrollHeight : place;
+    const heir = focused === part ? replacement : focused && counterpart(focused, replacement);
+    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
 }
 
@@ -56,6 +69,7 @@ addEventListener("keydown", (event) => {
 
 addEventListener("DOMContentLoaded", () => {
   document.documentElement.classList.add("scripted");
+  for (const part of document.querySelectorAll("[data-part]")) served.set(part.id, part.outerHTML);
   for (const log of document.querySelectorAll(".log")) log.scrollTop = log.scrollHeight;
   followLiveParts();
 });
