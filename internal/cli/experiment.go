@@ -12,6 +12,7 @@ import (
 
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/measure/process"
 )
@@ -63,7 +64,7 @@ func (o *experimentOptions) workload(ctx context.Context, settings *config.Confi
 	var err error
 	if o.suite != "" || o.command == "" && o.run == "" {
 		rooted := rootedSettings(settings)
-		name, workload.Suite, err = rooted.Suite(o.suite)
+		name, workload.Suite, err = harness.Choose(rooted, o.suite)
 		if errors.Is(err, config.ErrNoSuite) {
 			err = fmt.Errorf("%w, or --cmd names a command to time", err)
 		}

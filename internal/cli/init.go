@@ -16,12 +16,12 @@ import (
 
 func newInitCommand(a *app) *cobra.Command {
 	var kind string
-	var printOnly bool
+	var printOnly, commands bool
 	cmd := &cobra.Command{
 		Use:   "init [FOLDER]",
 		Short: "Write a stepwatch.toml for the project's benchmarks",
-		Long: `Init looks for benchmarks in a Go, Cargo, Maven, .NET, CMake, pytest or npm
-project, and writes the commands that build and run them to stepwatch.toml.
+		Long: `Init looks for benchmarks in a Go, Cargo, Maven, .NET, CMake, pytest, asv or
+npm project, and writes a suite for each harness to stepwatch.toml.
 It never replaces a file that is there.`,
 		Example: `  stepwatch init
   stepwatch init --kind cargo --print
@@ -36,6 +36,9 @@ It never replaces a file that is there.`,
 			if err != nil {
 				return err
 			}
+			if !commands {
+				suites = harness.Driven(suites)
+			}
 			if printOnly {
 				_, err := fmt.Fprint(a.stdout, harness.SettingsFile(suites))
 				return err
@@ -45,6 +48,7 @@ It never replaces a file that is there.`,
 	}
 	choiceFlag(cmd, &kind, "kind", "the one kind of project to look for", append(harness.Kinds(), "blank")...)
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the file instead of writing it")
+	cmd.Flags().BoolVar(&commands, "commands", false, "write the harness's own commands, even where it needs none")
 	return cmd
 }
 

@@ -3,7 +3,17 @@ package config
 import (
 	"maps"
 	"slices"
+
+	"stepwatch/internal/bench"
 )
+
+var drivenHarnesses = []string{
+	bench.HarnessGo, bench.HarnessCriterion, bench.HarnessJMH, bench.HarnessGoogle,
+	bench.HarnessPytest, bench.HarnessASV, bench.HarnessVitest,
+}
+
+// Driven reports whether stepwatch builds the suite's benchmarks and runs each case itself.
+func (s Suite) Driven() bool { return s.Run == "" && slices.Contains(drivenHarnesses, s.Harness) }
 
 // SuiteNameOf names the suite that a result of some harness most likely came from, or "" if none fits.
 func (c *Config) SuiteNameOf(harness string) string {

@@ -21,7 +21,7 @@ const (
 	OutputPlaceholder = "{output}"
 )
 
-// HarnessGo is the one harness whose suites need no commands.
+// HarnessGo is the harness of a Go module with no settings.
 const HarnessGo = "go"
 
 // Suite is a set of benchmarks with the commands that build and run it. The
@@ -29,8 +29,7 @@ const HarnessGo = "go"
 type Suite struct {
 	// Harness is the family that the suite uses, as in bench.Measure.
 	Harness string `toml:"harness" json:"harness,omitempty"`
-	// Packages are those of a Go suite without Run, whose test binaries
-	// stepwatch builds and starts itself. The default is "./...".
+	// Packages narrow a driven suite to some of its packages, targets, modules or files.
 	Packages []string `toml:"packages" json:"packages,omitempty"`
 	// Fetch downloads dependencies. It is the one step that has the network on a worker.
 	Fetch string `toml:"fetch" json:"fetch,omitempty"`
@@ -61,7 +60,7 @@ type Variant struct {
 func (s Suite) NativeGo() bool { return s.Harness == HarnessGo && s.Run == "" }
 
 // Runnable reports whether the suite says how to run it.
-func (s Suite) Runnable() bool { return s.Run != "" || s.NativeGo() }
+func (s Suite) Runnable() bool { return s.Run != "" || s.Driven() }
 
 // GoPackages are the package patterns of a native Go suite.
 func (s Suite) GoPackages() []string {

@@ -65,4 +65,6 @@ type Output struct {
 	Wall, CPU      time.Duration
 	// Queued is how long its first thread waited for a core, where the system tells.
 	Queued time.Duration
+	// Switches counts the times that it blocked, where the system tells.
+	Switches int64
 }

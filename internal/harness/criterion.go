@@ -1,69 +1,212 @@
 package harness
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"stepwatch/internal/bench"
 )
 
 var criterionHarness = harness{
-	name: bench.HarnessCriterion, kind: "cargo", find: findCargo,
+	name: bench.HarnessCriterion, kind: "cargo", find: findCargo, driver: newCriterion,
 	command: "cargo bench --", filter: criterionFilter,
 }
 
-// benchTargets gives Cargo's options for the targets that have a harness of their own, in the
-// packages that mention a crate. The others stay out, since libtest refuses that harness's options.
-func benchTargets(p *project, crate string) string {
-	var targets []string
-	for _, name := range p.holding("Cargo.toml", crate) {
-		var manifest struct {
-			Bench []struct {
-				Name    string
-				Harness *bool
-			}
-		}
-		_ = toml.Unmarshal([]byte(p.read(name)), &manifest) // Cargo reports a broken manifest better
-		for _, bench := range manifest.Bench {
-			if bench.Harness != nil && !*bench.Harness && (name == "Cargo.toml" || strings.Contains(p.read("Cargo.toml"), "[workspace")) {
-				targets = append(targets, "--bench "+word(bench.Name))
-			}
-		}
-	}
-	return strings.Join(targets, " ")
-}
-
-func findCargo(p *project) []Found {
-	if !p.has("Cargo.toml") {
-		return nil
-	}
-	suite := Found{Name: "cargo", VariantName: "native", Variant: withEnv("RUSTFLAGS", "-C target-cpu=native")}
-	suite.Advice = "Each side builds in a folder of its own. The debug information lets a profile\nname inlined functions and source lines."
-	suite.Fetch = "cargo fetch"
-	// A user's own Cargo settings may name one folder for all builds, where each side would run the other's code.
-	suite.Env = map[string]string{"CARGO_TARGET_DIR": "target", "CARGO_BUILD_BUILD_DIR": "target"}
-	suite.Env["CARGO_PROFILE_BENCH_DEBUG"] = "1"
-	const bench = "cargo bench --quiet --workspace "
-	switch criterion, bencher := benchTargets(p, "criterion"), benchTargets(p, "bencher"); {
-	case criterion != "":
-		suite.Title, suite.Harness, suite.Build = "Criterion", "criterion", bench+criterion+" --no-run"
-		suite.Run = bench + criterion + " -- --noplot --discard-baseline --warm-up-time 0.2 --measurement-time 0.5 --sample-size 10 --nresamples 2000 {filter}"
-	case bencher != "":
-		suite.Title, suite.Harness = "the bencher crate", "libtest"
-		suite.Build, suite.Run = bench+bencher+" --no-run", bench+bencher
-		suite.Advice += "\nbencher cannot select several benchmarks by name, so every run has all of them."
-	case len(p.holding("*.rs", "#[bench]")) > 0:
-		suite.Title, suite.Harness = "libtest benchmarks", "libtest"
-		suite.Build, suite.Run = "cargo bench --workspace --no-run", "cargo bench --workspace -- {filter}"
-		if !strings.Contains(p.read("rust-toolchain.toml")+p.read("rust-toolchain"), "nightly") {
-			suite.Env["RUSTUP_TOOLCHAIN"] = "nightly"
-			suite.Advice += "\n#[bench] needs nightly Rust: rustup toolchain install nightly"
-		}
-	default:
-		return nil
-	}
-	return []Found{suite}
-}
-
 func criterionFilter(cases []bench.Measure) []string { return []string{exactNames(cases)} }
+
+// criterionDriver builds the benchmarks against a copy of their own Criterion in which a helper has the test mode.
+// No option of Criterion's gives a case fixed work, or overrides the times that its code sets.
+type criterionDriver struct {
+	*Checkout
+	plan func() (nativePlan, error)
+}
+
+func newCriterion(checkout *Checkout) Driver {
+	return &criterionDriver{checkout, savedPlan[nativePlan](checkout)}
+}
+
+// criterionEdits hold from Criterion 0.3 to 0.8.
+var criterionEdits = []struct{ file, old, replacement string }{
+	{"benchmark_group.rs", "func.test(&self.criterion.measurement, input);", `let measurement = &self.criterion.measurement;
+		let mut run = |iterations| func.bench(measurement, &[iterations], input)[0];
+		crate::stepwatch::serve(id.id(), &self.throughput, measurement, &mut run);`},
+	{"measurement.rs", "Instant::now()", "crate::stepwatch::start()"},
+	{"measurement.rs", "i.elapsed()", "crate::stepwatch::end(i)"},
+	{"lib.rs", "\nmod routine;", "\nmod routine;\nmod stepwatch;"},
+}
+
+func (d *criterionDriver) Build(ctx context.Context) error {
+	workspace, err := d.fetchCrates(ctx)
+	if err != nil {
+		return err
+	}
+	patches, err := d.patch(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	plan := nativePlan{Programs: map[string]program{}}
+	for _, crate := range workspace.Packages {
+		if !slices.Contains(workspace.Members, crate.ID) {
+			continue
+		}
+		for _, target := range d.targetsOf(crate) {
+			group := crate.Name + "/" + target.Name
+			plan.Programs[group], err = d.buildBench(ctx, workspace, crate, target, patches)
+			if err != nil {
+				return err
+			}
+			cases, err := d.list(ctx, plan.Programs[group], group)
+			if err != nil {
+				return err
+			}
+			plan.Cases = append(plan.Cases, cases...)
+		}
+	}
+	if len(plan.Programs) == 0 {
+		return errors.New("found no [[bench]] target that uses Criterion")
+	}
+	tellApart(plan.Cases, func(group string) string { return strings.ReplaceAll(path.Base(group), "-", "_") })
+	return d.savePlan(plan)
+}
+
+// targetsOf leaves out the targets of other harnesses.
+func (d *criterionDriver) targetsOf(crate cargoPackage) []cargoTarget {
+	return slices.DeleteFunc(slices.Clone(crate.Targets), func(target cargoTarget) bool {
+		if !slices.Contains(target.Kind, "bench") {
+			return true
+		}
+		if wanted := d.Suite.Packages; len(wanted) > 0 {
+			return !slices.Contains(wanted, target.Name) && !slices.Contains(wanted, crate.Name+"/"+target.Name)
+		}
+		source, _ := d.read(target.Source)
+		return !strings.Contains(strings.ToLower(string(source)), "criterion")
+	})
+}
+
+// patch copies each version of Criterion that the workspace has, and gives Cargo's options that use the copies.
+func (d *criterionDriver) patch(ctx context.Context, workspace cargoWorkspace) ([]string, error) {
+	var options []string
+	for _, crate := range workspace.Packages {
+		if crate.Name != "criterion" && crate.Name != "codspeed-criterion-compat-walltime" {
+			continue
+		}
+		if !strings.HasPrefix(crate.Source, "registry+") || !strings.Contains(crate.Source, "crates.io") {
+			return nil, fmt.Errorf("only a Criterion from crates.io can be driven; %s", useCommands)
+		}
+		name := crate.Name + "-" + strings.ReplaceAll(crate.Version, ".", "-")
+		copied := d.scratchPath(name)
+		line := "mkdir -p " + quote(d.Scratch) + " && cp -R " + quote(filepath.Dir(crate.Manifest)) + " " + quote(copied)
+		if err := cmp.Or(d.remove(copied), d.runAll(ctx, Command{Step: StepBuild, Line: line})); err != nil {
+			return nil, err
+		}
+		if err := d.edit(filepath.Join(copied, "src")); err != nil {
+			return nil, fmt.Errorf("%s %s cannot be driven (%w); %s", crate.Name, crate.Version, err, useCommands)
+		}
+		options = append(options,
+			fmt.Sprintf("--config=patch.crates-io.%s.package=%q", name, crate.Name),
+			fmt.Sprintf("--config=patch.crates-io.%s.path=%q", name, copied))
+	}
+	if len(options) == 0 {
+		return nil, errors.New("the project does not depend on Criterion")
+	}
+	return options, nil
+}
+
+func (d *criterionDriver) edit(sources string) error {
+	for _, edit := range criterionEdits {
+		file := filepath.Join(sources, edit.file)
+		source, err := d.read(file)
+		if err != nil {
+			return err
+		}
+		if strings.Count(string(source), edit.old) != 1 {
+			return fmt.Errorf("its %s is unfamiliar", edit.file)
+		}
+		if err := d.write(file, []byte(strings.Replace(string(source), edit.old, edit.replacement, 1))); err != nil {
+			return err
+		}
+	}
+	helper, err := helpers.ReadFile("helpers/criterion.rs")
+	return cmp.Or(err, d.write(filepath.Join(sources, "stepwatch.rs"), helper))
+}
+
+func (d *criterionDriver) command(p program) Command {
+	args := slices.DeleteFunc(slices.Clone(d.Suite.Args), cargoOption.MatchString)
+	// Told where its reports go, Criterion does not start Cargo to ask.
+	env := append(slices.Clip(p.Env), "CRITERION_HOME="+d.scratchPath("reports"), "CARGO_TARGET_DIR="+d.Scratch)
+	args = append([]string{p.Path, "--bench", "--test"}, args...)
+	return Command{Step: StepRun, Args: args, Dir: p.Dir, Env: env}
+}
+
+func (d *criterionDriver) list(ctx context.Context, p program, group string) ([]Case, error) {
+	command := d.command(p)
+	command.Env = append(command.Env, requestVariable+"="+request{verb: verbList}.String())
+	output, err := d.Run(ctx, command)
+	var cases []Case
+	for line := range strings.Lines(string(output.Stdout)) {
+		var name string
+		quoted, listed := strings.CutPrefix(line, "stepwatch case ")
+		if listed && json.Unmarshal([]byte(quoted), &name) == nil {
+			cases = append(cases, Case{Name: name, Group: group, ID: strings.ReplaceAll(name, "\n", " ")})
+		}
+	}
+	return cases, err
+}
+
+func (d *criterionDriver) Groups(context.Context) ([]string, error) {
+	plan, err := d.plan()
+	return groupsOf(choose(plan.Cases, d.Chosen)), err
+}
+
+func (d *criterionDriver) Open(ctx context.Context, number int) (Layout, error) {
+	plan, err := d.plan()
+	if err != nil {
+		return nil, err
+	}
+	layout := &served{Checkout: d.Checkout, cases: plan.Cases, results: criterionResults, renewed: true}
+	layout.open(ctx)
+	programs := d.layoutOf(layout.life, plan.Programs, number)
+	layout.command = func(c Case) Command {
+		command := d.command(programs[c.Group]())
+		command.Rotate = true
+		return command
+	}
+	return layout, nil
+}
+
+func (d *criterionDriver) Command(c Case, iterations int) (Command, error) {
+	plan, err := d.plan()
+	return once(d.command(plan.Programs[c.Group]), c, iterations), err
+}
+
+func criterionResults(c Case, answer reply) ([]bench.Result, error) {
+	var detail struct {
+		Unit string
+		// Throughput is Rust's enum: an amount, or several by name.
+		Throughput map[string]json.RawMessage
+	}
+	if err := json.Unmarshal(answer.Detail, &detail); err != nil {
+		return nil, err
+	}
+	amounts := detail.Throughput
+	if several, ok := amounts["ElementsAndBytes"]; ok {
+		amounts = nil
+		_ = json.Unmarshal(several, &amounts) // the time stands without them
+	}
+	var throughput []object
+	for _, unit := range slices.Sorted(maps.Keys(amounts)) {
+		throughput = append(throughput, object{"unit": unit, "per_iteration": amounts[unit]})
+	}
+	return resultsOf("criterion-messages", object{
+		"reason": "benchmark-complete", "id": c.ID, "unit": detail.Unit,
+		"typical": object{"estimate": answer.value(c)}, "throughput": throughput,
+	})
+}

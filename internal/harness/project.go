@@ -75,3 +75,10 @@ func (p *project) nearest(name, manifest string) (dir string, found bool) {
 	}
 	return "", false
 }
+
+// isForeign reports whether a slashed path leads through a folder of other people's code, or of generated code.
+func isForeign(name string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool {
+		return folder == "_deps" || folder != "build" && slices.Contains(foreignFolders, folder)
+	})
+}

@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/config"
 )
 
 var pytestHarness = harness{
-	name: bench.HarnessPytest, kind: "pytest", find: findPytest,
+	name: bench.HarnessPytest, kind: "pytest", find: findPytest, driver: newPytest,
 	command: "python -m pytest --benchmark-only --benchmark-json=bench.json", filter: pytestFilter,
 }
 
@@ -24,41 +23,45 @@ const (
 	maxPytestFiles = 8
 )
 
+func newPytest(checkout *Checkout) Driver {
+	return &pythonDriver{
+		Checkout: checkout, helper: "stepwatch_pytest.py", requirement: bench.HarnessPytest,
+		targets: pytestTargets, results: pytestResults, plan: savedPlan[pythonPlan](checkout),
+	}
+}
+
+func pytestResults(c Case, answer reply) ([]bench.Result, error) {
+	result := object{"fullname": c.Name, "stats": object{"mean": answer.value(c) / 1e9}}
+	return resultsOf("pytest-benchmark", object{"benchmarks": []object{result}})
+}
+
 func findPytest(p *project) []Found {
 	targets := pytestTargets(p)
 	if len(targets) == 0 {
 		return nil
 	}
-	python, root := "python3", "."
+	suite := Found{
+		Name: "pytest", Title: "pytest-benchmark", VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
+		Advice: "PYTHONPATH makes each side import its own code, and not a copy that is installed.",
+	}
+	python, roots := systemPython, importRoots(p)
 	if runtime.GOOS == "windows" {
 		python = "python"
 	}
-	if slices.ContainsFunc(p.names, func(name string) bool { return strings.HasPrefix(name, "src/") && path.Ext(name) == ".py" }) {
-		root = "src"
+	suite.Fetch = uvSync(p, bench.HarnessPytest)
+	if suite.Fetch != "" {
+		python = "uv run --no-sync python"
+	} else if makesFiles(p) {
+		suite.Fetch = python + pipInstall + pythonSite + " --no-deps --editable ."
+		roots = append(roots, pythonSite)
 	}
-	suite := Found{
-		Name: "pytest", Title: "pytest-benchmark",
-		Advice:      "Python, pytest-benchmark and the dependencies come from PATH. PYTHONPATH makes\neach side import its own code, and not a copy that is installed.",
-		VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
-	}
-	// Where warnings are errors, the one about having no results ends pytest before it says what went wrong.
-	suite.Suite = config.Suite{
-		Harness: "pytest-benchmark",
-		Run:     python + " -m pytest " + strings.Join(targets, " ") + " -q -W ignore --benchmark-only --benchmark-max-time=0.1 --benchmark-json={output} {filter}",
-	}
-	if makesFiles(p) {
-		suite.Advice += "\npip makes the package's generated or compiled files, within the checkout."
-		suite.Fetch = python + " -m pip install --quiet --disable-pip-version-check --no-deps --target " + pythonSite + " --editable ."
-		root += string(os.PathListSeparator) + pythonSite
-	}
-	suite.Env = map[string]string{"PYTHONPATH": root}
+	suite.Harness = bench.HarnessPytest
+	suite.Env = map[string]string{"PYTHONPATH": strings.Join(roots, string(os.PathListSeparator))}
+	// A project's addopts may switch benchmarks off, or share them among processes. Where warnings
+	// are errors, the one about having no results ends pytest before it says what went wrong.
+	suite.Run = python + " -m pytest " + words(targets) + " -q -o addopts= -W ignore" +
+		" --benchmark-only --benchmark-max-time=0.1 --benchmark-json={output} {filter}"
 	return []Found{suite}
-}
-
-// makesFiles reports whether the package needs files that only its build writes, and so a fresh checkout lacks.
-func makesFiles(p *project) bool {
-	signs := regexp.MustCompile(`version[-_]file\b|\bwrite_to\b|ext[-_]modules|rust_extensions|maturin|(?i:cython)`)
-	return signs.MatchString(p.read("pyproject.toml") + p.read("setup.py"))
 }
 
 // pytestTargets names a folder that holds only benchmarks, since files come and go over a history. Among
@@ -75,7 +78,7 @@ func pytestTargets(p *project) []string {
 		if collected(name) && (!mixed || len(files) > maxPytestFiles) {
 			name = dir
 		}
-		targets = append(targets, word(name))
+		targets = append(targets, name)
 	}
 	slices.Sort(targets)
 	return slices.Compact(targets)

@@ -45,3 +45,6 @@ func New(checkout *Checkout) (Driver, bool) {
 	}
 	return h.driver(checkout), true
 }
+
+// useCommands ends the message for a suite that its driver cannot run.
+const useCommands = "'stepwatch init --commands --print' shows a suite that runs the harness's own command"

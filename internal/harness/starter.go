@@ -1,11 +1,13 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,10 +27,13 @@ type Found struct {
 	Advice      string
 	VariantName string
 	Variant     config.Variant
+	// needsCommands says that this version of the harness cannot be driven, and keepsCommands that init does not ask for it.
+	needsCommands, keepsCommands bool
 }
 
 // ErrNothing says that a folder has no benchmarks of a kind known here.
-var ErrNothing = errors.New("found no benchmarks of Go, Criterion, JMH, BenchmarkDotNet, Google Benchmark, Catch2, pytest-benchmark or npm")
+var ErrNothing = errors.New("found no benchmarks of Go, Criterion, JMH, BenchmarkDotNet, Google Benchmark, Catch2, " +
+	"pytest-benchmark, asv or npm")
 
 // Kinds lists the kinds of project, in the order in which they are looked for.
 func Kinds() []string {
@@ -67,6 +72,42 @@ func Find(files fs.FS, kind string) ([]Found, error) {
 	return suites, nil
 }
 
+// Driven drops the commands of the suites that stepwatch runs better by itself.
+// One such suite covers all the modules or targets of its harness.
+func Driven(suites []Found) []Found {
+	var kept []Found
+	for _, suite := range suites {
+		bare := config.Suite{Harness: suite.Harness}
+		// Windows cannot pass a helper its descriptors.
+		if suite.Run != "" && bare.Driven() && !suite.keepsCommands && runtime.GOOS != "windows" {
+			suite.Suite, suite.Advice = bare, "It needs no commands: stepwatch builds the benchmarks and runs each case."
+		}
+		covers := func(other Found) bool { return other.Driven() && other.Harness == suite.Harness }
+		if !slices.ContainsFunc(kept, covers) {
+			kept = append(kept, suite)
+		}
+	}
+	return kept
+}
+
+// Choose finds a suite of the settings and returns its name. Where they have none, it is one that init would find.
+func Choose(settings *config.Config, name string) (string, config.Suite, error) {
+	chosen, suite, err := settings.Suite(name)
+	if !errors.Is(err, config.ErrNoSuite) {
+		return chosen, suite, err
+	}
+	found, _ := Find(os.DirFS(cmp.Or(settings.Dir, ".")), "") // with none, the settings say what to do
+	implied := *settings
+	implied.Suites = map[string]config.Suite{}
+	for i := range found {
+		found[i].keepsCommands = found[i].needsCommands
+	}
+	for _, suite := range Driven(found) {
+		implied.Suites[suite.Name] = suite.Suite
+	}
+	return implied.Suite(name)
+}
+
 // Blank is a suite to fill in, for any other project.
 func Blank() Found {
 	return Found{
@@ -75,8 +116,9 @@ func Blank() Found {
 	}
 }
 
-const heading = `# Settings of stepwatch. Commands run in this folder.
-#
+const heading = "# Settings of stepwatch. Commands run in this folder.\n"
+
+const aboutCommands = `#
 # fetch     downloads dependencies; on a worker it alone has the network
 # build     runs once for each side of a comparison
 # run       runs many times, so keep it short; stepwatch decides how many
@@ -88,6 +130,9 @@ const heading = `# Settings of stepwatch. Commands run in this folder.
 func SettingsFile(suites []Found) string {
 	var file strings.Builder
 	file.WriteString(heading)
+	if slices.ContainsFunc(suites, func(suite Found) bool { return suite.Run != "" }) {
+		file.WriteString(aboutCommands)
+	}
 	variants := map[string]config.Variant{}
 	for _, suite := range suites {
 		file.WriteString("\n")
@@ -95,7 +140,8 @@ func SettingsFile(suites []Found) string {
 			fmt.Fprintln(&file, "#", strings.TrimSpace(line))
 		}
 		fmt.Fprintf(&file, "[suite.%s]\n", key(suite.Name))
-		writeSettings(&file, suite.Env, "harness", suite.Harness, "fetch", suite.Fetch, "build", suite.Build, "run", suite.Run, "output", suite.Output)
+		writeSettings(&file, suite.Env,
+			"harness", suite.Harness, "fetch", suite.Fetch, "build", suite.Build, "run", suite.Run, "output", suite.Output)
 		if suite.VariantName != "" {
 			variants[suite.VariantName] = suite.Variant
 		}
@@ -135,6 +181,14 @@ func word(s string) string {
 		return quoted
 	}
 	return `"` + s + `"`
+}
+
+func words(all []string) string {
+	var quoted []string
+	for _, each := range all {
+		quoted = append(quoted, word(each))
+	}
+	return strings.Join(quoted, " ")
 }
 
 func withEnv(name, value string) config.Variant {

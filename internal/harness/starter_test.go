@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -16,6 +17,9 @@ func TestEachKindGivesSettingsThatLoad(t *testing.T) {
 		suites, err := Find(os.DirFS("testdata/"+kind), "")
 		if err != nil || len(suites) != 1 {
 			t.Fatalf("%s: %+v, %v", kind, suites, err)
+		}
+		if h, _ := named(suites[0].Harness); Driven(suites)[0].Driven() != (h.driver != nil) && runtime.GOOS != "windows" {
+			t.Errorf("%s: the registry and the settings differ on whether it is driven", kind)
 		}
 		settings, err := config.Parse(kind, []byte(SettingsFile(suites)))
 		if err != nil {
@@ -38,6 +42,11 @@ func TestLayouts(t *testing.T) {
 		"pytest bench -q":               {"bench/test_a.py", "def test_a(benchmark): pass", "bench/test_b.py", "def test_b(benchmark): pass"},
 		"PYTHONPATH = '.'":              {"test_a.py", "def test_a(benchmark): pass", "src/native.c", ""},
 		"--silent bench":                {"package.json", "\ufeff" + `{"scripts": {"bench": "node b.js"}}`},
+		"--features p/std":              {"Cargo.toml", "# criterion\n[package]\nname = 'p'\n[[bench]]\nname = 'b'\nharness = false\nrequired-features = ['std']"},
+		"harness = 'go'":                {"tools/go.mod", "", "tools/a/a_test.go", "func BenchmarkA"},
+		"--all-extras --group speed'":   {"uv.lock", `name = "pytest-benchmark"`, "pyproject.toml", "[dependency-groups]\ndocs = ['sphinx']\nspeed = ['pytest_benchmark']", "test_a.py", "def test_a(benchmark): pass"},
+		"pnpm install --frozen":         {"package.json", `{"scripts": {"bench": "node b.js"}}`, "pnpm-lock.yaml", ""},
+		"--reporter=json":               {"package.json", `{"devDependencies": {"vitest": "^5.1.2"}}`, "a.bench.mjs", ""},
 		"-f net9.0":                     {"My Bench/My Bench.csproj", "<TargetFrameworks>net8.0;net9.0</TargetFrameworks> BenchmarkDotNet"},
 	} {
 		project := fstest.MapFS{}
@@ -49,6 +58,16 @@ func TestLayouts(t *testing.T) {
 		if _, invalid := config.Parse(want, []byte(file)); err != nil || invalid != nil || !strings.Contains(file, want) {
 			t.Errorf("%q is missing (%v, %v):\n%s", want, err, invalid, file)
 		}
+	}
+}
+
+func TestAProjectWithNoSettingsHasTheSuiteThatIsFound(t *testing.T) {
+	name, suite, err := Choose(&config.Config{Dir: "testdata/asv"}, "")
+	if name != "default" || suite.Harness != "asv" || err != nil {
+		t.Errorf("got %s, %+v, %v", name, suite, err)
+	}
+	if _, _, err := Choose(&config.Config{Dir: t.TempDir()}, ""); !errors.Is(err, config.ErrNoSuite) {
+		t.Error(err)
 	}
 }
 

@@ -43,11 +43,13 @@ func (x *experiment) runLanes(ctx context.Context, in layouts, next turns) error
 			core = harness.Core(cores[lane])
 		}
 		lanes.Go(func() error {
+			var last *station
 			for {
-				p := x.take(next)
+				p := x.take(next, last)
 				if p == nil {
 					return nil
 				}
+				last = p.station
 				x.runPair(ctx, in, p, core)
 				if err := x.give(ctx, in, p); err != nil {
 					return err
@@ -71,10 +73,10 @@ type pair struct {
 	failed  *Built
 }
 
-func (x *experiment) take(next turns) *pair {
+func (x *experiment) take(next turns, last *station) *pair {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	s := next()
+	s := next(last)
 	if s == nil {
 		return nil
 	}

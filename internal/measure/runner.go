@@ -49,9 +49,10 @@ func (r runner) Run(ctx context.Context, command harness.Command) (harness.Outpu
 	if kind != StepRun {
 		messages = io.MultiWriter(messages, r.side.engine.log())
 	}
-	usage, err := r.side.execute(ctx, kind, cmd, messages, process.Options{Core: int(command.Core)})
+	usage, err := r.side.execute(ctx, kind, cmd, messages, process.Options{Core: int(command.Core), Queued: true})
 	output := harness.Output{
 		Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes(), Wall: usage.Wall, CPU: usage.CPU, Queued: usage.Queued,
+		Switches: usage.Switches,
 	}
 	return output, withOutput(err, &tail)
 }

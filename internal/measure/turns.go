@@ -20,15 +20,23 @@ const (
 	contenderPatience = 15 * time.Second
 	// maxBarrenPairs is how often a station may run without the cases that it once had.
 	maxBarrenPairs = 3
+	// maxStay is how many pairs in a row a lane gives to a resident station.
+	maxStay = 60
 )
 
 // turns picks the station to run next among those that are not running, or nil when it is time to stop.
-type turns func() *station
+// It is told the one that the lane ran last, if any.
+type turns func(last *station) *station
 
 // firstLayoutTurns serves the greatest need first, and among equals the station that has had the least time.
 func (x *experiment) firstLayoutTurns() turns {
 	var waitingSince time.Time
-	return func() *station {
+	return func(last *station) *station {
+		if last.invitesStay() && last.pairs%maxStay != 0 {
+			if need, _ := x.needOf(last); need > compare.NeedsLayouts && x.mayGoOn(last, need) {
+				return last
+			}
+		}
 		var next *station
 		var greatest compare.Need
 		for _, s := range x.stations {
@@ -95,7 +103,11 @@ func (x *experiment) furtherLayoutTurns(contenders []*station) turns {
 	for _, s := range contenders {
 		left[s] = x.judge.PairsInLayout(s.cases[1].Name)
 	}
-	return func() *station {
+	return func(last *station) *station {
+		if last.invitesStay() && left[last] > 0 {
+			left[last]--
+			return last
+		}
 		var next *station
 		for _, s := range contenders {
 			if !s.running && !s.failed && left[s] > left[next] {
@@ -107,4 +119,9 @@ func (x *experiment) furtherLayoutTurns(contenders []*station) turns {
 		}
 		return next
 	}
+}
+
+// invitesStay reports whether the lane that has just run a station, if any, has it set up and may run it again.
+func (s *station) invitesStay() bool {
+	return s != nil && s.cases[1].Resident && !s.running && !s.failed
 }

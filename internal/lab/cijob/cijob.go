@@ -15,6 +15,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/bot"
 	"stepwatch/internal/lab/bot/command"
@@ -46,7 +47,7 @@ func (j *Job) origin() job.Origin { return job.Origin{Source: job.SourceOn(j.For
 
 // spec describes an experiment with the job's suite. It fails if there is none.
 func (j *Job) spec(kind job.Kind, base, head string) (job.Spec, error) {
-	name, _, err := j.Settings.Suite(cmp.Or(j.Suite, j.Labels[job.LabelSuite]))
+	name, _, err := harness.Choose(j.Settings, cmp.Or(j.Suite, j.Labels[job.LabelSuite]))
 	budget := j.Settings.Alerts.Budget.Duration
 	return job.Spec{Kind: kind, Base: base, Head: head, SuiteName: name, Labels: j.Labels, Budget: budget}, err
 }

@@ -17,8 +17,10 @@ const drainTime = 2 * time.Second
 // Usage is what a command and the children that it waited for used.
 type Usage struct {
 	Wall, CPU time.Duration
-	// Queued is how long the first thread of a command that was held to one core waited for it.
+	// Queued is how long the first thread waited for a core, if Options asked.
 	Queued time.Duration
+	// Switches counts the times that it blocked, where the system tells.
+	Switches int64
 	// MaxRSS is the largest resident set of any one process in bytes, and 0 where that is unknown.
 	MaxRSS int64
 	// Instructions is set only if they were asked for.
@@ -33,6 +35,8 @@ type Options struct {
 	Instructions bool
 	// Core is one of Cores, to hold the command and its children to. 0 leaves them free.
 	Core int
+	// Queued asks for the wait for a core, which a command that is held to one always has.
+	Queued bool
 }
 
 // ErrNoCounters says that this machine does not let a program count instructions.
@@ -43,7 +47,7 @@ type Process struct {
 	child   *os.Process
 	started time.Time
 	tree    tree
-	pinned  bool
+	queued  bool
 	pipes   []*os.File
 	copying sync.WaitGroup
 
@@ -88,7 +92,7 @@ func start(cmd *exec.Cmd, options Options) (*Process, error) {
 		return nil, err
 	}
 	prepare()
-	p := &Process{pinned: options.Core != 0}
+	p := &Process{queued: options.Queued || options.Core != 0}
 	files := append([]*os.File{null, null, null}, cmd.ExtraFiles...)
 	var outputs []io.Writer
 	for i, output := range []io.Writer{cmd.Stdout, cmd.Stderr} {
@@ -148,7 +152,7 @@ func (p *Process) Kill() {
 // Wait waits for the command, and then ends whatever it left running. A status other than 0 is an *exec.ExitError.
 func (p *Process) Wait() (Usage, error) {
 	var usage Usage
-	if p.pinned {
+	if p.queued {
 		usage.Queued = queuedAtExit(p.child.Pid)
 	}
 	state, err := p.child.Wait()

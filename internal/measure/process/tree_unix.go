@@ -63,7 +63,8 @@ func (t tree) finish(state *os.ProcessState, usage *Usage) {
 	guard.remove(t.group)
 	if state != nil {
 		usage.CPU = state.UserTime() + state.SystemTime()
-		usage.MaxRSS = t.peak(state.SysUsage().(*syscall.Rusage))
+		resources := state.SysUsage().(*syscall.Rusage)
+		usage.MaxRSS, usage.Switches = t.peak(resources), int64(resources.Nvcsw) //nolint:unconvert // 32 bits on some systems
 	}
 	usage.Instructions = t.count()
 }

@@ -1,0 +1,206 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"stepwatch/internal/bench"
+)
+
+// served is a Layout whose cases run in helpers that stay alive, since to start one costs more than a run.
+type served struct {
+	*Checkout
+	// command starts a helper that can run a case, or list its group.
+	command func(c Case) Command
+	// cases are known beforehand. If they are nil, a helper lists them.
+	cases   []Case
+	results func(c Case, answer reply) ([]bench.Result, error)
+	// warmUp is how long a case runs in a process before it is measured there.
+	warmUp time.Duration
+	// isolated gives each case a process of its own.
+	isolated bool
+	// selfPaced says that the helper warms up by itself, and decides how long a run is.
+	selfPaced bool
+	// renewed replaces a process as soon as it has repaid its start, so that a layout is the mean of many.
+	renewed bool
+
+	life  context.Context
+	end   context.CancelFunc
+	lanes sync.Map
+}
+
+// open starts the life of the layout's processes, which lasts until Close.
+func (s *served) open(ctx context.Context) Layout {
+	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	return s
+}
+
+func (s *served) newLane() *lane { return &lane{runner: s.Runner, life: s.life} }
+
+func identityOf(command Command) string { return fmt.Sprint(command.Args) }
+
+func (s *served) Survey(ctx context.Context, group string) ([]Case, error) {
+	lane := s.newLane()
+	defer lane.close()
+	cases := s.cases
+	if cases == nil {
+		command := s.command(Case{Group: group})
+		listed, err := lane.list(ctx, command, identityOf(command), group)
+		if err != nil {
+			return nil, err
+		}
+		cases = numberNamesakes(listed)
+	}
+	var surveyed []Case
+	for _, c := range inGroup(choose(cases, s.Chosen), group) {
+		if c.Err == nil {
+			command := s.command(c)
+			c.Err = lane.use(command, identityOf(command), func(helper *server) error { return s.try(ctx, helper, &c) })
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if !errors.Is(c.Err, errSkipped) {
+			surveyed = append(surveyed, c)
+		}
+	}
+	return surveyed, nil
+}
+
+var errSkipped = errors.New("the benchmark skipped itself")
+
+const (
+	// maxGrowth bounds one step of the search for a good number of iterations, since the first runs are cold.
+	maxGrowth     = 100
+	maxIterations = 1 << 30
+	// maxWithSetUp bounds a run in which each iteration has a set-up that takes longer than itself.
+	maxWithSetUp = 4 * SliceTime
+)
+
+// try runs a case ever longer, until a run is near enough to SliceTime to tell how many iterations fill it.
+func (s *served) try(ctx context.Context, helper *server, c *Case) error {
+	var answer, previous reply
+	c.Iterations, c.Parallel = 1, true
+	for runs := 1; ; runs++ {
+		var err error
+		answer, err = runCase(ctx, helper, request{verbTry, c.Iterations, c.ID})
+		if err != nil {
+			return err
+		}
+		asked, whole := c.Iterations, answer.Whole.CPU
+		if s.selfPaced || answer.Iterations == 0 { // the latter is a figure such as a size
+			c.Parallel = answer.parallel()
+			break
+		}
+		took := answer.took()
+		long := took >= float64(SliceTime)/3
+		// Threads that work in just one of the longer runs are a compiler's or a collector's.
+		c.Parallel = answer.parallel() && (c.Parallel || !previous.longEnough())
+		c.Iterations = int(math.Round(float64(asked) * min(float64(SliceTime)/max(took, 1), maxGrowth)))
+		c.Iterations = min(max(c.Iterations, 1), maxIterations)
+		if runs > 1 && whole > float64(maxWithSetUp) && whole > 2*previous.Whole.CPU && !long {
+			c.Iterations = max(int(float64(asked)*float64(maxWithSetUp)/whole), 1)
+			break
+		}
+		// A first run may be long only because it is the first.
+		if long && (runs > 1 || took > float64(time.Second)) || asked == maxIterations {
+			break
+		}
+		previous = answer
+	}
+	c.Resident = true
+	c.WallClock = answer.Queued == nil || answer.Value != nil
+	results, err := s.results(*c, answer)
+	if err != nil {
+		return err
+	}
+	c.Results = renamed(results, c.Name)
+	_, err = helper.ask(ctx, request{verb: verbEnd})
+	return err
+}
+
+func (r reply) took() float64 {
+	switch {
+	case r.Iterations == 0:
+		return 0
+	case r.Value != nil:
+		return r.Whole.Wall
+	}
+	return r.time(false) * r.Iterations
+}
+
+func (r reply) longEnough() bool { return r.Whole.Wall >= float64(SliceTime)/10 }
+
+func runCase(ctx context.Context, helper *server, question request) (reply, error) {
+	answer, err := helper.ask(ctx, question)
+	if err == nil && answer.Skipped {
+		err = errSkipped
+	}
+	return answer, err
+}
+
+// repayment is how many times as long as its start a process runs before it is renewed.
+const repayment = 3
+
+func (s *served) Run(ctx context.Context, c Case, iterations int, core Core) ([]bench.Result, error) {
+	held, _ := s.lanes.LoadOrStore(core, s.newLane())
+	lane := held.(*lane)
+	if s.renewed && lane.server != nil && time.Since(lane.server.ready) > repayment*lane.server.startUp {
+		lane.close()
+	}
+	command := s.command(c)
+	command.Core = core
+	identity := identityOf(command)
+	if s.isolated {
+		identity += c.ID
+	}
+	var answer reply
+	err := lane.use(command, identity, func(helper *server) (err error) {
+		if err := s.warm(ctx, helper, c); err != nil {
+			return err
+		}
+		answer, err = runCase(ctx, helper, request{verbRun, iterations, c.ID})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	results, err := s.results(c, answer)
+	return renamed(results, c.Name), err
+}
+
+// warm runs a case that has just been set up. The first time in a process, it goes on for the time to warm up.
+func (s *served) warm(ctx context.Context, helper *server, c Case) error {
+	if helper.current == c.ID || s.selfPaced {
+		return nil
+	}
+	for spent := 0.0; ; {
+		answer, err := runCase(ctx, helper, request{verbRun, max(c.Iterations/4, 1), c.ID})
+		if err != nil {
+			return err
+		}
+		spent += max(answer.took(), float64(time.Millisecond))
+		if helper.warm[c.ID] || spent >= float64(s.warmUp) {
+			helper.current, helper.warm[c.ID] = c.ID, true
+			return nil
+		}
+	}
+}
+
+// Prepare does ahead of time whatever it takes to have the command, such as linking.
+func (s *served) Prepare(_ context.Context, c Case) error {
+	s.command(c)
+	return nil
+}
+
+func (s *served) Close() error {
+	for _, held := range s.lanes.Range {
+		held.(*lane).close()
+	}
+	s.end()
+	return nil
+}

@@ -1,0 +1,5 @@
+from sums import total
+
+
+def time_total():
+    total()
