@@ -33,7 +33,8 @@ func (a answer) isHunk(cause *profile.Cause) bool {
 	return cause != nil && cause.File == a.File && a.First <= cause.Line && cause.Line <= a.Last
 }
 
-// heldOut scores the explanation of each repository's last commit. One that the timed runs do not show slower is left out.
+// heldOut scores the explanation of each repository's last commit. One that the timed runs do not show slower is
+// left out.
 func (r *rig) heldOut() {
 	const leastSlowdown = 1.03
 	fmt.Println()
@@ -42,7 +43,16 @@ func (r *rig) heldOut() {
 	for _, dir := range must(filepath.Glob(r.cases)) {
 		var right answer
 		check(json.Unmarshal(must(os.ReadFile(filepath.Join(dir, "answer.json"))), &right))
-		cmd := exec.Command(r.stepwatch, "compare", "HEAD~", "HEAD", "--profile", "--metric=time", "--format=json", "--budget="+r.budget.String())
+		cmd := exec.Command(
+			r.stepwatch,
+			"compare",
+			"HEAD~",
+			"HEAD",
+			"--profile",
+			"--metric=time",
+			"--format=json",
+			"--budget="+r.budget.String(),
+		)
 		cmd.Dir, cmd.Stderr = dir, os.Stderr
 		output, failure := cmd.Output()
 		var found struct {
@@ -56,8 +66,20 @@ func (r *rig) heldOut() {
 		}
 		check(os.WriteFile(filepath.Join(dir, "found.json"), output, 0o644))
 		d, verdict := found.Profiles[0], found.Comparisons[0].Verdict
-		marks := []bool{len(d.Functions) > 0 && right.isFunction(d.Functions[0].Name), right.isHunk(d.Cause), d.Cause != nil && !right.isHunk(d.Cause)}
-		row := []string{filepath.Base(dir), fmt.Sprintf("%+.0f%%", 100*(d.Head/d.Base-1)), string(verdict), "", "", "", d.Headline}
+		marks := []bool{
+			len(d.Functions) > 0 && right.isFunction(d.Functions[0].Name),
+			right.isHunk(d.Cause),
+			d.Cause != nil && !right.isHunk(d.Cause),
+		}
+		row := []string{
+			filepath.Base(dir),
+			fmt.Sprintf("%+.0f%%", 100*(d.Head/d.Base-1)),
+			string(verdict),
+			"",
+			"",
+			"",
+			d.Headline,
+		}
 		if d.Head >= leastSlowdown*d.Base && verdict != bench.Unchanged {
 			cases++
 			for i, tally := range []*int{&functions, &hunks, &wrong} {
@@ -70,5 +92,6 @@ func (r *rig) heldOut() {
 		}
 		markdown.Row(row...)
 	}
-	fmt.Printf("\nOf %d regressions, the guilty function is first in %d, the guilty hunk is named in %d, and another in %d.\n", cases, functions, hunks, wrong)
+	fmt.Printf("\nOf %d regressions, the guilty function is first in %d, the guilty hunk is named in %d, and another "+
+		"in %d.\n", cases, functions, hunks, wrong)
 }

@@ -26,8 +26,10 @@ type compareProfile struct {
 
 func compareProfileFlags(cmd *cobra.Command) *compareProfile {
 	c := &compareProfile{}
-	cmd.Flags().BoolVar(&c.wanted, "profile", false, "then profile both sides, and show which functions and instructions changed")
-	cmd.Flags().StringVar(&c.page, "profile-html", "", "as --profile, and write the page with the differential flame graph to this `file`")
+	cmd.Flags().BoolVar(&c.wanted, "profile", false, "then profile both sides, and show which functions and "+
+		"instructions changed")
+	cmd.Flags().StringVar(&c.page, "profile-html", "", "as --profile, and write the page with the differential flame "+
+		"graph to this `file`")
 	samplingFlags(cmd, &c.options)
 	return c
 }
@@ -59,13 +61,22 @@ func (a *app) printExplained(format string, outcome *measure.Outcome, c *compare
 	}
 	err := a.writeDifferencePages(c)
 	if format == document.FormatHTML {
-		return errors.Join(err, report.WriteDifferencePage(a.stdout, c.explanations[0].Difference, report.Explained(outcome, c.explanations[1:]).Blocks...))
+		return errors.Join(
+			err,
+			report.WriteDifferencePage(
+				a.stdout,
+				c.explanations[0].Difference,
+				report.Explained(outcome, c.explanations[1:]).Blocks...),
+		)
 	}
 	value := struct {
 		*measure.Outcome
 		Profiles []measure.Explanation `json:"profiles"`
 	}{outcome, c.explanations}
-	return errors.Join(err, a.print(format, value, func() *document.Document { return report.Explained(outcome, c.explanations) }))
+	return errors.Join(
+		err,
+		a.print(format, value, func() *document.Document { return report.Explained(outcome, c.explanations) }),
+	)
 }
 
 // writeDifferencePages numbers the pages after the first, when several benchmarks changed.
@@ -78,7 +89,10 @@ func (a *app) writeDifferencePages(c *compareProfile) error {
 		if i > 0 {
 			path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(c.page, extension), i+1, extension)
 		}
-		if err := writeRendered(path, func(w io.Writer) error { return report.WriteDifferencePage(w, explanation.Difference) }); err != nil {
+		if err := writeRendered(
+			path,
+			func(w io.Writer) error { return report.WriteDifferencePage(w, explanation.Difference) },
+		); err != nil {
 			return err
 		}
 		a.note("wrote %s for %s", path, explanation.Benchmark)

@@ -70,9 +70,11 @@ func (f *profileFlags) bind(cmd *cobra.Command) {
 	f.profileOutputs.bind(cmd)
 	samplingFlags(cmd, &f.options)
 	flags.Var(&f.threshold, "threshold", "show the assembly of regions above this share (default 10%)")
-	choiceFlag(cmd, &f.options.CallGraph, "call-graph", "how to find callers (default: to suit the program)", profile.CallGraphFramePointers, profile.CallGraphTables)
+	choiceFlag(cmd, &f.options.CallGraph, "call-graph", "how to find callers (default: to suit the "+
+		"program)", profile.CallGraphFramePointers, profile.CallGraphTables)
 	flags.IntVar(&f.options.Frequency, "frequency", sampler.DefaultFrequency, "samples a second for each busy thread")
-	flags.DurationVar(&f.options.Duration, "duration", 0, "stop after so long (default: at the command's end; 10s with --pid)")
+	flags.DurationVar(&f.options.Duration, "duration", 0, "stop after so long (default: at the command's end; 10s "+
+		"with --pid)")
 	flags.IntVar(&f.runs, "runs", 1, "run a short command so many times")
 	flags.IntVarP(&f.pid, "pid", "p", 0, "watch this running process")
 	flags.StringVar(&f.suite, "suite", "", "the suite in stepwatch.toml that has the benchmark")
@@ -84,9 +86,11 @@ func (f *profileFlags) bind(cmd *cobra.Command) {
 
 // samplingFlags are those that compare --profile has too.
 func samplingFlags(cmd *cobra.Command, options *profile.Options) {
-	cmd.Flags().StringVar(&options.Event, "event", "", "a perf event, or allocations, allocated-bytes, peak-memory, blocked or contention (default: cycles, or the CPU clock)")
+	cmd.Flags().StringVar(&options.Event, "event", "", "a perf event, or allocations, allocated-bytes, peak-memory, "+
+		"blocked or contention (default: cycles, or the CPU clock)")
 	cmd.Flags().DurationVar(&options.Warmup, "warmup", 0, "leave so long at the start out of the profile")
-	choiceFlag(cmd, (*string)(&options.Syntax), "syntax", "x86 assembly syntax, Intel's by default", string(disasm.Intel), string(disasm.ATT))
+	choiceFlag(cmd, (*string)(&options.Syntax), "syntax", "x86 assembly syntax, Intel's by "+
+		"default", string(disasm.Intel), string(disasm.ATT))
 }
 
 // settle checks the flags before any work is done, and completes the options.
@@ -96,7 +100,8 @@ func (f *profileFlags) settle(cmd *cobra.Command, args []string) error {
 	case f.pid != 0 && len(args) > 0:
 		return errors.New("give --pid or something else to profile, not both")
 	case len(args) == 0 && f.pid == 0 && f.suite == "":
-		return fmt.Errorf("say what to profile: a command after --, a benchmark, a file or --pid\nSee '%s --help'", cmd.CommandPath())
+		return fmt.Errorf("say what to profile: a command after --, a benchmark, a file or --pid\nSee '%s "+
+			"--help'", cmd.CommandPath())
 	case cmd.ArgsLenAtDash() > 0:
 		return fmt.Errorf("%s stands before --; the whole command goes after it", args[0])
 	case f.runs < 1 || o.Frequency < 1 || o.Warmup < 0 || o.Duration < 0 || f.pid < 0:
@@ -136,7 +141,12 @@ func (a *app) runProfile(ctx context.Context, f *profileFlags, args []string, is
 	return a.printProfile(&f.profileOutputs, p)
 }
 
-func (a *app) takeProfile(ctx context.Context, f *profileFlags, args []string, isCommand bool) (p *profile.Profile, err error) {
+func (a *app) takeProfile(
+	ctx context.Context,
+	f *profileFlags,
+	args []string,
+	isCommand bool,
+) (p *profile.Profile, err error) {
 	if !isCommand && len(args) == 1 && profile.IsFile(args[0]) {
 		if f.raw != "" {
 			return nil, errors.New("--perf-data saves a new recording, and a file is not recorded")
@@ -175,7 +185,8 @@ func (a *app) profileBenchmark(ctx context.Context, f *profileFlags, name string
 	engine := &measure.Engine{Progress: progress.update}
 	_, workload, _, err := a.inRepository(ctx, engine, &experimentOptions{suite: f.suite}, nil)
 	if errors.Is(err, git.ErrNoRepository) || errors.Is(err, config.ErrNoSuite) {
-		return nil, fmt.Errorf("%s is not a file or a program, and there is no suite of benchmarks here ('stepwatch init' sets one up)", cmp.Or(name, f.suite))
+		return nil, fmt.Errorf("%s is not a file or a program, and there is no suite of benchmarks here ('stepwatch "+
+			"init' sets one up)", cmp.Or(name, f.suite))
 	} else if err != nil {
 		return nil, err
 	}

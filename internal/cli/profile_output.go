@@ -27,7 +27,18 @@ type profileOutputs struct {
 
 func (o *profileOutputs) bind(cmd *cobra.Command) {
 	o.format = document.FormatText
-	choiceFlag(cmd, &o.format, "format", "what to print", document.FormatText, document.FormatMarkdown, document.FormatHTML, formatJSON, formatPprof, formatFolded)
+	choiceFlag(
+		cmd,
+		&o.format,
+		"format",
+		"what to print",
+		document.FormatText,
+		document.FormatMarkdown,
+		document.FormatHTML,
+		formatJSON,
+		formatPprof,
+		formatFolded,
+	)
 	cmd.Flags().StringVar(&o.html, "html", "", "also write the page with the flame graph to this `file`")
 	cmd.Flags().StringVar(&o.json, "json", "", "also save the profile to this `file`, to open or compare later")
 	cmd.Flags().StringVar(&o.pprof, "pprof", "", "also export the stacks to this `file` for pprof")
@@ -70,13 +81,21 @@ func (a *app) printDifference(o *profileOutputs, d *profile.Difference) error {
 }
 
 // writeProfileOutputs prints the report even if a file cannot be written, so that the recording is not lost.
-func (a *app) writeProfileOutputs(o *profileOutputs, value any, doc func() *document.Document, writers profileWriters) (err error) {
+func (a *app) writeProfileOutputs(
+	o *profileOutputs,
+	value any,
+	doc func() *document.Document,
+	writers profileWriters,
+) (err error) {
 	writers[formatJSON] = func(w io.Writer) error {
 		encoder := json.NewEncoder(w) // not indented: the stacks have a number for each node
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
 	}
-	for format, path := range map[string]string{document.FormatHTML: o.html, formatJSON: o.json, formatPprof: o.pprof, formatFolded: o.folded} {
+	paths := map[string]string{
+		document.FormatHTML: o.html, formatJSON: o.json, formatPprof: o.pprof, formatFolded: o.folded,
+	}
+	for format, path := range paths {
 		if path != "" {
 			err = errors.Join(err, writeRendered(path, writers[format]))
 		}

@@ -23,7 +23,9 @@ const (
 
 // memoryEvents has the event that explains each metric of memory.
 var memoryEvents = map[string]string{
-	bench.MetricAllocs: profile.EventAllocations, bench.MetricAllocBytes: profile.EventBytes, bench.MetricMaxRSS: profile.EventPeak,
+	bench.MetricAllocs:     profile.EventAllocations,
+	bench.MetricAllocBytes: profile.EventBytes,
+	bench.MetricMaxRSS:     profile.EventPeak,
 }
 
 // Explanation says where one benchmark's time or memory went between two sides.
@@ -56,7 +58,12 @@ func ExplainRegressions(ctx context.Context, base, head *Built, outcome *Outcome
 	return explain(ctx, base, head, regressed, profile.Options{})
 }
 
-func explain(ctx context.Context, base, head *Built, changes []compare.Comparison, options profile.Options) ([]Explanation, error) {
+func explain(
+	ctx context.Context,
+	base, head *Built,
+	changes []compare.Comparison,
+	options profile.Options,
+) ([]Explanation, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
@@ -94,8 +101,11 @@ func (x explainer) explain(ctx context.Context, change compare.Comparison) (Expl
 		return found, err
 	}
 	// A profile may hold another figure than the one that was measured, as the heap is a part of the resident memory.
-	if recorded := found.HeadProfile; recorded.Resource == profile.Time && !isTime(change) ||
-		recorded.Resource != profile.Time && (recorded.Event != memoryEvents[change.Metric] || change.Metric == bench.MetricMaxRSS) {
+	sameFigure := found.HeadProfile.Event == memoryEvents[change.Metric] && change.Metric != bench.MetricMaxRSS
+	if isTime(change) {
+		sameFigure = found.HeadProfile.Resource == profile.Time
+	}
+	if !sameFigure {
 		measured = profile.Measured{}
 	}
 	x.account(ctx, &found, measured)
@@ -114,7 +124,12 @@ func (x explainer) explain(ctx context.Context, change compare.Comparison) (Expl
 	return found, nil
 }
 
-func (x explainer) record(ctx context.Context, change compare.Comparison, event string, runs int) (found Explanation, err error) {
+func (x explainer) record(
+	ctx context.Context,
+	change compare.Comparison,
+	event string,
+	runs int,
+) (found Explanation, err error) {
 	x.options.Event = event
 	found = Explanation{Benchmark: change.Benchmark, Metric: change.Metric}
 	if found.BaseProfile, err = x.base.profile(ctx, change.Benchmark, runs, x.options); err != nil {
@@ -168,12 +183,18 @@ func commitsOf(ctx context.Context, base, head *Built) (*profile.Commits, error)
 		args = []string{"--work-tree=" + head.Root, "diff-index", base.Commit.Hash}
 	}
 	repo := head.engine.Repo
-	diff, err := repo.Run(ctx, append(args, strings.Fields("--patch --unified=0 --no-prefix --find-renames --histogram")...)...)
+	args = append(args, "--patch", "--unified=0", "--no-prefix", "--find-renames", "--histogram")
+	diff, err := repo.Run(ctx, args...)
 	if err != nil || diff == "" {
 		return nil, err
 	}
 	listing, err := repo.Run(ctx, "ls-tree", "-r", "-z", "--name-only", head.Commit.Hash)
-	commits := &profile.Commits{BaseRoot: base.Root, HeadRoot: head.Root, Files: strings.Split(listing, "\x00"), Diff: patch.Parse(diff)}
+	commits := &profile.Commits{
+		BaseRoot: base.Root,
+		HeadRoot: head.Root,
+		Files:    strings.Split(listing, "\x00"),
+		Diff:     patch.Parse(diff),
+	}
 	for _, file := range commits.Diff {
 		commits.Files = append(commits.Files, file.BasePath, file.HeadPath)
 	}
@@ -181,7 +202,8 @@ func commitsOf(ctx context.Context, base, head *Built) (*profile.Commits, error)
 }
 
 func isTime(c compare.Comparison) bool {
-	return (c.Metric == bench.MetricTime || c.Metric == bench.MetricThroughput) && profile.OperationTime(c.Unit, c.Base) > 0
+	return (c.Metric == bench.MetricTime || c.Metric == bench.MetricThroughput) &&
+		profile.OperationTime(c.Unit, c.Base) > 0
 }
 
 func measuredIn(c compare.Comparison) profile.Measured {
@@ -216,7 +238,10 @@ func worthExplaining(comparisons []compare.Comparison) []compare.Comparison {
 	candidates := slices.DeleteFunc(slices.Clone(comparisons), func(c compare.Comparison) bool {
 		return !isTime(c) && (memoryEvents[c.Metric] == "" || c.Base+c.Head == 0)
 	})
-	slices.SortStableFunc(candidates, func(a, b compare.Comparison) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(size(b), size(a))) })
+	slices.SortStableFunc(
+		candidates,
+		func(a, b compare.Comparison) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(size(b), size(a))) },
+	)
 	var chosen []compare.Comparison
 	for _, c := range candidates {
 		known := slices.ContainsFunc(chosen, func(other compare.Comparison) bool {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -32,11 +33,23 @@ const (
 )
 
 // harnessRuntimes tells what a suite's command runs, which its shell hides.
-var harnessRuntimes = map[string]string{"pytest-benchmark": "python", "asv": "python", "pyperf": "python", "jmh": "java", "vitest": "node"}
+var harnessRuntimes = map[string]string{
+	"pytest-benchmark": "python",
+	"asv":              "python",
+	"pyperf":           "python",
+	"jmh":              "java",
+	"vitest":           "node",
+}
 
 // Profile builds one side and profiles one of its benchmarks, or all of them in
 // one process if the name is empty. A Go benchmark may be named without its package.
-func (e *Engine) Profile(ctx context.Context, workload Workload, side Side, benchmark string, options profile.Options) (p *profile.Profile, err error) {
+func (e *Engine) Profile(
+	ctx context.Context,
+	workload Workload,
+	side Side,
+	benchmark string,
+	options profile.Options,
+) (p *profile.Profile, err error) {
 	b, err := e.Build(ctx, workload, side)
 	if err != nil {
 		return nil, err
@@ -71,64 +84,90 @@ func (b *Built) fullGoName(name string) (string, error) {
 	case len(all) == 0:
 		return "", fmt.Errorf("%s is not a file or a program, and the suite has no benchmarks", name)
 	}
-	return "", fmt.Errorf("%s is not a file, a program or a benchmark; the nearest benchmark is %s", name, text.Nearest(name, all))
+	return "", fmt.Errorf("%s is not a file, a program or a benchmark; the nearest benchmark "+
+		"is %s", name, text.Nearest(name, all))
 }
 
 // profile runs one benchmark under the profiler; a timed command is repeated so many times.
-func (b *Built) profile(ctx context.Context, benchmark string, runs int, options profile.Options) (*profile.Profile, error) {
+func (b *Built) profile(
+	ctx context.Context,
+	benchmark string,
+	runs int,
+	options profile.Options,
+) (*profile.Profile, error) {
 	defer b.engine.ticking("profiling " + b.Label)()
-	var cases, args []string
 	if b.workload.Command == "" {
-		if runs = 1; benchmark != "" {
-			cases = []string{benchmark}
-		}
+		return b.profileSuite(ctx, benchmark, options)
 	}
+	cmd, err := b.Command(ctx, "", 0)
+	if err != nil {
+		return nil, err
+	}
+	p, err := b.record(ctx, cmd, runs, nil, options)
+	if err == nil {
+		p.Title = b.workload.Command
+	}
+	return p, err
+}
+
+func (b *Built) profileSuite(ctx context.Context, benchmark string, options profile.Options) (*profile.Profile, error) {
+	options.MeasuredOnly, options.Runtime = true, harnessRuntimes[b.Suite.Harness]
 	length := options.Warmup + max(harnessProfileTime, options.Duration)
+	var args []string
 	if b.Suite.NativeGo() {
 		length = goProfileTime(ctx, options)
-	} else if len(cases) > 0 && b.driver == nil {
-		args = b.longerRun(options)
-	}
-	if b.workload.Command == "" {
-		options.MeasuredOnly, options.Runtime = true, harnessRuntimes[b.Suite.Harness]
+	} else if benchmark != "" && b.driver == nil {
+		args = b.longerRun(length)
 	}
 	cmd, err := b.Command(ctx, benchmark, length, args...)
 	if err != nil {
 		return nil, err
 	}
 	var printed cappedBuffer
+	started := time.Now()
+	p, err := b.record(ctx, cmd, 1, &printed, options)
+	// A harness whose length is not ours to choose is repeated instead.
+	if err == nil && b.driver == nil && p.Resource == profile.Time {
+		if runs := min(enoughSamples/max(p.Samples, 1), int64(repeatedTime/time.Since(started))); runs > 1 {
+			printed.kept.Reset()
+			p, err = b.record(ctx, cmd, int(runs), &printed, options)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Title, p.Runs = cmp.Or(benchmark, "the suite"), 0 // two sides' runs differ in their work
+	switch {
+	case ctx.Err() != nil || options.Duration > 0:
+		return p, nil
+	case b.driver != nil && !b.Suite.NativeGo(): // it prints in a way of its own
+		p.Operations = b.operationsIn(length, benchmark, p)
+		return p, nil
+	}
+	return p, b.addScores(p, &printed.kept, benchmark)
+}
+
+// record profiles a prepared process. What it prints goes to printed, unless that is nil.
+func (b *Built) record(
+	ctx context.Context, cmd *exec.Cmd, runs int, printed io.Writer, options profile.Options,
+) (*profile.Profile, error) {
 	var tail process.Tail
-	command := profile.Command{Args: append([]string{cmd.Path}, cmd.Args[1:]...), Dir: cmd.Dir, Env: cmd.Env, Stderr: &tail, Runs: runs}
-	if b.workload.Command == "" {
-		command.Stdout = io.MultiWriter(&tail, &printed)
+	args := append([]string{cmd.Path}, cmd.Args[1:]...)
+	command := profile.Command{Args: args, Dir: cmd.Dir, Env: cmd.Env, Stderr: &tail, Runs: runs}
+	if printed != nil {
+		command.Stdout = io.MultiWriter(&tail, printed)
 	}
 	if b.engine.Wrap != nil {
 		command.Wrap, command.Checkout = b.Wrap, cmp.Or(b.Root, b.Dir)
 	}
-	started := time.Now()
 	p, err := profile.Record(ctx, command, options)
-	// A harness whose length is not ours to choose is repeated instead.
-	if err == nil && b.driver == nil && options.MeasuredOnly && p.Resource == profile.Time {
-		command.Runs = int(min(enoughSamples/max(p.Samples, 1), int64(repeatedTime/time.Since(started))))
-	}
-	if options.MeasuredOnly && command.Runs > 1 {
-		printed.kept.Reset()
-		p, err = profile.Record(ctx, command, options)
-	}
 	if err == nil && p.Failure != "" {
 		err = errors.New(p.Failure)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("profiling %s: %w%s", b.Label, err, strings.TrimRight("\n"+tail.String(), "\n"))
 	}
-	if p.Title = cmp.Or(b.workload.Command, benchmark, "the suite"); b.workload.Command != "" || ctx.Err() != nil || options.Duration > 0 {
-		return p, nil
-	}
-	if b.driver != nil && !b.Suite.NativeGo() { // it prints in a way of its own
-		p.Runs, p.Operations = 0, b.operationsIn(length, benchmark, p)
-		return p, nil
-	}
-	return p, b.addScores(p, &printed.kept, benchmark)
+	return p, nil
 }
 
 // operationsIn is the work that a driver was asked for, or 0 if the harness chose that, and gave a score.
@@ -142,11 +181,11 @@ func (b *Built) operationsIn(length time.Duration, benchmark string, p *profile.
 }
 
 // longerRun asks a harness to stay in one benchmark, where a suite's short run would be mostly start-up.
-func (b *Built) longerRun(options profile.Options) []string {
+func (b *Built) longerRun(length time.Duration) []string {
 	if !strings.Contains(b.Suite.Run, config.FilterPlaceholder) {
 		return nil // every case would run that long
 	}
-	seconds := fmt.Sprint((options.Warmup + max(harnessProfileTime, options.Duration)).Seconds())
+	seconds := fmt.Sprint(length.Seconds())
 	return map[string][]string{
 		"google-benchmark": {"--benchmark_min_time=" + seconds},
 		// Long rounds keep the harness's own loop and its saving of each round out of the profile.
@@ -167,18 +206,20 @@ func (b *Built) addScores(p *profile.Profile, printed *bytes.Buffer, benchmark s
 	if err != nil {
 		return fmt.Errorf("profiling %s in %s: %w", p.Title, b.Label, err)
 	}
-	p.Scores, p.Runs = results, 0
+	p.Scores = results
 	var names []string
 	for _, result := range results {
 		if !slices.Contains(names, result.Benchmark) {
 			names = append(names, result.Benchmark)
 		}
 	}
-	if benchmark != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, benchmark) }) {
+	if benchmark != "" &&
+		!slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, benchmark) }) {
 		return fmt.Errorf("%s has no benchmark %s; the nearest is %s", b.Label, benchmark, text.Nearest(benchmark, names))
 	}
 	if benchmark != "" && len(names) > 1 {
-		p.Notes = append(p.Notes, fmt.Sprintf("The profile covers %d benchmarks. To have one alone, give its full name, and put {filter} in the suite's run command.", len(names)))
+		p.Notes = append(p.Notes, fmt.Sprintf("The profile covers %d benchmarks. To have one alone, give its full name, "+
+			"and put {filter} in the suite's run command.", len(names)))
 	}
 	return nil
 }

@@ -57,7 +57,9 @@ const (
 
 // storage matches what the register allocator chooses: registers and stack slots.
 var storage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[(r[sb]p[+-]|sp,#)\w+\]|-?\w+\(%r[sb]p\)|\b([re]?([abcd]x|[sd]i|bp)|[abcd]l|[sd]il|bpl|r\d+[dwb]?|[xw]\d+)\b`)
+	return regexp.MustCompile(
+		`\[(r[sb]p[+-]|sp,#)\w+\]|-?\w+\(%r[sb]p\)|\b([re]?([abcd]x|[sd]i|bp)|[abcd]l|[sd]il|bpl|r\d+[dwb]?|[xw]\d+)\b`,
+	)
 })
 
 var vectorNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b([xyz]mm|v)\d+`) })
@@ -72,7 +74,17 @@ func codeLines(code []Instruction) []*CodeLine {
 			continue
 		}
 		key := vectorNumber().ReplaceAllString(storage().ReplaceAllString(shape, "r"), "$1")
-		lines = append(lines, &CodeLine{Text: shape, Share: instruction.Share, Source: instruction.Source, address: instruction.Address, target: instruction.Target, key: key})
+		lines = append(
+			lines,
+			&CodeLine{
+				Text:    shape,
+				Share:   instruction.Share,
+				Source:  instruction.Source,
+				address: instruction.Address,
+				target:  instruction.Target,
+				key:     key,
+			},
+		)
 	}
 	return lines
 }
@@ -86,7 +98,8 @@ func align(baseCode, headCode []Instruction) []CodeRow {
 	for i := len(base); i >= 0; i-- {
 		common[i] = make([]uint16, len(head)+1)
 		for j := len(head) - 1; j >= 0 && i < len(base); j-- {
-			if common[i][j] = max(common[i+1][j], common[i][j+1]); base[i].key == head[j].key {
+			common[i][j] = max(common[i+1][j], common[i][j+1])
+			if base[i].key == head[j].key {
 				common[i][j] = common[i+1][j+1] + 1
 			}
 		}
@@ -118,7 +131,12 @@ func label(rows []CodeRow, base, head []*CodeLine) {
 	jumps := map[*CodeLine][]*CodeLine{}
 	for _, lines := range [][]*CodeLine{base, head} {
 		for _, jump := range lines {
-			if i, found := slices.BinarySearchFunc(lines, jump.target, func(l *CodeLine, a Address) int { return cmp.Compare(l.address, a) }); found && jump.target != 0 {
+			if i, found := slices.BinarySearchFunc(
+				lines,
+				jump.target,
+				func(l *CodeLine, a Address) int { return cmp.Compare(l.address, a) },
+			); found &&
+				jump.target != 0 {
 				jumps[lines[i]] = append(jumps[lines[i]], jump)
 			}
 		}

@@ -47,7 +47,11 @@ type machineCode struct {
 }
 
 func newCollector(title string, options Options) *collector {
-	return &collector{tree: newTree(), options: options, profile: &Profile{Version: formatVersion, Title: title, Notes: []string{}}}
+	return &collector{
+		tree:    newTree(),
+		options: options,
+		profile: &Profile{Version: formatVersion, Title: title, Notes: []string{}},
+	}
 }
 
 func (c *collector) hit(r *routine, address uint64, weight float64) {
@@ -82,10 +86,12 @@ func (c *collector) finish() *Profile {
 	p.summariseOwnCode(source)
 	c.findRegions(source)
 	if c.overflowed {
-		p.note("There were too many different stacks to keep; the rest stand under %s without their callers.", overflowFrame.Name)
+		p.note("There were too many different stacks to keep; the rest stand under %s without their "+
+			"callers.", overflowFrame.Name)
 	}
 	if p.Resource == Time && p.Samples > 0 && p.Samples < fewSamples {
-		p.note("With only %d samples the shares are rough. Let the program work for longer, or use --runs or a higher --frequency.", p.Samples)
+		p.note("With only %d samples the shares are rough. Let the program work for longer, or use --runs or a higher "+
+			"--frequency.", p.Samples)
 	}
 	return p
 }
@@ -93,7 +99,8 @@ func (c *collector) finish() *Profile {
 // summarise derives the methods and the sources from the stacks.
 func (p *Profile) summarise() {
 	s := p.Stacks.ByFunction()
-	self, inclusive, lastStack := make([]float64, len(s.Frames)), make([]float64, len(s.Frames)), make([]int, len(s.Frames))
+	self, inclusive := make([]float64, len(s.Frames)), make([]float64, len(s.Frames))
+	lastStack := make([]int, len(s.Frames))
 	for node, weight := range s.Self {
 		self[s.Frame[s.compiled(int32(node))]] += weight
 	}

@@ -18,7 +18,8 @@ const (
 	// A function gets its code shown if it accounts for shownPart of the change, up to shownFunctions of them.
 	shownPart      = 0.15
 	shownFunctions = 3
-	// ownPart is how much of a changed function's gain must be outside the program's other functions to list it without them.
+	// ownPart is how much of a changed function's gain must be outside the program's other functions to list it
+	// without them.
 	ownPart = 0.8
 	// leastSamples is the fewest on a side from which shares are worth giving.
 	leastSamples = 30
@@ -100,7 +101,8 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 	d := newDifference(base, head)
 	d.setCosts(base, head, measured)
 	if d.Base == 0 && d.Head == 0 || d.lacksSamples(base, d.Base) || d.lacksSamples(head, d.Head) {
-		d.Headline = fmt.Sprintf("With %d and %d samples, the change cannot be traced to a function.", base.Samples, head.Samples)
+		d.Headline = fmt.Sprintf("With %d and %d samples, the change cannot be traced to a "+
+			"function.", base.Samples, head.Samples)
 		return d
 	}
 	sides, sources := newPair(newSide(base, d.Base), newSide(head, d.Head), commits)
@@ -232,7 +234,8 @@ func (d *Difference) explain(sides pair) {
 		if f.Certain {
 			f.Reason = evidence{sides, f, baseCode.Instructions, headCode.Instructions, rows}.reason()
 		}
-		if rows = nearHotRows(rows); len(rows) > 0 {
+		rows = nearHotRows(rows)
+		if len(rows) > 0 {
 			d.Code = append(d.Code, CodeChange{f.Name, baseCode.Method, headCode.Method, rows})
 		}
 	}

@@ -54,7 +54,11 @@ func (p *Profile) scoreTime() float64 {
 		if score.Benchmark != p.Scores[0].Benchmark {
 			return 0
 		}
-		if time := OperationTime(score.Unit, score.Value); time > 0 && (score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
+		if time := OperationTime(
+			score.Unit,
+			score.Value,
+		); time > 0 &&
+			(score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
 			total, count = total+time, count+1
 		}
 	}

@@ -69,7 +69,8 @@ func (d *Difference) nameWaiting(search *inquiry) {
 	advice := "look at waiting, such as sleeps, locks and I/O"
 	if search != nil && d.Head > d.Base {
 		var callee string
-		if d.Cause, callee = search.newWait(); d.Cause != nil {
+		d.Cause, callee = search.newWait()
+		if d.Cause != nil {
 			d.Culprit = d.Cause.Function
 			advice = fmt.Sprintf("`%s` (%s, changed here) now calls `%s`", d.Culprit, d.Cause.Place(), callee)
 		}

@@ -37,7 +37,11 @@ func readFolded(in io.Reader, title string, options Options) (*Profile, error) {
 }
 
 // addFolded leaves out the frames that frameOf refuses, and the stacks whose leaves are not wanted.
-func (c *collector) addFolded(in io.Reader, frameOf func(label string) (Frame, bool), wanted func(leaf Frame) bool) error {
+func (c *collector) addFolded(
+	in io.Reader,
+	frameOf func(label string) (Frame, bool),
+	wanted func(leaf Frame) bool,
+) error {
 	c.profile.Event, c.profile.Unit = "samples", bench.Count
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxFoldedLine)
@@ -53,7 +57,8 @@ func (c *collector) addFolded(in io.Reader, frameOf func(label string) (Frame, b
 		cut := strings.LastIndexAny(line, " \t")
 		weight, err := strconv.ParseFloat(line[cut+1:], 64)
 		if cut < 0 || err != nil || !(weight >= 0 && weight < math.MaxInt64) {
-			return fmt.Errorf("line %d is not a stack and a count, such as \"main;parse 12\"; stepwatch opens perf.data, pprof, JFR and folded stacks", number)
+			return fmt.Errorf("line %d is not a stack and a count, such as \"main;parse 12\"; stepwatch opens perf.data, "+
+				"pprof, JFR and folded stacks", number)
 		}
 		frames = frames[:0]
 		for name := range strings.SplitSeq(line[:cut], ";") {

@@ -43,7 +43,12 @@ func readHeaptrack(in io.Reader, title string, options Options) (*Profile, error
 		return nil, err
 	}
 	defer func() { _ = unpacked.Close() }()
-	log := &heapLog{collector: newCollector(title, options), texts: []string{""}, addresses: [][]int32{nil}, stacks: []heapStack{{}}}
+	log := &heapLog{
+		collector: newCollector(title, options),
+		texts:     []string{""},
+		addresses: [][]int32{nil},
+		stacks:    []heapStack{{}},
+	}
 	lines := bufio.NewScanner(unpacked)
 	lines.Buffer(nil, maxFoldedLine)
 	for lines.Scan() {
@@ -58,7 +63,11 @@ func readHeaptrack(in io.Reader, title string, options Options) (*Profile, error
 		p.Unit = bench.Count
 	}
 	for _, block := range log.blocks {
-		weights := map[string]int64{EventAllocations: block.made, EventBytes: block.made * block.size, EventPeak: block.atPeak * block.size}
+		weights := map[string]int64{
+			EventAllocations: block.made,
+			EventBytes:       block.made * block.size,
+			EventPeak:        block.atPeak * block.size,
+		}
 		if frames := log.frames(block.stack); len(frames) > 0 {
 			log.add(frames, float64(weights[options.Event]))
 			p.Samples += weights[options.Event] // nothing is left to chance
@@ -119,8 +128,16 @@ func (l *heapLog) addAddress(module string, positions []uint64) {
 	for len(frames) == 0 || len(positions) > 0 {
 		name := object.Demangle(element(l.texts, element(positions, 0)))
 		frames = append(frames, l.intern(Frame{
-			Name: pick(name == "", bracketed(path.Base(module)), withoutParameters(name)), Source: path.Base(module), Kind: fileKind(module),
-			File: element(l.texts, element(positions, 1)), Line: int(element(positions, 2)), Inlined: len(positions) > 3,
+			Name: pick(
+				name == "",
+				bracketed(path.Base(module)),
+				withoutParameters(name),
+			),
+			Source:  path.Base(module),
+			Kind:    fileKind(module),
+			File:    element(l.texts, element(positions, 1)),
+			Line:    int(element(positions, 2)),
+			Inlined: len(positions) > 3,
 		}))
 		positions = positions[min(3, len(positions)):]
 	}

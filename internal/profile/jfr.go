@@ -42,7 +42,12 @@ func readJFR(in io.Reader, title string, options Options) (*Profile, error) {
 }
 
 func javaFrame(recorded jfr.Frame) Frame {
-	frame := Frame{Name: cmp.Or(recorded.Method, unknownName), Source: "JIT code", Kind: JIT, Inlined: recorded.Type == "Inlined"}
+	frame := Frame{
+		Name:    cmp.Or(recorded.Method, unknownName),
+		Source:  "JIT code",
+		Kind:    JIT,
+		Inlined: recorded.Type == "Inlined",
+	}
 	frame.File, frame.Line = jit.JavaFile(frame.Name), recorded.Line
 	switch recorded.Type {
 	case "Interpreted":

@@ -12,7 +12,9 @@ import (
 var (
 	hexNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[0-9a-f]{5,}`) })
 	// relativeOperand matches "rip+0x2f10" in Intel's syntax and "0x2f10(%rip)" in AT&T's.
-	relativeOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`rip[+-]0x[0-9a-f]+|-?0x[0-9a-f]+\(%rip\)`) })
+	relativeOperand = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`rip[+-]0x[0-9a-f]+|-?0x[0-9a-f]+\(%rip\)`) },
+	)
 )
 
 // listing is one routine, decoded.
@@ -33,7 +35,8 @@ func newListing(r *routine, syntax disasm.Syntax, source *sourceText) *listing {
 	if l.code == nil {
 		return nil
 	}
-	if l.instructions = disasm.Decode(l.code.arch, l.code.bytes, r.start, syntax); len(l.instructions) == 0 {
+	l.instructions = disasm.Decode(l.code.arch, l.code.bytes, r.start, syntax)
+	if len(l.instructions) == 0 {
 		return nil
 	}
 	l.weights = make([]float64, len(l.instructions))
@@ -74,7 +77,12 @@ func (l *listing) resolve(instruction *Instruction, decoded disasm.Instruction) 
 		}
 	}
 	shape = hexNumber().ReplaceAllStringFunc(shape, func(digits string) string {
-		if value, _ := strconv.ParseUint(digits, 0, 64); value != decoded.Refers && !relativeOperand().MatchString(shape) && l.code.isAddress(value) {
+		if value, _ := strconv.ParseUint(
+			digits,
+			0,
+			64,
+		); value != decoded.Refers && !relativeOperand().MatchString(shape) &&
+			l.code.isAddress(value) {
 			return "…"
 		}
 		return digits

@@ -64,7 +64,8 @@ func (t *tree) inMeasuringLoop() []bool {
 	inside := make([]bool, len(t.Parent))
 	for node, parent := range t.Parent {
 		frame := t.Frame[node]
-		inside[node] = parent >= 0 && inside[parent] || isLoop(t.Frames[frame]) || slices.ContainsFunc(t.inlined[frame], isLoop)
+		inside[node] = parent >= 0 && inside[parent] || isLoop(t.Frames[frame]) ||
+			slices.ContainsFunc(t.inlined[frame], isLoop)
 	}
 	if !slices.Contains(inside, true) {
 		return nil

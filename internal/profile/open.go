@@ -42,7 +42,8 @@ func read(file *os.File, title string, options Options) (*Profile, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if start = start[:n]; bytes.HasPrefix(start, []byte(perfdata.Magic)) {
+	start = start[:n]
+	if bytes.HasPrefix(start, []byte(perfdata.Magic)) {
 		return readPerf(file, title, options)
 	}
 	if options.Warmup > 0 {
@@ -105,7 +106,10 @@ func readSaved(in io.Reader, options Options) (*Profile, error) {
 func IsFile(name string) bool {
 	file := openRegular("", name)
 	if file == nil {
-		return slices.Contains([]string{".data", ".pprof", ".prof", ".gz", ".jfr", ".folded", ".collapsed"}, filepath.Ext(name))
+		return slices.Contains(
+			[]string{".data", ".pprof", ".prof", ".gz", ".jfr", ".folded", ".collapsed"},
+			filepath.Ext(name),
+		)
 	}
 	defer func() { _ = file.Close() }()
 	start := make([]byte, 2)

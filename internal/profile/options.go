@@ -49,7 +49,8 @@ const (
 	CallGraphTables        = "dwarf"
 )
 
-// ForComparison keeps the assembly that Compare may need as evidence. A guilty function can have few samples of its own.
+// ForComparison keeps the assembly that Compare may need as evidence. A guilty function can have few samples of
+// its own.
 func (o Options) ForComparison() Options {
 	o.Threshold, o.WholeFunctions = 0.002, true
 	return o

@@ -53,7 +53,12 @@ func (s *perfSamples) nameGenerated(p *process, runtimes runtimeFiles) {
 }
 
 func (s *perfSamples) blobRoutine(blob *jit.Blob, callees map[uint64]string) *routine {
-	r := &routine{frame: Frame{Name: blob.Name, Source: blob.Tier, Kind: JIT, File: blob.File}, start: blob.Start, end: blob.End, compileID: blob.CompileID}
+	r := &routine{
+		frame:     Frame{Name: blob.Name, Source: blob.Tier, Kind: JIT, File: blob.File},
+		start:     blob.Start,
+		end:       blob.End,
+		compileID: blob.CompileID,
+	}
 	if blob.Interpreted {
 		r.frame.Kind = Interpreter
 	}
@@ -79,7 +84,8 @@ func (s *perfSamples) noteRuntimes() {
 		}
 		noted[name] = true
 		if name == runtimePython {
-			if s.options.Event == "" && slices.ContainsFunc(p.Sources, func(s Source) bool { return runtimeOf(s.Name) == name && s.Share > noticeable }) {
+			if s.options.Event == "" &&
+				slices.ContainsFunc(p.Sources, func(s Source) bool { return runtimeOf(s.Name) == name && s.Share > noticeable }) {
 				p.note("%s", runtimeAdvice[name])
 			}
 		} else if p.sourceShare(unknownName) > noticeable {

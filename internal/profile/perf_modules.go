@@ -28,7 +28,8 @@ type module struct {
 }
 
 func (s *perfSamples) module(m perfdata.Mapping) *module {
-	anonymous := m.Path != "[vdso]" && (!strings.HasPrefix(m.Path, "/") || strings.HasPrefix(m.Path, "//") || strings.HasPrefix(m.Path, "/memfd:"))
+	anonymous := m.Path != "[vdso]" &&
+		(!strings.HasPrefix(m.Path, "/") || strings.HasPrefix(m.Path, "//") || strings.HasPrefix(m.Path, "/memfd:"))
 	key := m.Path + "\x00" + m.BuildID
 	if anonymous {
 		key = ""
@@ -151,7 +152,8 @@ func (s *perfSamples) finish(runtimes runtimeFiles) *Profile {
 		p.noteModule(s.modules[key])
 	}
 	if s.kernel.symbols == nil && p.sourceShare(kernelName) > noticeable {
-		p.note("Kernel functions have no names: /proc/kallsyms hides its addresses (sysctl kernel.kptr_restrict=0 shows them), or the recording is from another boot.")
+		p.note("Kernel functions have no names: /proc/kallsyms hides its addresses (sysctl kernel.kptr_restrict=0 shows " +
+			"them), or the recording is from another boot.")
 	}
 	s.noteRuntimes()
 	return p
@@ -176,9 +178,11 @@ func (p *Profile) noteModule(m *module) {
 	case m.problem != "" && p.sourceShare(m.name) > noticeable:
 		p.note("%s, so its functions have no names. Record again, or put that build back.", m.problem)
 	case nameless > noticeable*p.Total && m.kind == Library:
-		p.note("%s has no symbols for its hot functions, so they go by address. Install its debug symbols (a -dbg, -dbgsym or -debuginfo package).", m.name)
+		p.note("%s has no symbols for its hot functions, so they go by address. Install its debug symbols (a -dbg, "+
+			"-dbgsym or -debuginfo package).", m.name)
 	case nameless > noticeable*p.Total:
-		p.note("%s is stripped of symbols, so its functions go by address. Build it without -s or strip, or keep its .debug file beside it.", m.name)
+		p.note("%s is stripped of symbols, so its functions go by address. Build it without -s or strip, or keep its "+
+			".debug file beside it.", m.name)
 	}
 }
 

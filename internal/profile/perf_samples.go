@@ -15,13 +15,6 @@ import (
 	"stepwatch/internal/profile/unwind"
 )
 
-// perf's numbers for the x86-64 registers that unwinding starts from.
-const (
-	registerBP = 6
-	registerSP = 7
-	registerIP = 8
-)
-
 // perfSamples follows the processes of a perf recording and counts their samples.
 type perfSamples struct {
 	*collector
@@ -39,7 +32,8 @@ type perfSamples struct {
 	stack       []int32
 	// overhead counts the samples that were left out because we caused them.
 	overhead int
-	// held has the samples under Options.MeasuredOnly. The harness may say when it began to measure, or for how long it did.
+	// held has the samples under Options.MeasuredOnly. The harness may say when it began to measure, or for how long
+	// it did.
 	held                     []heldSample
 	warmupEnded, measuredFor uint64
 }
@@ -75,7 +69,11 @@ type site struct {
 }
 
 func newPerfSamples(title string, options Options) *perfSamples {
-	return &perfSamples{collector: newCollector(title, options), processes: map[uint32]*process{}, modules: map[string]*module{}}
+	return &perfSamples{
+		collector: newCollector(title, options),
+		processes: map[uint32]*process{},
+		modules:   map[string]*module{},
+	}
 }
 
 // read consumes a recording.
@@ -105,12 +103,18 @@ func (s *perfSamples) read(in io.Reader) error {
 		p.note("The kernel dropped %d samples because the machine was busy. A lower --frequency avoids that.", reader.Lost)
 	}
 	if float64(s.overhead) > noticeable*taken && !s.options.MeasuredOnly {
-		p.note("%d samples in which the JVM printed its code for stepwatch are left out. Printing delays the compiler, so warm-up takes longer.", s.overhead)
+		p.note("%d samples in which the JVM printed its code for stepwatch are left out. Printing delays the compiler, "+
+			"so warm-up takes longer.", s.overhead)
 	}
 	if reader.Truncated {
 		p.note("The recording ends early; this is what it holds.")
 	}
-	if others := slices.DeleteFunc(slices.Clone(reader.Events), func(e *perfdata.Event) bool { return e.IsDummy() || event.Same(e) }); len(others) > 0 {
+	if others := slices.DeleteFunc(
+		slices.Clone(reader.Events),
+		func(e *perfdata.Event) bool { return e.IsDummy() || event.Same(e) },
+	); len(
+		others,
+	) > 0 {
 		p.note("The recording has several events; only the first, %s, is shown.", p.Event)
 	}
 	return nil
@@ -140,7 +144,15 @@ func (s *perfSamples) Exec(pid uint32, time uint64) {
 // Fork implements perfdata.Handler.
 func (s *perfSamples) Fork(parent, child uint32) {
 	from := s.process(parent)
-	s.replace(&process{pid: child, born: from.born, launcher: from.launcher, runtime: from.runtime, mappings: slices.Clone(from.mappings)})
+	s.replace(
+		&process{
+			pid:      child,
+			born:     from.born,
+			launcher: from.launcher,
+			runtime:  from.runtime,
+			mappings: slices.Clone(from.mappings),
+		},
+	)
 }
 
 // Map implements perfdata.Handler.
@@ -172,7 +184,8 @@ func (s *perfSamples) Sample(sample *perfdata.Sample) {
 		return
 	}
 	s.first = cmp.Or(s.first, sample.Time)
-	if s.last = max(s.last, sample.Time); s.last-s.first < uint64(s.options.Warmup) {
+	s.last = max(s.last, sample.Time)
+	if s.last-s.first < uint64(s.options.Warmup) {
 		return
 	}
 	leaf, weight := s.siteAt(p, sample.IP, sample.Kernel), float64(sample.Period)
@@ -181,7 +194,8 @@ func (s *perfSamples) Sample(sample *perfdata.Sample) {
 	if hasUserPart := s.followChain(p, sample); !hasUserPart && len(sample.Stack) > 0 {
 		s.unwind(p, sample)
 	}
-	if s.live && p.runtime == runtimeJVM && slices.ContainsFunc(s.stack, func(frame int32) bool { return printsCode(s.Frames[frame].Name) }) {
+	if s.live && p.runtime == runtimeJVM &&
+		slices.ContainsFunc(s.stack, func(frame int32) bool { return printsCode(s.Frames[frame].Name) }) {
 		s.overhead++
 		return
 	}
@@ -201,83 +215,6 @@ func (s *perfSamples) count(sample heldSample) {
 	}
 	s.Self[sample.node] += sample.weight
 	s.profile.Samples++
-}
-
-// followChain adds the callers that the kernel found by frame pointers.
-func (s *perfSamples) followChain(p *process, sample *perfdata.Sample) (hasUserPart bool) {
-	inKernel, back, atLeaf := sample.Kernel, uint64(0), true
-	for _, address := range sample.Chain {
-		if address >= perfdata.ContextLeast {
-			inKernel, back = address == perfdata.ContextKernel, 0
-			continue
-		}
-		// A return address lies after its call, which may be the function's last instruction.
-		if !atLeaf && !s.push(s.siteAt(p, address-back, inKernel), sample.Time) {
-			break
-		}
-		if !inKernel && !hasUserPart {
-			hasUserPart = true
-			s.pushFramelessCaller(p, sample)
-		}
-		back, atLeaf = 1, false
-	}
-	return hasUserPart
-}
-
-// pushFramelessCaller adds the caller that frame pointers skip, while a function has no frame of its own.
-func (s *perfSamples) pushFramelessCaller(p *process, sample *perfdata.Sample) {
-	if len(sample.Stack) == 0 {
-		return
-	}
-	walker := walkerOf(sample)
-	if rule := p.ruleAt(s.siteAt(p, walker.IP, false)); !walker.HasFrame(rule) && walker.Step(rule) {
-		s.push(s.siteAt(p, walker.IP-1, false), sample.Time)
-	}
-}
-
-func walkerOf(sample *perfdata.Sample) unwind.Walker {
-	ip, sp, bp := sample.Register(registerIP), sample.Register(registerSP), sample.Register(registerBP)
-	return unwind.NewWalker(ip, sp, bp, sample.Stack)
-}
-
-// unwind adds the callers that the copy of the user stack holds.
-func (s *perfSamples) unwind(p *process, sample *perfdata.Sample) {
-	if s.live && runtime.GOARCH != disasm.AMD64 {
-		return
-	}
-	walker := walkerOf(sample)
-	at := s.siteAt(p, walker.IP, false)
-	if sample.Kernel && !s.push(at, sample.Time) {
-		return
-	}
-	for walker.Step(p.ruleAt(at)) {
-		if at = s.siteAt(p, walker.IP-1, false); !s.push(at, sample.Time) {
-			return
-		}
-	}
-}
-
-// push adds a caller, unless it is in no code at all, which means that the walk has gone astray.
-func (s *perfSamples) push(caller *site, time uint64) bool {
-	if caller.module == nil {
-		return false
-	}
-	caller.seen = time
-	s.stack = append(s.stack, caller.frame)
-	return true
-}
-
-func (p *process) ruleAt(at *site) unwind.Rule {
-	if at.rule == nil {
-		rule := unwind.FramePointer()
-		if at.module != nil && at.module.file != nil {
-			rule = at.module.file.Rule(at.address)
-		} else if p.runtime == runtimePython {
-			rule = unwind.FixedFrame(1) // CPython's trampolines
-		}
-		at.rule = &rule
-	}
-	return *at.rule
 }
 
 func (s *perfSamples) siteAt(p *process, address uint64, inKernel bool) *site {

@@ -90,7 +90,11 @@ func (s *pprofSamples) openModules(parsed *pprof.Profile) (closeAll func()) {
 			location = cmp.Or(s.options.Binary, location)
 		}
 		portable := strings.ReplaceAll(location, `\`, "/")
-		m := &module{name: path.Base(cmp.Or(portable, string(Program))), kind: fileKind(portable), routines: map[uint64]*routine{}}
+		m := &module{
+			name:     path.Base(cmp.Or(portable, string(Program))),
+			kind:     fileKind(portable),
+			routines: map[uint64]*routine{},
+		}
 		if file, err := object.Open(location); err == nil {
 			opened = append(opened, file)
 			if mapping.BuildID == "" || file.BuildID == "" || mapping.BuildID == file.BuildID {
@@ -155,7 +159,8 @@ func (s *pprofSamples) resolve(location *pprof.Location) *pprofSite {
 	return at
 }
 
-// withoutTypes cuts a generic Go function's name before its type arguments, which profiles and symbols spell differently.
+// withoutTypes cuts a generic Go function's name before its type arguments, which profiles and symbols spell
+// differently.
 func withoutTypes(name string) string {
 	name, _, _ = strings.Cut(name, "[")
 	return name
@@ -164,7 +169,10 @@ func withoutTypes(name string) string {
 // WritePprof writes the stacks in pprof's format.
 func (p *Profile) WritePprof(w io.Writer) error {
 	unit := cmp.Or(map[bench.Unit]string{bench.Nanoseconds: "nanoseconds"}[p.Unit], string(p.Unit))
-	out := &pprof.Profile{DurationNanos: int64(p.Elapsed), SampleType: []*pprof.ValueType{{Type: "samples", Unit: "count"}, {Type: p.Event, Unit: unit}}}
+	out := &pprof.Profile{
+		DurationNanos: int64(p.Elapsed),
+		SampleType:    []*pprof.ValueType{{Type: "samples", Unit: "count"}, {Type: p.Event, Unit: unit}},
+	}
 	mappings := map[string]*pprof.Mapping{}
 	for i, frame := range p.Stacks.Frames {
 		if mappings[frame.Source] == nil {
@@ -173,7 +181,14 @@ func (p *Profile) WritePprof(w io.Writer) error {
 		}
 		function := &pprof.Function{ID: uint64(i + 1), Name: frame.Name, Filename: frame.File}
 		out.Function = append(out.Function, function)
-		out.Location = append(out.Location, &pprof.Location{ID: function.ID, Mapping: mappings[frame.Source], Line: []pprof.Line{{Function: function, Line: int64(frame.Line)}}})
+		out.Location = append(
+			out.Location,
+			&pprof.Location{
+				ID:      function.ID,
+				Mapping: mappings[frame.Source],
+				Line:    []pprof.Line{{Function: function, Line: int64(frame.Line)}},
+			},
+		)
 	}
 	p.Stacks.each(func(frames []int32, weight float64) {
 		sample := &pprof.Sample{Value: []int64{p.samplesOf(weight), int64(math.Round(weight))}}

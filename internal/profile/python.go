@@ -80,7 +80,8 @@ func recordPython(ctx context.Context, command Command, options Options, program
 	}
 	// The samples follow the wall clock, so they do not tell work from waiting.
 	p.Runs, p.Elapsed = 0, 0
-	p.note("This is from py-spy: native code and waiting count for the Python line that started them. --event cpu-clock shows native code.")
+	p.note("This is from py-spy: native code and waiting count for the Python line that started them. --event " +
+		"cpu-clock shows native code.")
 	return p, nil
 }
 

@@ -9,17 +9,27 @@ import (
 
 var (
 	allocator = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)alloc[^:]*$|^c?free|_free|^operator (new|delete)|^runtime\.(new|make|growslice|conv|slicebytetostring|stringtoslice|concatstring)|new_(array|instance)`)
+		return regexp.MustCompile(
+			`(?i)alloc[^:]*$|^c?free|_free|^operator (new|delete)|` +
+				`^runtime\.(new|make|growslice|conv|slicebytetostring|stringtoslice|concatstring)|new_(array|instance)`,
+		)
 	})
 	waiter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)sleep|f(data)?sync|sync_(all|data)|^os\.|^net[./]|^std::(fs|net)::|^java\.(net|nio\.file)\.|::park`)
+		return regexp.MustCompile(
+			`(?i)sleep|f(data)?sync|sync_(all|data)|^os\.|^net[./]|^std::(fs|net)::|^java\.(net|nio\.file)\.|::park`,
+		)
 	})
 	boundsFailure = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^runtime\.(go)?[pP]anic(Index|Slice|Bounds)|panic_bounds_check|slice_\w*fail|__throw_out_of_range`)
+		return regexp.MustCompile(
+			`^runtime\.(go)?[pP]anic(Index|Slice|Bounds)|panic_bounds_check|slice_\w*fail|__throw_out_of_range`,
+		)
 	})
 	// packedArithmetic matches SSE, AVX and NEON instructions that compute on several values at once.
 	packedArithmetic = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^v?(p(add|sub|mul|madd|min|max|cmp|sad|s[lr][la])\w+|(add|sub|mul|div|min|max|fn?m(add|sub)\d+)p[sd])\b|\bv\d+\.\d+[bhsd]\b`)
+		return regexp.MustCompile(
+			`^v?(p(add|sub|mul|madd|min|max|cmp|sad|s[lr][la])\w+|(add|sub|mul|div|min|max|fn?m(add|sub)\d+)p[sd])\b|` +
+				`\bv\d+\.\d+[bhsd]\b`,
+		)
 	})
 	division = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[isu]?div[bwlq]? `) })
 )

@@ -133,7 +133,12 @@ func Attach(ctx context.Context, pid int, options Options) (*Profile, error) {
 	if samples.process(uint32(pid)).runtime == runtimeJVM {
 		ask, stop := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 		defer stop()
-		_ = exec.CommandContext(ask, "jcmd", strconv.Itoa(pid), "Compiler.perfmap").Run() // without it, the profile's note says what to do
+		_ = exec.CommandContext(
+			ask,
+			"jcmd",
+			strconv.Itoa(pid),
+			"Compiler.perfmap",
+		).Run() // without it, the profile's note says what to do
 	}
 	p := samples.finish(runtimeFiles{attached: true})
 	if p.Samples == 0 {
@@ -147,7 +152,11 @@ func (o Options) request(program string, confined bool) sampler.Request {
 	// Go and the JIT runtimes keep frame pointers; compilers of native code mostly do not.
 	// The go command gets copies of the stack all the same: they fill perf's buffer
 	// quickly, so that we hear of its temporary program before it is deleted.
-	name, isGoProgram := cmp.Or(o.Runtime, runtimeOf(filepath.Base(program))), isGo(program) && filepath.Base(program) != "go"
+	name, isGoProgram := cmp.Or(
+		o.Runtime,
+		runtimeOf(filepath.Base(program)),
+	), isGo(program) &&
+		filepath.Base(program) != "go"
 	tables := o.CallGraph == CallGraphTables || o.CallGraph == "" && (name == "" || name == runtimePython) && !isGoProgram
 	canUnwind := runtime.GOARCH == "amd64"
 	return sampler.Request{
@@ -265,7 +274,8 @@ func (r *recording) conclude(p *Profile, failure error) (*Profile, error) {
 		p.Runs = max(r.Runs, 1)
 	}
 	if p.Samples == 0 && r.options.Warmup > 0 {
-		return nil, fmt.Errorf("no samples are left after a warm-up of %s; shorten it, or let the program run for longer", r.options.Warmup)
+		return nil, fmt.Errorf("no samples are left after a warm-up of %s; shorten it, or let the program run for "+
+			"longer", r.options.Warmup)
 	} else if p.Samples == 0 && p.Resource == Time {
 		p.note("There are no samples: the command ended too soon, or only waited. Repeat a short command with --runs.")
 	}

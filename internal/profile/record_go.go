@@ -36,7 +36,8 @@ func RecordGoTest(ctx context.Context, command Command, options Options) (*Profi
 		return nil, err
 	}
 	if options.Raw != nil || options.Duration > 0 {
-		return nil, errors.New("this takes Go's own profiler, which cannot save a perf recording or stop after a duration; see 'stepwatch doctor'")
+		return nil, errors.New("this takes Go's own profiler, which cannot save a perf recording or stop after a " +
+			"duration; see 'stepwatch doctor'")
 	}
 	command.Runs = 1
 	event := pick(options.Event == EventPeak, EventBytes, options.Event)
@@ -50,7 +51,8 @@ func RecordGoTest(ctx context.Context, command Command, options Options) (*Profi
 		return nil, err
 	}
 	if event == "" {
-		p.note("This is from Go's own profiler, which takes 100 samples a second, sees no kernel code and cannot leave out a warm-up. 'stepwatch doctor' says what keeps perf events away.")
+		p.note("This is from Go's own profiler, which takes 100 samples a second, sees no kernel code and cannot leave " +
+			"out a warm-up. 'stepwatch doctor' says what keeps perf events away.")
 	} else {
 		p.Event = event
 	}

@@ -45,13 +45,21 @@ func (c *collector) findRegions(source *sourceText) {
 		var listing *listing
 		spans := clusters(r.hits)
 		if wanted(weights[r]) {
-			if listing = newListing(r, c.options.Syntax, source); listing != nil {
+			listing = newListing(r, c.options.Syntax, source)
+			if listing != nil {
 				spans = listing.widen(spans, c.options.WholeFunctions)
 			}
 		}
 		slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(b.weight, a.weight) })
 		for _, s := range spans {
-			region := Region{Method: r.frame.Name, Source: r.frame.Source, Share: p.share(s.weight), Start: Address(s.start), End: Address(s.end), CompileID: r.compileID}
+			region := Region{
+				Method:    r.frame.Name,
+				Source:    r.frame.Source,
+				Share:     p.share(s.weight),
+				Start:     Address(s.start),
+				End:       Address(s.end),
+				CompileID: r.compileID,
+			}
 			if listing != nil && wanted(s.weight) {
 				region.Instructions = listing.annotate(s, p.Total)
 			}
@@ -84,8 +92,10 @@ func (p *Profile) applyThreshold(options Options) {
 		return
 	}
 	p.showRegions(options.Threshold)
-	if !options.WholeFunctions && slices.ContainsFunc(p.OtherRegions, func(r Region) bool { return r.Share >= options.Threshold }) {
-		p.note("The file has no assembly for some regions above the threshold: they were below %.1f%%, or their code was out of reach.", 100*keptThreshold)
+	if !options.WholeFunctions &&
+		slices.ContainsFunc(p.OtherRegions, func(r Region) bool { return r.Share >= options.Threshold }) {
+		p.note("The file has no assembly for some regions above the threshold: they were below %.1f%%, or their code "+
+			"was out of reach.", 100*keptThreshold)
 	}
 }
 
@@ -94,9 +104,13 @@ func (p *Profile) noteMissingLines() {
 		return
 	}
 	hottest := p.Regions[0]
-	inProgram := slices.ContainsFunc(p.Sources, func(s Source) bool { return s.Name == hottest.Source && s.Kind == Program })
+	inProgram := slices.ContainsFunc(
+		p.Sources,
+		func(s Source) bool { return s.Name == hottest.Source && s.Kind == Program },
+	)
 	if inProgram && !slices.ContainsFunc(hottest.Instructions, func(i Instruction) bool { return i.Source != "" }) {
-		p.note("%s has no debug information, so there are no source lines. Build it with -g (Cargo: debug = true in the profile); the code stays the same.", hottest.Source)
+		p.note("%s has no debug information, so there are no source lines. Build it with -g (Cargo: debug = true in the "+
+			"profile); the code stays the same.", hottest.Source)
 	}
 }
 
@@ -129,7 +143,8 @@ func (l *listing) widen(spans []span, whole bool) []span {
 		}
 		sampled := s
 		for _, jump := range l.instructions[l.index(s.start):min(l.index(s.end+largestLoop)+1, len(l.instructions))] {
-			if jump.Flow == disasm.Branch && jump.Refers >= l.routine.start && jump.Refers < sampled.end && jump.Address-jump.Refers <= largestLoop {
+			if jump.Flow == disasm.Branch && jump.Refers >= l.routine.start && jump.Refers < sampled.end &&
+				jump.Address-jump.Refers <= largestLoop {
 				s.start, s.end = min(s.start, jump.Refers), max(s.end, jump.Address+1)
 			}
 		}

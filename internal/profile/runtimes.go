@@ -22,10 +22,13 @@ const (
 )
 
 var runtimeAdvice = map[string]string{
-	runtimeJVM:    "Let stepwatch start the JVM; to attach, it needs JDK 17 or later with jcmd on the PATH, and -XX:+PreserveFramePointer for stacks.",
-	runtimeDotnet: "Let stepwatch start the program, or start it with DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=4 DOTNET_EnableWriteXorExecute=0.",
-	runtimeNode:   "Let stepwatch start Node, or start it with --perf-basic-prof.",
-	runtimePython: "For Python's own functions and lines, install py-spy ('pip install py-spy') and let stepwatch start the program.",
+	runtimeJVM: "Let stepwatch start the JVM; to attach, it needs JDK 17 or later with jcmd on the PATH, and " +
+		"-XX:+PreserveFramePointer for stacks.",
+	runtimeDotnet: "Let stepwatch start the program, or start it with DOTNET_PerfMapEnabled=1 " +
+		"DOTNET_PerfMapStubGranularity=4 DOTNET_EnableWriteXorExecute=0.",
+	runtimeNode: "Let stepwatch start Node, or start it with --perf-basic-prof.",
+	runtimePython: "For Python's own functions and lines, install py-spy ('pip install py-spy') and let stepwatch " +
+		"start the program.",
 }
 
 // runtimeOf recognises a runtime by the name of its program or main library.
@@ -57,13 +60,18 @@ func prepended(environment []string, name, value, separator string) []string {
 // runtimeEnvironment makes every runtime describe its code. All are set, since
 // a script or a build tool may start any of them. The user's own options come last, and so win.
 func runtimeEnvironment(environment []string, scratch string) []string {
-	environment = prepended(environment, "JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+PreserveFramePointer -XX:+DebugNonSafepoints "+
+	environment = prepended(environment, "JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions "+
+		"-XX:+UnlockDiagnosticVMOptions -XX:+PreserveFramePointer -XX:+DebugNonSafepoints "+
 		"-XX:+PrintAssembly -XX:+PrintInterpreter -XX:+DumpPerfMapAtExit -XX:-DisplayVMOutput -XX:+LogVMOutput "+
 		`"-XX:LogFile=`+filepath.Join(scratch, "jvm-%p.log")+`"`, " ")
 	environment = prepended(environment, "NODE_OPTIONS", "--perf-prof --interpreted-frames-native-stack", " ")
-	return append(environment,
+	return append(
+		environment,
 		// Without the last two, the jitdump is cut short and the samples fall in a second mapping of the code.
-		"DOTNET_PerfMapEnabled=1", "DOTNET_PerfMapJitDumpPath="+scratch, "DOTNET_PerfMapStubGranularity=4", "DOTNET_EnableWriteXorExecute=0",
+		"DOTNET_PerfMapEnabled=1",
+		"DOTNET_PerfMapJitDumpPath="+scratch,
+		"DOTNET_PerfMapStubGranularity=4",
+		"DOTNET_EnableWriteXorExecute=0",
 		"PYTHONPERFSUPPORT=1",
 	)
 }
@@ -71,8 +79,13 @@ func runtimeEnvironment(environment []string, scratch string) []string {
 // printsCode recognises the JVM's functions that run only because of runtimeEnvironment.
 func printsCode(function string) bool {
 	switch function {
-	case "nmethod::print_nmethod", "nmethod::decode2", "Disassembler::decode", "AbstractDisassembler::decode_instruction_abstract",
-		"AbstractInterpreter::print", "StubQueue::print", "CodeCache::write_perf_map":
+	case "nmethod::print_nmethod",
+		"nmethod::decode2",
+		"Disassembler::decode",
+		"AbstractDisassembler::decode_instruction_abstract",
+		"AbstractInterpreter::print",
+		"StubQueue::print",
+		"CodeCache::write_perf_map":
 		return true
 	}
 	return false

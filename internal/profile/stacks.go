@@ -81,7 +81,9 @@ func (s *Stacks) each(visit func(frames []int32, weight float64)) {
 func (s *Stacks) check() error {
 	damaged := len(s.Frame) != len(s.Parent) || len(s.Self) != len(s.Parent)
 	for node := 0; node < len(s.Parent) && !damaged; node++ {
-		damaged = s.Parent[node] < -1 || int(s.Parent[node]) >= node || s.Frame[node] < 0 || int(s.Frame[node]) >= len(s.Frames) || s.Self[node] < 0
+		damaged = s.Parent[node] < -1 || int(s.Parent[node]) >= node || s.Frame[node] < 0 ||
+			int(s.Frame[node]) >= len(s.Frames) ||
+			s.Self[node] < 0
 	}
 	if damaged {
 		return errors.New("its stacks are damaged")

@@ -44,11 +44,18 @@ func profileOverview(p *profile.Profile) []document.Block {
 		facts = append(facts, document.Fact{Name: "Runs", Value: document.Join(p.Runs)})
 	}
 	if len(p.Methods) > 0 {
-		facts = append(facts, document.Fact{Name: "Hottest", Value: document.Join(document.Code(p.Methods[0].Name), ", ", Percent(p.Methods[0].Share))})
+		facts = append(
+			facts,
+			document.Fact{
+				Name:  "Hottest",
+				Value: document.Join(document.Code(p.Methods[0].Name), ", ", Percent(p.Methods[0].Share)),
+			},
+		)
 	}
 	blocks := []document.Block{facts}
 	if len(p.Scores) > 0 {
-		blocks = append(blocks, document.Heading{Level: 1, Text: document.Plain("Score under the profiler")}, profileScores(p.Scores))
+		blocks = append(blocks, document.Heading{Level: 1, Text: document.Plain("Score under the " +
+			"profiler")}, profileScores(p.Scores))
 	}
 	return append(blocks, profileNotes(p.Notes)...)
 }
@@ -60,7 +67,13 @@ func profileScores(scores []bench.Result) document.Table {
 		if score.Error.Known() {
 			margin = document.Plain("± " + scale.Format(float64(score.Error)))
 		}
-		table.Add(document.Code(score.Benchmark), document.Code(score.Metric), document.Plain(scale.Format(score.Score)), margin, document.Join(max(len(score.Samples), 1)))
+		table.Add(
+			document.Code(score.Benchmark),
+			document.Code(score.Metric),
+			document.Plain(scale.Format(score.Score)),
+			margin,
+			document.Join(max(len(score.Samples), 1)),
+		)
 	}
 	return table
 }
@@ -99,18 +112,27 @@ func profileTables(p *profile.Profile, anchors *pageAnchors) (blocks []document.
 		func(r profile.Region) (float64, []document.Text) {
 			return r.Share, []document.Text{anchors.cell(r.Method), regionSource(r), document.Code(r.Start.String())}
 		})...)
-	blocks = append(blocks, shareTable("Hottest methods (after inlining)", []string{">With callees", "Method", "Source"}, p.Methods,
+	blocks = append(blocks, shareTable("Hottest methods (after "+
+		"inlining)", []string{">With callees", "Method", "Source"}, p.Methods,
 		func(m profile.Method) (float64, []document.Text) {
-			return m.Share, []document.Text{document.Plain(profileShare(m.WithCallees)), anchors.cell(m.Name), document.Code(m.Source)}
+			return m.Share, []document.Text{
+				document.Plain(profileShare(m.WithCallees)),
+				anchors.cell(m.Name),
+				document.Code(m.Source),
+			}
 		})...)
 	// This table repeats the last unless the program spends its time in other people's code.
 	if slices.ContainsFunc(p.OwnCode, func(c profile.Charge) bool { return c.CalleeShare > profile.DefaultThreshold }) {
-		blocks = append(blocks, shareTable("Own code, with the libraries that it calls", []string{"Method", "Costliest call"}, p.OwnCode,
+		blocks = append(blocks, shareTable("Own code, with the libraries that it "+
+			"calls", []string{"Method", "Costliest call"}, p.OwnCode,
 			func(c profile.Charge) (float64, []document.Text) {
 				if c.Callee == "" {
 					return c.Share, []document.Text{anchors.cell(c.Name), nil}
 				}
-				return c.Share, []document.Text{anchors.cell(c.Name), document.Join(functionCell(c.Callee), ", ", profileShare(c.CalleeShare))}
+				return c.Share, []document.Text{
+					anchors.cell(c.Name),
+					document.Join(functionCell(c.Callee), ", ", profileShare(c.CalleeShare)),
+				}
 			})...)
 	}
 	blocks = append(blocks, hottestLines(p.Lines[:min(len(p.Lines), profileRows/2)], anchors)...)
@@ -121,7 +143,12 @@ func profileTables(p *profile.Profile, anchors *pageAnchors) (blocks []document.
 }
 
 // shareTable lists the hottest items, and then all that remains as one row.
-func shareTable[T any](title string, columns []string, items []T, row func(T) (float64, []document.Text)) []document.Block {
+func shareTable[T any](
+	title string,
+	columns []string,
+	items []T,
+	row func(T) (float64, []document.Text),
+) []document.Block {
 	const least = 0.0005
 	if len(items) == 0 {
 		return nil
@@ -132,12 +159,16 @@ func shareTable[T any](title string, columns []string, items []T, row func(T) (f
 		if share < least && i > 0 {
 			break
 		}
-		table.Rows, rest = append(table.Rows, append([]document.Text{document.Plain(profileShare(share))}, cells...)), rest-share
+		table.Rows, rest = append(
+			table.Rows,
+			append([]document.Text{document.Plain(profileShare(share))}, cells...),
+		), rest-share
 	}
 	if rest >= least/10 {
 		other := make([]document.Text, len(table.Columns))
 		name := slices.IndexFunc(table.Columns, func(c document.Column) bool { return !c.Numeric })
-		other[0], other[name] = document.Plain(profileShare(rest)), document.Plain("everything else").With(document.StyleMuted)
+		other[0] = document.Plain(profileShare(rest))
+		other[name] = document.Plain("everything else").With(document.StyleMuted)
 		table.Rows = append(table.Rows, other)
 	}
 	return []document.Block{document.Heading{Level: 1, Text: document.Plain(title)}, table}

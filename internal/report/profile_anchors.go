@@ -53,7 +53,11 @@ func (a *pageAnchors) cell(function string) document.Text {
 
 // writeSources writes a section for each function, in the order in which they first appear, with its lines in theirs.
 func writeSources[L any](
-	out *strings.Builder, a *pageAnchors, lines []L, place func(L) (function string, line int), table func([]L) document.Table,
+	out *strings.Builder,
+	a *pageAnchors,
+	lines []L,
+	place func(L) (function string, line int),
+	table func([]L) document.Table,
 ) {
 	var functions []string
 	byFunction := map[string][]L{}

@@ -53,7 +53,14 @@ func assemblyLines(region profile.Region) (lines []assemblyLine) {
 			}
 		}
 		previous = comments
-		lines = append(lines, assemblyLine{share: instruction.Share, arrows: drawArrows(lanes, i, false), content: fmt.Sprintf("%s:  %s", instruction.Address, instruction.Text)})
+		lines = append(
+			lines,
+			assemblyLine{
+				share:   instruction.Share,
+				arrows:  drawArrows(lanes, i, false),
+				content: fmt.Sprintf("%s:  %s", instruction.Address, instruction.Text),
+			},
+		)
 	}
 	return lines
 }
@@ -91,7 +98,11 @@ func (a arrow) bottom() int { return max(a.from, a.to) }
 func arrowLanes(code []profile.Instruction) (lanes [][]arrow) {
 	var arrows []arrow
 	for from, jump := range code {
-		to, found := slices.BinarySearchFunc(code, jump.Target, func(i profile.Instruction, a profile.Address) int { return cmp.Compare(i.Address, a) })
+		to, found := slices.BinarySearchFunc(
+			code,
+			jump.Target,
+			func(i profile.Instruction, a profile.Address) int { return cmp.Compare(i.Address, a) },
+		)
 		if found && jump.Target != 0 && to != from {
 			arrows = append(arrows, arrow{from, to})
 		}

@@ -20,7 +20,8 @@ const (
 	summaryLines     = 8
 	summaryCodeRows  = 60
 	codeColumnWidth  = 60
-	codeLegend       = "Addresses are left out and jumps go to labels. ! marks a real difference; ~ marks other registers, stack slots or labels."
+	codeLegend       = "Addresses are left out and jumps go to labels. ! marks a real difference; ~ marks other " +
+		"registers, stack slots or labels."
 )
 
 // ProfileDifference reports what changed between two profiles, down to the instructions.
@@ -63,7 +64,10 @@ func Causes(settings *config.Config, head string, differences []profile.Differen
 		d.Address, d.HeadCommit.Hash = forgePage(settings, ""), head
 		blocks = append(blocks, explanationHeading(d))
 		blocks = append(blocks, finding(d)...)
-		blocks = append(blocks, document.Details{Summary: document.Plain("By function"), Blocks: byFunction(d, summaryFunctions, nil)})
+		blocks = append(
+			blocks,
+			document.Details{Summary: document.Plain("By function"), Blocks: byFunction(d, summaryFunctions, nil)},
+		)
 	}
 	return blocks
 }
@@ -72,7 +76,12 @@ func Causes(settings *config.Config, head string, differences []profile.Differen
 func ProfileSummary(d *profile.Difference) *document.Document {
 	doc := &document.Document{Blocks: differenceOverview(d, summaryFunctions, nil)}
 	if d.Culprit != "" && len(d.Code) > 0 && d.Code[0].Function == d.Culprit {
-		doc.Add(document.Details{Summary: document.Join("Hot code of ", document.Code(d.Culprit)), Blocks: []document.Block{document.Listing{Language: "diff", Content: unifiedCode(d.Code[0].Rows)}}})
+		doc.Add(
+			document.Details{
+				Summary: document.Join("Hot code of ", document.Code(d.Culprit)),
+				Blocks:  []document.Block{document.Listing{Language: "diff", Content: unifiedCode(d.Code[0].Rows)}},
+			},
+		)
 	}
 	return doc
 }
@@ -105,12 +114,21 @@ func byFunction(d *profile.Difference, rows int, anchors *pageAnchors) []documen
 	scale := costScale(d)
 	cost := map[string]string{
 		profile.EventAllocations: "Allocations", profile.EventBytes: "Allocated memory", profile.EventPeak: "The heap's peak",
-		profile.EventBlocked: "Waiting, summed over goroutines,", profile.EventContention: "Waiting for locks, by their holders,",
+		profile.EventBlocked: "Waiting, summed over goroutines,", profile.EventContention: "Waiting for locks, by their " +
+			"holders,",
 	}[d.Event]
 	if d.Resource == profile.Time && d.Unit == bench.Nanoseconds {
 		cost = "Time"
 	}
-	words := document.Join(cmp.Or(cost, "Cost in "+d.Event), " per ", d.Per, " went from ", scale.Format(d.Base), " to ", scale.Format(d.Head))
+	words := document.Join(
+		cmp.Or(cost, "Cost in "+d.Event),
+		" per ",
+		d.Per,
+		" went from ",
+		scale.Format(d.Base),
+		" to ",
+		scale.Format(d.Head),
+	)
 	if d.Base > 0 {
 		words = document.Join(words, " (", PercentChange(bench.Optional(d.Head/d.Base)), ")")
 	}
@@ -169,13 +187,22 @@ func functionChanges(d *profile.Difference, scale bench.Scale, rows int, anchors
 		if f.InlinedIn != "" {
 			name = document.Join(name, " in ", anchors.cell(f.InlinedIn))
 		}
-		table.Add(name, document.Plain(scale.Format(f.Base)), document.Plain(scale.Format(f.Head)), change, partOfChange(f), evidence)
+		table.Add(
+			name,
+			document.Plain(scale.Format(f.Base)),
+			document.Plain(scale.Format(f.Head)),
+			change,
+			partOfChange(f),
+			evidence,
+		)
 	}
 	return table
 }
 
 func codeHeading(code profile.CodeChange) []document.Block {
-	blocks := []document.Block{document.Heading{Level: 1, Text: document.Join("Hot code of ", document.Code(code.Function))}}
+	blocks := []document.Block{
+		document.Heading{Level: 1, Text: document.Join("Hot code of ", document.Code(code.Function))},
+	}
 	for side, method := range []string{code.BaseMethod, code.HeadMethod} {
 		if name := []string{"base", "head"}[side]; method == "" {
 			blocks = append(blocks, document.Say("In the ", name, " it has too few samples for a listing."))

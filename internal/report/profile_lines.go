@@ -76,7 +76,10 @@ func lineChanges(d *profile.Difference, rows int) []document.Block {
 	if len(lines) == 0 {
 		return nil
 	}
-	return []document.Block{document.Heading{Level: 1, Text: document.Plain("Lines that moved most")}, lineChangeTable(d, lines)}
+	return []document.Block{
+		document.Heading{Level: 1, Text: document.Plain("Lines that moved most")},
+		lineChangeTable(d, lines),
+	}
 }
 
 func lineChangeTable(d *profile.Difference, lines []profile.LineChange) document.Table {
@@ -107,7 +110,9 @@ func commitFacts(d *profile.Difference) []document.Block {
 		}
 		return document.Separated(" ", hash, codeIfAny(side.Subject))
 	}
-	return []document.Block{document.Facts{{Name: "Base", Value: name(d.BaseCommit)}, {Name: "Head", Value: name(d.HeadCommit)}}}
+	return []document.Block{
+		document.Facts{{Name: "Base", Value: name(d.BaseCommit)}, {Name: "Head", Value: name(d.HeadCommit)}},
+	}
 }
 
 func hottestLines(lines []profile.Line, anchors *pageAnchors) []document.Block {

@@ -51,7 +51,8 @@ func WriteProfilePage(w io.Writer, p *profile.Profile) error {
 	return writeProfileFrame(w, "Profile of "+p.Title, body.String()+sources.String())
 }
 
-// WriteDifferencePage writes a difference as one page with a differential flame graph, and any further blocks. It loads nothing.
+// WriteDifferencePage writes a difference as one page with a differential flame graph, and any further blocks. It
+// loads nothing.
 func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...document.Block) error {
 	var body, details strings.Builder
 	anchors := newPageAnchors()
@@ -61,8 +62,17 @@ func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...document
 		writeCodeChangeHTML(&details, code.Rows)
 	}
 	place := func(l profile.LineChange) (string, int) { return l.Function, l.Line }
-	writeSources(&details, anchors, d.Lines, place, func(lines []profile.LineChange) document.Table { return lineChangeTable(d, lines) })
-	document.WriteHTML(&body, slices.Concat(commitFacts(d), differenceOverview(d, profileRows, anchors), lineChanges(d, summaryLines)))
+	writeSources(
+		&details,
+		anchors,
+		d.Lines,
+		place,
+		func(lines []profile.LineChange) document.Table { return lineChangeTable(d, lines) },
+	)
+	document.WriteHTML(
+		&body,
+		slices.Concat(commitFacts(d), differenceOverview(d, profileRows, anchors), lineChanges(d, summaryLines)),
+	)
 	if err := writeFlameGraph(&body, newFlameData(&d.Stacks, d.BaseSelf, d.Unit, anchors)); err != nil {
 		return err
 	}
@@ -72,11 +82,13 @@ func WriteDifferencePage(w io.Writer, d *profile.Difference, further ...document
 }
 
 func writeProfileFrame(w io.Writer, title, body string) error {
+	styles := document.ThemeCSS + document.DocumentCSS + document.ChartCSS + profilePageCSS
 	_, err := fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src " +
+	"'unsafe-inline'">
 <title>%[1]s</title>
 <style>
 %s</style>
@@ -90,7 +102,7 @@ func writeProfileFrame(w io.Writer, title, body string) error {
 %s</script>
 </body>
 </html>
-`, document.EscapeHTML(title), document.ThemeCSS+document.DocumentCSS+document.ChartCSS+profilePageCSS, body, profileFlameJS)
+`, document.EscapeHTML(title), styles, body, profileFlameJS)
 	return err
 }
 
@@ -128,7 +140,8 @@ func newFlameData(stacks *profile.Stacks, baseSelf []float64, unit bench.Unit, a
 		}
 		nodes[node] = int32(len(data.Parent))
 		data.Parent, data.Frame = append(data.Parent, nodes[stacks.Parent[node]]), append(data.Frame, frames[id])
-		if data.Head = append(data.Head, float32(head[node])); baseSelf != nil {
+		data.Head = append(data.Head, float32(head[node]))
+		if baseSelf != nil {
 			data.Base = append(data.Base, float32(base[node]))
 		}
 	}
@@ -143,11 +156,13 @@ func writeFlameGraph(out *strings.Builder, data flameData) error {
 	if err != nil {
 		return err
 	}
-	legend := `<i class="program"></i>program <i class="library"></i>library <i class="jit"></i>JIT <i class="interpreter"></i>interpreter <i class="kernel"></i>kernel`
+	legend := `<i class="program"></i>program <i class="library"></i>library ` +
+		`<i class="jit"></i>JIT <i class="interpreter"></i>interpreter <i class="kernel"></i>kernel`
 	sides := ""
 	if data.Base != nil {
 		legend = `<i class="slower"></i>costs more <i class="faster"></i>costs less`
-		sides = `<label>Widths <select id="flame-side"><option value="head">head</option><option value="base">base</option></select></label>`
+		sides = `<label>Widths <select id="flame-side">` +
+			`<option value="head">head</option><option value="base">base</option></select></label>`
 	}
 	fmt.Fprintf(out, `<h2>Flame graph</h2>
 <div class="flame-tools">
@@ -155,7 +170,8 @@ func writeFlameGraph(out *strings.Builder, data flameData) error {
 <button id="flame-reset" type="button" disabled>Reset zoom</button>%s
 <output id="flame-matches"></output><span id="flame-links"></span><span class="flame-legend">%s</span>
 </div>
-<p id="flame-detail">Callers are above the functions that they call. Click a frame to zoom, and for links to its source and assembly; Escape zooms out.</p>
+<p id="flame-detail">Callers are above the functions that they call.
+Click a frame to zoom, and for links to its source and assembly; Escape zooms out.</p>
 <div id="flame"></div>
 <noscript><p class="caution">The flame graph needs JavaScript.</p></noscript>
 <script id="flame-data" type="application/json">%s</script>
@@ -195,11 +211,26 @@ func writeCodeChangeHTML(out *strings.Builder, rows []profile.CodeRow) {
 		if line == nil {
 			return "<td></td>"
 		}
-		return fmt.Sprintf(`<td class="%s" title="%s">%s</td>`, side, document.EscapeHTML(line.Source), document.EscapeHTML(codeCell(line)))
+		return fmt.Sprintf(
+			`<td class="%s" title="%s">%s</td>`,
+			side,
+			document.EscapeHTML(line.Source),
+			document.EscapeHTML(codeCell(line)),
+		)
 	}
-	out.WriteString(`<div class="scroll" tabindex="0"><table class="code-change"><thead><tr><th scope="col">Base</th><td></td><th scope="col">Head</th></tr></thead><tbody>` + "\n")
+	out.WriteString(
+		`<div class="scroll" tabindex="0"><table class="code-change">` +
+			`<thead><tr><th scope="col">Base</th><td></td><th scope="col">Head</th></tr></thead><tbody>` + "\n",
+	)
 	for _, row := range rows {
-		fmt.Fprintf(out, `<tr class="%s">%s<td>%s</td>%s</tr>`+"\n", document.EscapeHTML(string(row.Status)), cell("base", row.Base), rowMarks[row.Status], cell("head", row.Head))
+		fmt.Fprintf(
+			out,
+			`<tr class="%s">%s<td>%s</td>%s</tr>`+"\n",
+			document.EscapeHTML(string(row.Status)),
+			cell("base", row.Base),
+			rowMarks[row.Status],
+			cell("head", row.Head),
+		)
 	}
 	out.WriteString("</tbody></table></div>\n")
 }

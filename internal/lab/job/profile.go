@@ -46,7 +46,11 @@ func (x *execution) attachExplanations(explanations []measure.Explanation, err e
 		assembly := report.ProfileDifference(explanation.Difference).Text(false) +
 			"\nHEAD\n\n" + report.Profile(explanation.HeadProfile).Text(false) +
 			"\nBASE\n\n" + report.Profile(explanation.BaseProfile).Text(false)
-		x.attachProfile(Profiled{Benchmark: explanation.Benchmark, Difference: explanation.Difference}, page.Bytes(), assembly)
+		x.attachProfile(
+			Profiled{Benchmark: explanation.Benchmark, Difference: explanation.Difference},
+			page.Bytes(),
+			assembly,
+		)
 	}
 }
 

@@ -84,7 +84,12 @@ func decodeARM64(code []byte, address uint64) Instruction {
 				address &^= pageMask
 			}
 			instruction.Refers = address + uint64(offset)
-			instruction.Text = strings.Replace(instruction.Text, strings.ToLower(offset.String()), fmt.Sprintf("%#x", instruction.Refers), 1)
+			instruction.Text = strings.Replace(
+				instruction.Text,
+				strings.ToLower(offset.String()),
+				fmt.Sprintf("%#x", instruction.Refers),
+				1,
+			)
 		}
 	}
 	switch decoded.Op {

@@ -25,7 +25,8 @@ func decodeX86(code []byte, address uint64, syntax Syntax) Instruction {
 		}
 	}
 	const fwait, x87, x87Mask = 0x9b, 0xd8, 0xf8
-	if len(code) > 1 && code[0] == fwait && code[1]&x87Mask == x87 { // "fwait; fnstsw" is one instruction to an assembler: fstsw
+	if len(code) > 1 && code[0] == fwait &&
+		code[1]&x87Mask == x87 { // "fwait; fnstsw" is one instruction to an assembler: fstsw
 		waiting := decodeX86(code[1:], address+1, syntax)
 		waiting.Size, waiting.Text = waiting.Size+1, strings.Replace(waiting.Text, "fn", "f", 1)
 		return waiting
@@ -110,7 +111,8 @@ func unknownSize(code []byte) int {
 		return 1
 	}
 	size := at + 1 + operandSize(padded[at+1], padded[at+2])
-	if opcodeMap == mapWithImmediate || opcodeMap == 1 && strings.IndexByte("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", padded[at]) >= 0 {
+	if opcodeMap == mapWithImmediate ||
+		opcodeMap == 1 && strings.IndexByte("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", padded[at]) >= 0 {
 		size++
 	}
 	return size

@@ -45,7 +45,8 @@ func Examine(ctx context.Context, programs []string) []Check {
 		checks = append(checks, noiseChecks(rootFolder(), runtime.NumCPU())...)
 	}
 	if _, err := exec.LookPath("git"); err != nil {
-		checks = append(checks, Check{Profiling, "git", Problem, "not installed, so revisions cannot be built", "install git"})
+		checks = append(checks, Check{Profiling, "git", Problem, "not installed, so revisions cannot be " +
+			"built", "install git"})
 	}
 	return append(checks, steadinessCheck(ctx))
 }
@@ -63,12 +64,16 @@ func accessChecks(access sampler.Access) []Check {
 	case runtime.GOOS != "linux":
 		return []Check{{Profiling, "sampling", Warning, access.Refusal.Error(), ""}}
 	case access.Refusal != nil:
-		return []Check{{Profiling, "sampling", Problem, "the kernel refuses perf events, so only Go benchmarks can be profiled", sampler.AllowSampling}}
+		return []Check{{Profiling, "sampling", Problem, "the kernel refuses perf events, so only Go benchmarks can be " +
+			"profiled", sampler.AllowSampling}}
 	}
 	return []Check{
 		{Profiling, "sampling", OK, "allowed for your own programs", ""},
-		judge(Profiling, "perf", access.Perf != "", access.Perf, "not installed; stepwatch samples by itself, but --pid and the less common events need it", sampler.InstallPerf),
-		judge(Profiling, "kernel samples", access.Kernel, "allowed", "not allowed, so time in the kernel is left out", sampler.AllowKernel),
-		judge(Profiling, "hardware counters", access.Counters, "available", "none, so the CPU clock is sampled in place of cycles", "use bare metal, or a virtual machine that passes the counters through"),
+		judge(Profiling, "perf", access.Perf != "", access.Perf, "not installed; stepwatch samples by itself, but --pid "+
+			"and the less common events need it", sampler.InstallPerf),
+		judge(Profiling, "kernel samples", access.Kernel, "allowed", "not allowed, so time in the kernel is "+
+			"left out", sampler.AllowKernel),
+		judge(Profiling, "hardware counters", access.Counters, "available", "none, so the CPU clock is sampled in place "+
+			"of cycles", "use bare metal, or a virtual machine that passes the counters through"),
 	}
 }

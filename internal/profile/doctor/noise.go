@@ -47,16 +47,19 @@ func noiseChecks(root fs.FS, cpus int) []Check {
 	m := machine{root}
 	load := number(strings.Fields(m.read("proc/loadavg")), 0)
 	finding := fmt.Sprintf("load %.1f on %d CPUs", load, cpus)
-	checks := []Check{judge(Noise, "other work", load < float64(cpus)/2, finding, finding, "stop builds, browsers and other jobs while measuring")}
+	checks := []Check{judge(Noise, "other work", load < float64(cpus)/2, finding, finding, "stop builds, browsers "+
+		"and other jobs while measuring")}
 	checks = append(checks, m.frequencyChecks()...)
 	if siblings := m.read(cpuFolder + "smt/active"); siblings != "" {
-		checks = append(checks, judge(Noise, "hyper-threads", siblings == "0", "off", "on, so two CPUs share each core", "echo off | sudo tee /"+cpuFolder+"smt/control"))
+		checks = append(checks, judge(Noise, "hyper-threads", siblings == "0", "off", "on, so two CPUs share "+
+			"each core", "echo off | sudo tee /"+cpuFolder+"smt/control"))
 	}
 	if strings.Contains(m.read("proc/cpuinfo"), " hypervisor") {
 		checks = append(checks, m.stealCheck())
 	}
 	if quota := strings.Fields(m.read("sys/fs/cgroup/cpu.max")); number(quota, 0) > 0 {
-		checks = append(checks, Check{Noise, "CPU quota", Warning, fmt.Sprintf("%.1f CPUs, past which the container is paused", number(quota, 0)/number(quota, 1)), "give the container whole CPUs (--cpuset-cpus) in place of a quota"})
+		checks = append(checks, Check{Noise, "CPU quota", Warning, fmt.Sprintf("%.1f CPUs, past which the container is "+
+			"paused", number(quota, 0)/number(quota, 1)), "give the container whole CPUs (--cpuset-cpus) in place of a quota"})
 	}
 	if slices.Contains(m.all("sys/class/power_supply/BAT*/status"), "Discharging") {
 		checks = append(checks, Check{Noise, "power", Warning, "on battery, which slows the CPU", "plug the machine in"})
@@ -66,11 +69,22 @@ func noiseChecks(root fs.FS, cpus int) []Check {
 
 func (m machine) frequencyChecks() (checks []Check) {
 	if governors := strings.Join(m.all(cpuFolder+"cpu*/cpufreq/scaling_governor"), ", "); governors != "" {
-		checks = append(checks, judge(Noise, "frequency governor", governors == "performance", governors, governors+", so the clock follows the load", "sudo cpupower frequency-set -g performance"))
+		checks = append(
+			checks,
+			judge(
+				Noise,
+				"frequency governor",
+				governors == "performance",
+				governors,
+				governors+", so the clock follows the load",
+				"sudo cpupower frequency-set -g performance",
+			),
+		)
 	}
 	for _, boost := range []struct{ file, off string }{{"intel_pstate/no_turbo", "1"}, {"cpufreq/boost", "0"}} {
 		if setting := m.read(cpuFolder + boost.file); setting != "" {
-			return append(checks, judge(Noise, "turbo boost", setting == boost.off, "off", "on, so the clock follows the temperature", fmt.Sprintf("echo %s | sudo tee /%s", boost.off, cpuFolder+boost.file)))
+			return append(checks, judge(Noise, "turbo boost", setting == boost.off, "off", "on, so the clock follows the "+
+				"temperature", fmt.Sprintf("echo %s | sudo tee /%s", boost.off, cpuFolder+boost.file)))
 		}
 	}
 	return checks
@@ -80,9 +94,16 @@ func (m machine) frequencyChecks() (checks []Check) {
 func (m machine) stealCheck() Check {
 	const user, nice, system, steal, tolerable = 1, 2, 3, 8, 0.01
 	ticks := strings.Fields(m.read("proc/stat"))
-	stolen := number(ticks, steal) / max(number(ticks, user)+number(ticks, nice)+number(ticks, system)+number(ticks, steal), 1)
+	stolen := number(
+		ticks,
+		steal,
+	) / max(
+		number(ticks, user)+number(ticks, nice)+number(ticks, system)+number(ticks, steal),
+		1,
+	)
 	finding := fmt.Sprintf("the host has withheld %.1f%% of its CPU time", 100*stolen)
-	return judge(Noise, "virtual machine", stolen < tolerable, finding, finding, "use a dedicated instance, or rely on 'stepwatch compare', whose pairs share the noise")
+	return judge(Noise, "virtual machine", stolen < tolerable, finding, finding, "use a dedicated instance, or rely "+
+		"on 'stepwatch compare', whose pairs share the noise")
 }
 
 // steadinessCheck times the same work over and over, which shows noise of any origin.
@@ -98,5 +119,6 @@ func steadinessCheck(ctx context.Context) Check {
 	slices.Sort(times)
 	spread := (stats.Quantile(times, 0.9) - stats.Quantile(times, 0.1)) / stats.Quantile(times, 0.5)
 	finding := fmt.Sprintf("the same work varies by %.1f%% (10th to 90th percentile)", 100*spread)
-	return judge(Noise, "steadiness", spread < 2*bench.DefaultThreshold, finding, finding, "deal with the warnings above, or give comparisons a larger --budget")
+	return judge(Noise, "steadiness", spread < 2*bench.DefaultThreshold, finding, finding, "deal with the warnings "+
+		"above, or give comparisons a larger --budget")
 }

@@ -101,7 +101,10 @@ func (in *cursor) readElement(words map[uint64]string, parent *class, depth int)
 		in.classes[id] = defined
 	} else if element == "field" && parent != nil {
 		id, _ := strconv.ParseUint(attributes["class"], 10, 64)
-		parent.fields = append(parent.fields, field{attributes["name"], id, attributes["constantPool"] == "true", attributes["dimension"] == "1"})
+		parent.fields = append(
+			parent.fields,
+			field{attributes["name"], id, attributes["constantPool"] == "true", attributes["dimension"] == "1"},
+		)
 	}
 	in.damaged = in.damaged || depth > maxNesting
 	for range in.count() {
@@ -116,7 +119,8 @@ type cursor struct {
 }
 
 func (in *cursor) take(size int) []byte {
-	if in.damaged = in.damaged || size > len(in.data)-in.at; in.damaged {
+	in.damaged = in.damaged || size > len(in.data)-in.at
+	if in.damaged {
 		return nil
 	}
 	in.at += size
@@ -140,7 +144,8 @@ func (in *cursor) integer() (value uint64) {
 // count reads a size, or a number of things, which cannot exceed the chunk's bytes.
 func (in *cursor) count() int {
 	value := in.integer()
-	if in.damaged = in.damaged || value > uint64(len(in.data)); in.damaged {
+	in.damaged = in.damaged || value > uint64(len(in.data))
+	if in.damaged {
 		return 0
 	}
 	return int(value)
@@ -167,7 +172,8 @@ func (in *cursor) text() string {
 }
 
 func (in *cursor) skip(kind *class, depth int) {
-	if in.damaged = in.damaged || kind == nil || depth > maxNesting; in.damaged {
+	in.damaged = in.damaged || kind == nil || depth > maxNesting
+	if in.damaged {
 		return
 	}
 	switch kind.name {

@@ -77,7 +77,8 @@ func (l *hotSpotLog) readCodelet(line string) {
 	}
 	if start, end := hexadecimal(match[2]), hexadecimal(match[3]); l.wanted(start, end) {
 		name := html.UnescapeString(match[1])
-		if strings.HasSuffix(name, "return entry points") { // where calls return to, so this stands for any interpreted caller
+		if strings.HasSuffix(name, "return entry "+
+			"points") { // where calls return to, so this stands for any interpreted caller
 			name = "Interpreter"
 		}
 		l.blobs = append(l.blobs, &Blob{Name: name, Tier: tierInterpreter, Interpreted: true, Start: start, End: end})
@@ -96,7 +97,15 @@ func (l *hotSpotLog) startMethod(line string) {
 	if match == nil {
 		return
 	}
-	l.blob = &Blob{Name: match[6], File: JavaFile(match[6]), Tier: match[1], CompileID: decimal(match[3]), Start: start, End: end, Time: uint64(decimal(match[2])) * uint64(time.Millisecond)}
+	l.blob = &Blob{
+		Name:      match[6],
+		File:      JavaFile(match[6]),
+		Tier:      match[1],
+		CompileID: decimal(match[3]),
+		Start:     start,
+		End:       end,
+		Time:      uint64(decimal(match[2])) * uint64(time.Millisecond),
+	}
 	if strings.Contains(match[4], "n") {
 		l.blob.Tier = "native wrapper"
 	} else if match[5] != "" {
@@ -123,9 +132,13 @@ func (l *hotSpotLog) readComment(comment string) {
 	if bytecode, found := strings.CutPrefix(comment, "*"); found {
 		bytecode, _, _ = strings.Cut(bytecode, " {")
 		l.blob.marks = append(marks, mark{until: l.address + wordSize, bytecode: html.UnescapeString(bytecode)})
-	} else if match := scope().FindStringSubmatch(html.UnescapeString(comment)); match != nil && len(marks) > 0 && marks[len(marks)-1].until == l.address+wordSize {
+	} else if match := scope().FindStringSubmatch(html.UnescapeString(comment)); match != nil &&
+		len(marks) > 0 && marks[len(marks)-1].until == l.address+wordSize {
 		last, index := &marks[len(marks)-1], decimal(match[2])
-		last.positions = append(last.positions, object.Position{Function: match[1], File: JavaFile(match[1]), Line: decimal(match[3]), BytecodeIndex: &index})
+		last.positions = append(
+			last.positions,
+			object.Position{Function: match[1], File: JavaFile(match[1]), Line: decimal(match[3]), BytecodeIndex: &index},
+		)
 	}
 }
 

@@ -18,10 +18,14 @@ const (
 
 var (
 	// int32 [app] Program::Hot(int32[])[OptimizedTier1]
-	dotnetName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[^\[\]]+\] ([^ ]*?::[^(]+)\(.*\[(\w+)\]$`) })
+	dotnetName = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`\[[^\[\]]+\] ([^ ]*?::[^(]+)\(.*\[(\w+)\]$`) },
+	)
 	// JS:*hotLoop /srv/hot.js:2:17
 	v8Name = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:JS|LazyCompile|Function|Script|Eval|InterpretedFunction):([~^+*]?)'?(.*?) ?((?:file://|/).*:\d+|\S+:\d+):\d+$`)
+		return regexp.MustCompile(
+			`^(?:JS|LazyCompile|Function|Script|Eval|InterpretedFunction):([~^+*]?)'?(.*?) ?((?:file://|/).*:\d+|\S+:\d+):\d+$`,
+		)
 	})
 	// int demo.Hot.hotLoop(int[])
 	javaName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+ (\S+)\.([^.(]+)\(.*\)$`) })

@@ -73,7 +73,12 @@ func (f *File) debugFile(program *elf.File, path string) *elf.File {
 	}
 	if link, _, found := bytes.Cut(content(program, ".gnu_debuglink"), []byte{0}); found {
 		folder, name := filepath.Dir(path), filepath.Base(string(link))
-		candidates = append(candidates, filepath.Join(folder, name), filepath.Join(folder, ".debug", name), filepath.Join(debugFolder, folder, name))
+		candidates = append(
+			candidates,
+			filepath.Join(folder, name),
+			filepath.Join(folder, ".debug", name),
+			filepath.Join(debugFolder, folder, name),
+		)
 	}
 	for _, candidate := range candidates {
 		if info, err := os.Stat(candidate); err != nil || !info.Mode().IsRegular() {
@@ -97,11 +102,18 @@ func elfSymbols(program, debug *elf.File) []symbol {
 	}
 	symbols := make([]symbol, 0, len(table))
 	for _, entry := range table {
-		if entry.Section == elf.SHN_UNDEF || int(entry.Section) >= len(debug.Sections) || entry.Name == "" || entry.Name[0] == '$' {
+		if entry.Section == elf.SHN_UNDEF || int(entry.Section) >= len(debug.Sections) || entry.Name == "" ||
+			entry.Name[0] == '$' {
 			continue
 		}
 		section, kind := debug.Sections[entry.Section], elf.ST_TYPE(entry.Info)
-		next := symbol{name: entry.Name, start: entry.Value, end: entry.Value + entry.Size, rank: aliasRank(entry), data: section.Flags&elf.SHF_EXECINSTR == 0}
+		next := symbol{
+			name:  entry.Name,
+			start: entry.Value,
+			end:   entry.Value + entry.Size,
+			rank:  aliasRank(entry),
+			data:  section.Flags&elf.SHF_EXECINSTR == 0,
+		}
 		if kind == elf.STT_TLS || kind == elf.STT_SECTION || next.data && entry.Size == 0 {
 			continue
 		}

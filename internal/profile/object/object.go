@@ -118,7 +118,8 @@ func (f *File) Address(offset uint64) (uint64, bool) {
 
 // Holds reports whether an address lies in the file's image.
 func (f *File) Holds(address uint64) bool {
-	return slices.ContainsFunc(f.segments, func(s segment) bool { return address-s.address < s.size }) || f.symbolAt(address) != nil
+	return slices.ContainsFunc(f.segments, func(s segment) bool { return address-s.address < s.size }) ||
+		f.symbolAt(address) != nil
 }
 
 // Code returns the bytes between two addresses, or nil if the file lacks them.

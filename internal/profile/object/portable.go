@@ -32,7 +32,10 @@ func (f *File) readMachO(image io.ReaderAt) error {
 		}
 		for _, entry := range program.Symtab.Syms {
 			if entry.Value-text.Addr < text.Size && entry.Name != "" {
-				symbols = append(symbols, symbol{name: strings.TrimPrefix(entry.Name, "_"), start: entry.Value, end: text.Addr + text.Size})
+				symbols = append(
+					symbols,
+					symbol{name: strings.TrimPrefix(entry.Name, "_"), start: entry.Value, end: text.Addr + text.Size},
+				)
 			}
 		}
 		return tidy(symbols)
@@ -63,7 +66,10 @@ func (f *File) readPE(image io.ReaderAt) error {
 	f.debugInfo = orNothing(program.DWARF)
 	f.symbols = func() (symbols []symbol) {
 		for _, entry := range program.Symbols {
-			if number := int(entry.SectionNumber); number > 0 && number <= len(program.Sections) && program.Sections[number-1] == text && !strings.HasPrefix(entry.Name, ".") {
+			if number := int(
+				entry.SectionNumber,
+			); number > 0 && number <= len(program.Sections) && program.Sections[number-1] == text &&
+				!strings.HasPrefix(entry.Name, ".") {
 				symbols = append(symbols, symbol{name: entry.Name, start: start + uint64(entry.Value), end: start + size})
 			}
 		}

@@ -176,8 +176,13 @@ func (u *unit) inlinedCalls(data *dwarf.Data, address uint64) (calls []inlined) 
 		if entry.Tag == dwarf.TagInlinedSubroutine {
 			ranges, _ := data.Ranges(entry)
 			line, _ := entry.Val(dwarf.AttrCallLine).(int64)
-			call := inlined{ranges: ranges, name: sync.OnceValue(func() string { return entryName(data, entry) }), line: int(line)}
-			if index, ok := entry.Val(dwarf.AttrCallFile).(int64); ok && uint64(index) < uint64(len(files)) && files[index] != nil {
+			call := inlined{
+				ranges: ranges,
+				name:   sync.OnceValue(func() string { return entryName(data, entry) }),
+				line:   int(line),
+			}
+			if index, ok := entry.Val(dwarf.AttrCallFile).(int64); ok && uint64(index) < uint64(len(files)) &&
+				files[index] != nil {
 				call.file = files[index].Name
 			}
 			calls = append(calls, call)

@@ -26,7 +26,9 @@ var (
 	// continuation matches what may stand as far left as a function's first line without ending it.
 	continuation = pattern(`^\s*([){#]|where\b|\w+:\s*$|:)`)
 	// declarations opens a block that holds no statements.
-	declarations = pattern(`^(const|var) \(|^[^(]*\b(class|struct|namespace|impl|mod|enum|object)\b|^\s*(public|private|protected):`)
+	declarations = pattern(
+		`^(const|var) \(|^[^(]*\b(class|struct|namespace|impl|mod|enum|object)\b|^\s*(public|private|protected):`,
+	)
 )
 
 // Identifiers lists the words of some lines that may be names.

@@ -152,7 +152,12 @@ func (r *Reader) accept(record []byte, handler Handler) error {
 
 func (r *Reader) enqueue(record []byte, handler Handler) {
 	if kind := le.Uint32(record); r.Foresee != nil && (kind == recordMmap || kind == recordMmap2) {
-		if mapping, executable := r.parseMapping(kind, le.Uint16(record[4:]), cursor{record[recordHeaderSize:]}); executable && !mapping.Kernel {
+		if mapping, executable := r.parseMapping(
+			kind,
+			le.Uint16(record[4:]),
+			cursor{record[recordHeaderSize:]},
+		); executable &&
+			!mapping.Kernel {
 			r.Foresee(mapping)
 		}
 	}

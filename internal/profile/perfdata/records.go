@@ -196,12 +196,19 @@ func (r *Reader) deliver(record timedRecord, handler Handler) {
 }
 
 func (r *Reader) parseMapping(kind uint32, misc uint16, c cursor) (Mapping, bool) {
-	mapping := Mapping{PID: uint32(c.u64()), Start: c.u64(), End: c.u64(), Offset: c.u64(), Kernel: misc&modeMask == modeKernel}
+	mapping := Mapping{
+		PID:    uint32(c.u64()),
+		Start:  c.u64(),
+		End:    c.u64(),
+		Offset: c.u64(),
+		Kernel: misc&modeMask == modeKernel,
+	}
 	mapping.End += mapping.Start
 	executable := misc&miscMmapData == 0
 	if kind == recordMmap2 {
 		id := c.take(24)
-		if mapping.Identity = string(id); misc&miscBuildID != 0 && len(id) == 24 {
+		mapping.Identity = string(id)
+		if misc&miscBuildID != 0 && len(id) == 24 {
 			mapping.BuildID = hex.EncodeToString(id[4 : 4+min(id[0], 20)])
 		}
 		executable = c.u64()&protectionExec != 0 || mapping.Kernel
@@ -223,7 +230,8 @@ func (s *Sample) parse(event *Event, c cursor) {
 	field(hasIdentifier)
 	s.IP, s.PID = field(hasIP), uint32(field(hasTID))
 	c.take(uint64(event.words(hasTime | hasAddress | hasID | hasStreamID | hasCPU)))
-	if s.Period = field(hasPeriod); s.Period == 0 {
+	s.Period = field(hasPeriod)
+	if s.Period == 0 {
 		s.Period = max(event.period, 1)
 	}
 	if event.fields&hasRead != 0 {
@@ -254,5 +262,7 @@ func (e *Event) skipCounters(c *cursor) {
 	if e.readFormat&group != 0 {
 		counters = c.u64()
 	}
-	c.take(8 * (uint64(bits.OnesCount64(e.readFormat&times)) + counters*uint64(1+bits.OnesCount64(e.readFormat&perCounter))))
+	c.take(
+		8 * (uint64(bits.OnesCount64(e.readFormat&times)) + counters*uint64(1+bits.OnesCount64(e.readFormat&perCounter))),
+	)
 }

@@ -22,9 +22,13 @@ import (
 
 func (e event) attributes(kernel bool) unix.PerfEventAttr {
 	attr := unix.PerfEventAttr{
-		Type: e.kind, Config: e.config, Size: unix.PERF_ATTR_SIZE_VER5, Sample: 1,
-		Sample_type: unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN,
-		Bits:        unix.PerfBitDisabled | unix.PerfBitFreq,
+		Type:   e.kind,
+		Config: e.config,
+		Size:   unix.PERF_ATTR_SIZE_VER5,
+		Sample: 1,
+		Sample_type: unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME |
+			unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN,
+		Bits: unix.PerfBitDisabled | unix.PerfBitFreq,
 	}
 	if !kernel {
 		attr.Bits |= unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel | unix.PerfBitExcludeHv
@@ -92,7 +96,8 @@ func (p Plan) startDirect(cmd *exec.Cmd, sink *os.File) (wait func() error, err 
 		// them. The thread stays locked, so that it ends here and starts nothing else.
 		runtime.LockOSThread()
 		var err error
-		if rings, err = openRings(&attr, p.ringPages()); err == nil {
+		rings, err = openRings(&attr, p.ringPages())
+		if err == nil {
 			err = cmd.Start()
 		}
 		started <- err

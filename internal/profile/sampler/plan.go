@@ -41,8 +41,27 @@ var ErrUnavailable = errors.New("perf events are unavailable")
 
 // commonEvents are those that every kernel knows, by their type and number in linux/perf_event.h.
 var commonEvents = []event{
-	{cycles, 0, 0}, {"instructions", 0, 1}, {"cache-references", 0, 2}, {"cache-misses", 0, 3}, {"branches", 0, 4}, {"branch-misses", 0, 5},
-	{clock, 1, 0}, {"task-clock", 1, 1}, {"page-faults", 1, 2}, {"context-switches", 1, 3}, {"cpu-migrations", 1, 4}, {"minor-faults", 1, 5}, {"major-faults", 1, 6},
+	{
+		cycles,
+		0,
+		0,
+	},
+	{"instructions", 0, 1},
+	{"cache-references", 0, 2},
+	{"cache-misses", 0, 3},
+	{"branches", 0, 4},
+	{"branch-misses", 0, 5},
+	{
+		clock,
+		1,
+		0,
+	},
+	{"task-clock", 1, 1},
+	{"page-faults", 1, 2},
+	{"context-switches", 1, 3},
+	{"cpu-migrations", 1, 4},
+	{"minor-faults", 1, 5},
+	{"major-faults", 1, 6},
 }
 
 type event struct {
@@ -69,7 +88,11 @@ type Access struct {
 func Probe(ctx context.Context) Access {
 	clockEvent, _ := commonEvent(clock)
 	cyclesEvent, _ := commonEvent(cycles)
-	access := Access{Refusal: try(clockEvent, false), Kernel: try(clockEvent, true) == nil, Counters: try(cyclesEvent, false) == nil}
+	access := Access{
+		Refusal:  try(clockEvent, false),
+		Kernel:   try(clockEvent, true) == nil,
+		Counters: try(cyclesEvent, false) == nil,
+	}
 	// Ubuntu's perf is a script that fails when the tools for the running kernel are missing.
 	if path, err := exec.LookPath("perf"); err == nil && exec.CommandContext(ctx, path, "--version").Run() == nil {
 		access.Perf = path
@@ -113,7 +136,8 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 		plan.Event = cycles
 	default:
 		plan.Event = clock
-		notes = append(notes, "This machine has no hardware counters, so the CPU clock was sampled. A sample tends to land on the instruction after the slow one.")
+		notes = append(notes, "This machine has no hardware counters, so the CPU clock was sampled. A sample tends to "+
+			"land on the instruction after the slow one.")
 	}
 	if _, common := commonEvent(plan.Event); common && plan.CopyTop {
 		plan.access.Perf = ""
@@ -130,7 +154,8 @@ func NewPlan(ctx context.Context, request Request) (Plan, []string, error) {
 func (p Plan) checkEvent(ctx context.Context) error {
 	if known, common := commonEvent(p.Event); common {
 		if try(known, false) != nil {
-			return fmt.Errorf("this machine cannot count %s; many virtual machines have no hardware counters. See --list-events", p.Event)
+			return fmt.Errorf("this machine cannot count %s; many virtual machines have no hardware counters. See "+
+				"--list-events", p.Event)
 		}
 		return nil
 	}
@@ -145,7 +170,8 @@ func (p Plan) checkEvent(ctx context.Context) error {
 		return nil
 	}
 	names, _ := Events(ctx)
-	return fmt.Errorf("this machine has no event %s that this user may sample; the nearest name is %s. See --list-events", p.Event, text.Nearest(p.Event, names))
+	return fmt.Errorf("this machine has no event %s that this user may sample; the nearest name is %s. See "+
+		"--list-events", p.Event, text.Nearest(p.Event, names))
 }
 
 // Events lists what can be sampled here, the common events first.
@@ -188,7 +214,11 @@ func (p Plan) Command(scratch string, program []string, runs int) []string {
 	if p.access.Perf == "" {
 		return append([]string{"/bin/sh", "-c", repeat, "sh", strconv.Itoa(runs)}, program...)
 	}
-	return slices.Concat(p.perfRecord(scratch), []string{"--", "/bin/sh", "-c", restoreOutput + repeat, "sh", strconv.Itoa(runs)}, program)
+	return slices.Concat(
+		p.perfRecord(scratch),
+		[]string{"--", "/bin/sh", "-c", restoreOutput + repeat, "sh", strconv.Itoa(runs)},
+		program,
+	)
 }
 
 // Attach is the command line that watches a running process, to be passed to Run.

@@ -45,7 +45,8 @@ func (p Plan) Run(cmd *exec.Cmd, scratch string, raw io.Writer, read func(io.Rea
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_, _ = io.Copy(io.Discard, source)
 	}
-	if failure = <-ended; errors.Is(failure, exec.ErrWaitDelay) {
+	failure = <-ended
+	if errors.Is(failure, exec.ErrWaitDelay) {
 		failure = nil
 	}
 	if complaint := perfComplaint(scratch); (err != nil || failure != nil) && complaint != "" {

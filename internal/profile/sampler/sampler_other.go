@@ -8,7 +8,8 @@ import (
 	"os/exec"
 )
 
-var errNotLinux = fmt.Errorf("%w outside Linux; here stepwatch profiles Go benchmarks, and opens pprof, JFR and folded files", ErrUnavailable)
+var errNotLinux = fmt.Errorf("%w outside Linux; here stepwatch profiles Go benchmarks, and opens pprof, JFR and "+
+	"folded files", ErrUnavailable)
 
 func try(event, bool) error { return errNotLinux }
 
