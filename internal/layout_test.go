@@ -18,7 +18,7 @@ var layers = strings.Fields(`
 	format/quantity
 	config
 	policy
-	format
+	format/logs format/jsondoc format/table format/sheet format/history format/csvfile format/reader format
 	harness
 	detect
 	compare

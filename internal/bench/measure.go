@@ -111,4 +111,6 @@ type Result struct {
 	// ProcessSizes cuts Samples into consecutive groups that each came from
 	// one process (JMH forks, pyperf workers). Nil means one process, or unknown.
 	ProcessSizes []int `json:"process_sizes,omitempty"`
+	// DirectionAssumed is set if neither the file nor the unit gave Better, so that a series keeps its own.
+	DirectionAssumed bool `json:"direction_assumed,omitempty"`
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,8 @@ type fileSummary struct {
 	Format   string        `json:"format"`
 	Context  bench.Context `json:"context,omitempty"`
 	Warnings []string      `json:"warnings,omitempty"`
+	// Failures are the cases that gave no usable result.
+	Failures []bench.Failure `json:"failures,omitempty"`
 }
 
 func newReadCommand(a *app) *cobra.Command {
@@ -31,14 +34,17 @@ func newReadCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "read [FILE...]",
 		Short: "Show what result files hold",
-		Long: `Show the results in files, as every other command will see them. Nothing is stored.
+		Long: `Show the results in files, and any failures. Nothing is stored.
 
 The format is recognised from the content. A FILE may also be a CI log, Criterion's
 or asv's folder, or a history, of which the newest run is shown. With no FILE, or
 with -, standard input is read.
 
 Formats:
-` + wrapWords(format.Names(), 80),
+` + wrapWords(format.Names(), 80) + `
+
+Any other table is read only if the role of each column is certain. To name the roles:
+  --input-format 'csv:label=benchmark,elapsed=value:ms,threads=label,*=ignore'`,
 		Example: `  go test -bench=. -benchmem | stepwatch read
   stepwatch read jmh-result.json target/criterion
   stepwatch read --format json build.log`,
@@ -70,14 +76,20 @@ func (a *app) showResultFiles(paths []string, options format.Options, output str
 	var files []*format.File
 	for _, path := range paths {
 		file, err := a.openResultFile(path, options)
+		failed, allFailed := errors.AsType[*format.FailedError](err)
+		if allFailed && len(failed.Discarded) > 0 {
+			a.warnAll(failed.Warnings)
+			file, err = failed.File, nil
+		}
 		if err != nil {
 			return err
 		}
+		file.Results = append(file.Results, file.Discarded...)
 		if file.Commits > 1 {
 			a.note("%s is a history of %d commits, and this is its newest run. 'stepwatch detect' reports on all of it.", path, file.Commits)
 		}
 		files = append(files, file)
-		doc.Files = append(doc.Files, fileSummary{path, file.Format, file.Context, file.Warnings})
+		doc.Files = append(doc.Files, fileSummary{path, file.Format, file.Context, file.Warnings, file.Failures})
 		for _, result := range file.Results {
 			if result.Samples == nil {
 				result.Samples = []float64{}

@@ -3,13 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"stepwatch/internal/bench"
 	"stepwatch/internal/format"
 	"stepwatch/internal/git"
 	"stepwatch/internal/text"
@@ -82,14 +80,12 @@ func (a *app) readRun(paths []string, input format.Options) (*format.File, error
 	} else if len(paths) == 0 {
 		paths = []string{"-"}
 	}
-	var lists [][]bench.Result
-	all := &format.File{Context: bench.Context{}}
+	var files []*format.File
 	for _, path := range paths {
 		file, err := a.openResultFile(path, input)
 		if failed, ok := errors.AsType[*format.FailedError](err); ok && len(paths) > 1 {
 			a.warn("%v", err) // the other files' results are still worth storing
-			all.Failures = append(all.Failures, failed.Failures...)
-			continue
+			file, err = failed.File, nil
 		}
 		if err != nil {
 			return nil, err
@@ -97,14 +93,12 @@ func (a *app) readRun(paths []string, input format.Options) (*format.File, error
 		if file.Commits > 1 {
 			return nil, fmt.Errorf("%s is a history of %d commits, not one run; add it with 'stepwatch import'", path, file.Commits)
 		}
-		lists = append(lists, file.Results)
-		maps.Copy(all.Context, file.Context)
-		all.Failures = append(all.Failures, file.Failures...)
+		files = append(files, file)
 	}
-	results, repeated := bench.Combine(lists)
+	all, repeated := format.Merge(files)
+	a.warnAll(all.Warnings)
 	if repeated > 0 {
 		a.note("Taken as repeats, since several files have them: %s.", text.Counted(repeated, "result"))
 	}
-	all.Results = results
 	return all, nil
 }

@@ -38,6 +38,6 @@ func (l Limit) In(unit bench.Unit) (value float64, fits bool) {
 	if l.unit == "" {
 		return l.number, unit != bench.Nanoseconds || l.number == 0
 	}
-	own := quantity.ParseUnit(l.unit).Like(quantity.ParseUnit(string(unit)))
+	own := quantity.ParseUnit(l.unit)
 	return own.Scale(l.number), own.Base == unit
 }

@@ -29,10 +29,10 @@ func TestGoText(t *testing.T) {
 		{name: "log lines within a result", input: "BenchmarkA-2 \tstarting\nBenchmarkA is warm\ndone     10\t 5 ns/op\t 8 B/op\n...BenchmarkB-2 \t1\t6 ns/op",
 			want: "BenchmarkA | time 5 ns\nBenchmarkA | alloc_bytes 8 bytes\nBenchmarkB | time 6 ns"},
 		{name: "own metrics", input: "Unit wins/op better=higher\nBenchmarkA 1 2 ns/op 3 wins/op 4 p99-ms 5 req/s NaN x/op",
-			want: "BenchmarkA | time 2 ns\nBenchmarkA | wins/op 3 wins/op higher\nBenchmarkA | p99-ms 4000000 ns\nBenchmarkA | req/s 5 ops/s higher"},
+			want: "BenchmarkA | time 2 ns\nBenchmarkA | wins/op 3 wins/op higher\nBenchmarkA | p99-ms 4000000 ns\nBenchmarkA | req/s 5 ops/s higher", warning: "gave NaN for x/op"},
 		{name: "two times of one case", input: "BenchmarkA 1 2 ns/op 3 ms/op 4 ns/call",
 			want: "BenchmarkA | time 2 ns\nBenchmarkA | ms/op 3000000 ns\nBenchmarkA | ns/call 4 ns"},
-		{name: "cut short", input: "pkg: p\nBenchmarkA 1 2 ns/op\nBenchmarkB 100 31", want: "p.BenchmarkA | time 2 ns", warning: "input:3: the result of BenchmarkB is cut short"},
+		{name: "cut short", input: "pkg: p\nBenchmarkA 1 2 ns/op\nBenchmarkB 100 31", want: "p.BenchmarkA | time 2 ns", warning: "input:3: p.BenchmarkB failed: its result is cut short"},
 		{name: "only failures", input: "--- FAIL: BenchmarkA\nFAIL", refusal: "BenchmarkA failed"},
 		{name: "events split a line", input: `{"Action":"output","Package":"p","Output":"BenchmarkA-2 \t"}` + "\n" +
 			`{"Action":"output","Package":"q","Output":"BenchmarkA-2 1 7 ns/op\n"}` + "\n" + `{"Action":"output","Package":"p","Output":"1\t2 ns/op\n"}`,

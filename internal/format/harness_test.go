@@ -109,7 +109,7 @@ func TestOutputAsItArrives(t *testing.T) {
 		"sbt":       prefixed("[info] "),
 		"Compose":   prefixed("bench-1  | "),
 		"BuildKit":  prefixed("#12 3.456 "),
-		"CTest":     prefixed("4: "),
+		"CTest":     func(s string) string { return prefixed("4: ")("Test command: /b/bench1\n" + s) },
 		"kubectl":   prefixed("[pod/bench-x7/main] "),
 	}
 	for name, content := range harnessOutputs(t) {

@@ -4,15 +4,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/format/logs"
+	"stepwatch/internal/format/quantity"
 )
 
 func TestLimits(t *testing.T) {
-	long := strings.Repeat("x", MaxLineBytes+1)
+	long := strings.Repeat("x", logs.MaxLineBytes+1)
 	checkExamples(t, []example{
 		{name: "JSON nesting", input: strings.Repeat("[", 100_000), refusal: "nested deeper than the limit"},
 		{name: "XML nesting", input: "<Catch><BenchmarkResults>" + strings.Repeat("<a>", 100_000), refusal: "nested deeper than the limit"},
@@ -27,7 +30,7 @@ func TestLimits(t *testing.T) {
 
 func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(writeFiles(t, map[string]string{"huge.txt": ""}), "huge.txt")
-	if err := os.Truncate(path, MaxFileBytes+1); err != nil {
+	if err := os.Truncate(path, logs.MaxFileBytes+1); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := ReadPath(path, Options{}); err == nil || !strings.Contains(err.Error(), "larger than the limit") {
@@ -82,7 +85,7 @@ func checkResults(t *testing.T, results []bench.Result) {
 		for _, size := range result.ProcessSizes {
 			grouped += size
 		}
-		sound := allFinite(result.Samples) && finite(result.Value) && (grouped == 0 || grouped == len(result.Samples))
+		sound := allFinite(result.Samples) && quantity.Finite(result.Value) && (grouped == 0 || grouped == len(result.Samples))
 		if !sound || seen[result.Key] || !isNamed(result.Key) {
 			t.Fatalf("unsound result %+v", result)
 		}
@@ -106,4 +109,8 @@ func checkHistory(t *testing.T, history *bench.History) {
 
 func isNamed(key bench.Key) bool {
 	return key.Benchmark != "" && key.Metric != "" && utf8.ValidString(key.Benchmark+key.Metric+string(key.Unit))
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(value float64) bool { return !quantity.Finite(value) })
 }

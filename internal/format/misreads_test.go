@@ -7,9 +7,9 @@ import (
 
 func TestRatesOfBytes(t *testing.T) {
 	checkExamples(t, []example{
-		{name: "stay as given", input: "benchmark,value,unit\na,1.5,GiB/s\nb,2.5,MB/s",
-			want: "a | bandwidth 1.5 GiB/s higher\nb | bandwidth 2.5 MB/s higher"},
-		{name: "follow the first row of their series", input: "benchmark,commit,value,unit\na,c1,900,MB/s\na,c2,1.5,GB/s",
+		{name: "have one unit", input: "benchmark,value,unit\na,1.5,GiB/s\nb,2.5,MB/s",
+			want: "a | bandwidth 1610.613 MB/s higher\nb | bandwidth 2.5 MB/s higher"},
+		{name: "have it in a history", input: "benchmark,commit,value,unit\na,c1,900,MB/s\na,c2,1.5,GB/s",
 			want: "a | bandwidth 1500 MB/s higher"},
 		{name: "keep one unit where the console picks the prefix", input: "a time: [1 s 1 s 1 s]\n thrpt: [1 GiB/s 1 GiB/s 1 GiB/s]",
 			want: "a | time 1e+09 ns\na | bandwidth 1073.742 MB/s higher"},

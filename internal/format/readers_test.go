@@ -95,7 +95,7 @@ func TestOtherJSON(t *testing.T) {
 }
 
 func TestDirectionOfCustomJSONCanBeNamed(t *testing.T) {
-	file, err := Read("input", strings.NewReader(`[{"name":"free","unit":"MB","value":1}]`), Options{Format: formatCustomBigger})
+	file, err := Read("input", strings.NewReader(`[{"name":"free","unit":"MB","value":1}]`), Options{Format: "gab-custom-bigger"})
 	if err != nil || listing(file.Results) != "free | size 1000000 bytes higher\n" {
 		t.Errorf("got %+v, %v", file, err)
 	}

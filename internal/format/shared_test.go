@@ -50,6 +50,7 @@ func checkManifestEntry(t *testing.T, path string, entry manifestEntry) {
 	if entry.Refuse {
 		return
 	}
+	file.Results = append(file.Results, file.Discarded...)
 	if entry.Format != "" && file.Format != entry.Format {
 		t.Errorf("format %s, want %s", file.Format, entry.Format)
 	}

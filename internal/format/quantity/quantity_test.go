@@ -49,8 +49,8 @@ func TestUnits(t *testing.T) {
 	for figure, want := range map[string]string{
 		"500ps": "0.5 ns lower", "1.1 µs/op": "1100 ns lower", "1.1 μs": "1100 ns lower", "2 Seconds": "2e+09 ns lower", "1.00m": "6e+10 ns lower",
 		"3 ops/us": "3e+06 ops/s higher", "120 req/min": "2 ops/s higher", "5 Melem/s": "5e+06 ops/s higher", "7 Hz": "7 ops/s higher",
-		"4 items per second": "4 ops/s higher", "1 KiB": "1024 bytes lower", "1 MB": "1e+06 bytes lower", "2 GB/s": "2 GB/s higher", "3 ms.": "3e+06 ns lower",
-		"8 Mb/s": "8 Mb/s higher", "3 allocs/op": "3 count lower", "2 ns/row": "2 ns/row lower", "9 frames/s": "9 frames/s higher", "9 errors/s": "9 errors/s lower", "1e3 widgets": "1000 widgets lower",
+		"4 items per second": "4 ops/s higher", "1 KiB": "1024 bytes lower", "1 MB": "1e+06 bytes lower", "2 GB/s": "2000 MB/s higher", "3 ms.": "3e+06 ns lower",
+		"8 Mb/s": "8 Mbit/s higher", "3 allocs/op": "3 count lower", "2 ns/row": "2 ns/row lower", "9 frames/s": "9 frames/s higher", "9 errors/s": "9 errors/s lower", "1e3 widgets": "1000 widgets lower",
 	} {
 		number, given := Split(figure)
 		value, err := Parse(number, Point)

@@ -9,7 +9,7 @@ import (
 
 // DirectionOf tells from the words in a metric's name which way it improves.
 func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
-	words := wordsOf(name)
+	words := Words(name)
 	for _, word := range words {
 		switch strings.TrimSuffix(word, "s") {
 		case "error", "err", "failure", "failed", "fault", "miss", "misse", "latency", "time", "duration",
@@ -28,8 +28,13 @@ func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
 	return otherwise
 }
 
-// wordsOf gives a name's words in lower case, and the parts of those in camel case as well.
-func wordsOf(name string) []string {
+// HasDirection reports whether a word in a metric's name says which way it improves.
+func HasDirection(name string) bool {
+	return DirectionOf(name, bench.Lower) == DirectionOf(name, bench.Higher)
+}
+
+// Words gives a name's words in lower case, and the parts of those in camel case as well.
+func Words(name string) []string {
 	var parted strings.Builder
 	afterLower := false
 	for _, r := range name {
@@ -50,7 +55,7 @@ func wordsOf(name string) []string {
 func CutUnit(title string) (name, unit string) {
 	title = strings.TrimSpace(title)
 	if open := strings.LastIndexAny(title, "(["); open >= 0 && strings.ContainsAny(title[len(title)-1:], ")]") {
-		if unit = title[open+1 : len(title)-1]; ParseUnit(unit).Known() || unit == "%" || strings.Contains(unit, "/") {
+		if unit = title[open+1 : len(title)-1]; IsUnit(unit) || strings.Contains(unit, "/") {
 			return strings.TrimSpace(title[:open]), unit
 		}
 		return title, ""
@@ -67,10 +72,16 @@ func CutUnit(title string) (name, unit string) {
 		switch unit = title[at+1:]; strings.ToLower(unit) {
 		case "m", "min", "h", "b", "day", "count": // more often a minimum, or part of a name
 		default:
-			if ParseUnit(unit).Known() {
+			if IsUnit(unit) {
 				return strings.TrimRight(title[:at], ", "), unit
 			}
 		}
 	}
 	return title, ""
+}
+
+// IsUnit reports whether a word is a unit for certain.
+func IsUnit(word string) bool {
+	_, ok := plainUnit(word, 1000)
+	return ok || word == "%"
 }

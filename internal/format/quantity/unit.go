@@ -23,16 +23,13 @@ type Unit struct {
 	Better bench.Direction
 	// Metric is what a value in this unit measures if the file does not say.
 	Metric string
-	// megabytes is the size of a rate of bytes in MB/s, and 0 for any other unit.
-	megabytes float64
+	// Assumed is set if nothing says which way the value improves, so that Better is only the default.
+	Assumed bool
 }
 
-// Like converts one rate of bytes to another, and leaves any other unit as it is.
-// Such a rate stays as given, except where a change of prefix would split its series.
-func (u Unit) Like(other Unit) Unit {
-	if u.megabytes > 0 && other.megabytes > 0 {
-		u.Base, u.Factor = other.Base, u.megabytes/other.megabytes
-	}
+// Toward is the unit with a direction that is known.
+func (u Unit) Toward(better bench.Direction) Unit {
+	u.Better, u.Assumed = better, false
 	return u
 }
 
@@ -58,48 +55,77 @@ func ParseUnit(given string) Unit { return parseUnit(given, 1000) }
 // ParseBinaryUnit is ParseUnit for harnesses whose KB is 1024 bytes.
 func ParseBinaryUnit(given string) Unit { return parseUnit(given, 1024) }
 
+// NamedUnit is ParseUnit for a metric whose name gives the direction if the unit does not.
+func NamedUnit(name, given string) Unit {
+	unit := ParseUnit(given)
+	if unit.Assumed {
+		unit.Better = DirectionOf(name, bench.Lower)
+	}
+	return unit
+}
+
 func parseUnit(given string, kilo float64) Unit {
 	given = strings.TrimSpace(given)
-	top, bottom, divided := strings.Cut(spelledOut(strings.TrimSuffix(given, ".")), "/")
-	top, bottom = strings.TrimSpace(top), strings.ToLower(strings.TrimSpace(bottom))
-	if period := nanoseconds(bottom); period > 0 {
-		if size, bits := byteSize(top, kilo), top == "Kb" || top == "Mb" || top == "Gb"; size > 0 && !bits {
-			rate := newUnit(bench.Unit(given), 1, bench.Higher, MetricBandwidth)
-			rate.megabytes = size / (kilo * kilo) * (1e9 / period)
-			return rate
-		}
-		if count := operations(top); count > 0 {
-			return newUnit(bench.OpsPerSecond, count*1e9/period, bench.Higher, bench.MetricThroughput)
-		}
-		return newUnit(bench.Unit(given), 1, DirectionOf(top, bench.Higher), MetricValue)
+	unit, ok := plainUnit(given, kilo)
+	if ok {
+		return unit
 	}
-	if !divided || bottom != "" && operations(bottom) == 1 {
-		if unit, ok := amount(top, divided, kilo); ok {
-			return unit
-		}
+	// A remark, as in "ms (p95)", tells metrics apart.
+	stem, remark, hasRemark := strings.Cut(given, " (")
+	unit, ok = plainUnit(stem, kilo)
+	if ok && hasRemark && unit.Known() {
+		unit.Metric += " (" + remark
+		return unit
 	}
-	return newUnit(bench.Unit(given), 1, DirectionOf(given, bench.Lower), MetricValue)
+	if ok && hasRemark {
+		unit.Base += bench.Unit(" (" + remark)
+		return unit
+	}
+	unit = newUnit(bench.Unit(given), 1, DirectionOf(given, bench.Lower), MetricValue)
+	unit.Assumed = !HasDirection(given)
+	return unit
+}
+
+// plainUnit understands an amount, a rate, or a cost for each of something.
+func plainUnit(given string, kilo float64) (Unit, bool) {
+	top, bottom, divided := strings.Cut(withSlash(strings.TrimSuffix(given, ".")), "/")
+	top, bottom = strings.TrimSpace(top), strings.TrimSpace(bottom)
+	period := nanoseconds(strings.ToLower(bottom))
+	switch {
+	case strings.Contains(given, " ("):
+		return Unit{}, false
+	case period > 0:
+		return rate(top, period, kilo), true
+	case !divided:
+		unit, ok := amount(top, false, kilo)
+		if !ok {
+			return abbreviatedRate(top)
+		}
+		return unit, true
+	}
+	unit, ok := amount(top, true, kilo)
+	if !ok || bottom != "" && isOperation(bottom) {
+		return unit, ok
+	}
+	each := map[bench.Unit]string{bench.Nanoseconds: "ns", bench.Bytes: "B"}[unit.Base]
+	if unit.Factor == 1 {
+		each = top
+	}
+	return newUnit(bench.Unit(each+"/"+bottom), unit.Factor, bench.Lower, MetricValue), true
 }
 
 func newUnit(base bench.Unit, factor float64, better bench.Direction, metric string) Unit {
 	return Unit{Base: base, Factor: factor, Better: better, Metric: metric}
 }
 
-// spelledOut rewrites the short and the wordy names of rates with a slash.
-func spelledOut(unit string) string {
-	switch lower := strings.ToLower(unit); lower {
-	case "hz", "ops", "rps", "qps", "tps", "ips", "iops":
-		return "ops/s"
-	case "rpm":
-		return "ops/min"
-	case "kops", "mops":
-		return unit + "/s"
-	default:
-		if at := strings.Index(lower, " per "); at >= 0 && len(lower) == len(unit) {
-			return unit[:at] + "/" + unit[at+len(" per "):]
-		}
+// withSlash rewrites "rows per second".
+func withSlash(unit string) string {
+	lower := strings.ToLower(unit)
+	at := strings.Index(lower, " per ")
+	if at < 0 || len(lower) != len(unit) {
+		return unit
 	}
-	return unit
+	return unit[:at] + "/" + unit[at+len(" per "):]
 }
 
 // amount understands a time, a size or a count, in all or for each operation.
@@ -121,7 +147,7 @@ func amount(unit string, each bool, kilo float64) (Unit, bool) {
 	case "cycle", "cycles":
 		return newUnit(bench.Count, 1, bench.Lower, "cycles"), true
 	case "count", "counts", "#":
-		return newUnit(bench.Count, 1, bench.Lower, MetricCount), true
+		return Unit{Base: bench.Count, Factor: 1, Metric: MetricCount, Assumed: true}, true
 	}
 	return Unit{}, false
 }
@@ -147,7 +173,8 @@ func nanoseconds(unit string) float64 {
 	case "day", "days":
 		return 86400e9
 	}
-	if sign, ok := strings.CutSuffix(unit, "s"); ok && len(sign) <= 6 && !strings.ContainsFunc(sign, func(r rune) bool { return r < 0x80 && r != '?' }) {
+	sign, ok := strings.CutSuffix(unit, "s")
+	if ok && len(sign) <= 6 && !strings.ContainsFunc(sign, func(r rune) bool { return r < 0x80 && r != '?' }) {
 		return 1e3
 	}
 	return 0
@@ -173,26 +200,6 @@ func byteSize(unit string, kilo float64) float64 {
 	return 0
 }
 
-// operations is the number of operations that a word such as "req" or "Melem" stands for, or 0.
-func operations(word string) float64 {
-	if isOperation(word) {
-		return 1
-	}
-	if multiple := Prefix(word[:1]); multiple >= 1e3 && isOperation(strings.TrimSpace(word[1:])) {
-		return multiple
-	}
-	return 0
-}
-
-func isOperation(word string) bool {
-	switch strings.TrimSuffix(strings.ToLower(word), "s") {
-	case "", "1", "op", "operation", "i", "it", "iter", "iteration", "call", "run", "loop", "req", "request",
-		"elem", "element", "item", "query", "querie", "tx", "txn", "transaction", "msg", "message", "event":
-		return true
-	}
-	return false
-}
-
 // Prefix is the multiple that an SI or binary prefix stands for, or 0.
 func Prefix(prefix string) float64 {
 	if prefix == "" {
@@ -211,4 +218,17 @@ func Prefix(prefix string) float64 {
 		return math.Pow10(-3 * (power + 1))
 	}
 	return 0
+}
+
+// MetricNamedBy names a metric that a file knows by its unit alone, as Go's own
+// metrics are known. A prefix that the unit loses is no part of the name either.
+func MetricNamedBy(given string) string {
+	unit := ParseUnit(given)
+	switch {
+	case unit.Metric == MetricBandwidth:
+		return MetricBandwidth
+	case unit.Factor != 1 && !unit.Known():
+		return string(unit.Base)
+	}
+	return given
 }

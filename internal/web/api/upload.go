@@ -150,7 +150,7 @@ func (in *uploadInput) read(body []byte) (*client.Upload, []string, error) {
 	case strings.TrimSpace(in.Commit) == "":
 		return nil, nil, fmt.Errorf("name the measured commit, as in %s?commit=HASH", in.request.URL.Path)
 	}
-	file, err := format.Read(in.File, bytes.NewReader(body), format.Options{Format: in.Format})
+	file, err := format.Read(in.File, bytes.NewReader(body), format.Options{Format: in.Format, MaxSeries: store.MaxResults})
 	if err != nil {
 		return nil, nil, err
 	}

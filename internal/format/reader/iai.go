@@ -1,0 +1,132 @@
+package reader
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"stepwatch/internal/bench"
+	"stepwatch/internal/format/jsondoc"
+	"stepwatch/internal/format/logs"
+	"stepwatch/internal/format/quantity"
+	"stepwatch/internal/format/sheet"
+	"stepwatch/internal/format/table"
+)
+
+func init() {
+	registerText("iai-callgrind", bench.HarnessIai, readIai, "Instructions: ", "|N/A", "(No change)", "x]")
+	registerJSON("iai-callgrind-json", bench.HarnessIai, isIaiJSON, readIaiJSON)
+}
+
+var (
+	iaiMetric = logs.Pattern(`^[ |] +([A-Za-z][\w +%/-]*): +(\d[\d.]*|N/A)(\|| +\(|$)`)
+	iaiTool   = logs.Pattern(`^[ |] ?=+ (\w+) =+$`)
+)
+
+// readIai reads iai, iai-callgrind and its successor Gungraun. A figure after a bar is the baseline's.
+func readIai(s *sheet.Sheet, content string) {
+	var name, tool, target string
+	var figures []figure
+	tools, comparing := iaiTools{}, false
+	flush := func() {
+		path, _ := logs.CutField(name)
+		id := libtestCase(path, target)
+		id.Name = name
+		for _, f := range figures {
+			s.Add(id, f.metric, f.unit, f.value)
+		}
+		name, tool, figures, tools, comparing = "", "", nil, iaiTools{}, false
+	}
+	for _, line := range logs.Lines(content) {
+		if next := target; cargoTarget(line, &next) {
+			flush()
+			target = next
+		} else if line != "" && line[0] != ' ' && line[0] != '|' && line[0] != '-' {
+			if len(figures) > 0 {
+				flush()
+			}
+			// What the benchmark prints comes between its name and its figures.
+			if first, _ := logs.CutField(line); strings.Contains(first, "::") || !strings.Contains(name, "::") {
+				name = line
+			}
+		} else if header := iaiTool().FindStringSubmatch(line); header != nil {
+			tool, comparing = tools.prefix(header[1]), false
+		} else if strings.HasPrefix(strings.TrimLeft(line, " |"), "Comparison with ") { // another case's figures follow
+			comparing = true
+		} else if match := iaiMetric().FindStringSubmatch(line); match != nil && name != "" && !comparing && len(figures) < table.MaxColumns &&
+			(len(figures) > 0 || match[1] == "Instructions" || match[3] == "|") {
+			f := iaiFigure(tool, match[1], quantity.Ungrouped(match[2]))
+			// The total comes after the figures of each process and thread, and replaces them.
+			figures = append(slices.DeleteFunc(figures, func(old figure) bool { return old.metric == f.metric }), f)
+		}
+	}
+	flush()
+}
+
+// iaiTools names one case's metrics after their tool, except those of the first that counts instructions.
+type iaiTools struct{ counter string }
+
+func (t *iaiTools) prefix(tool string) string {
+	if tool = strings.ToLower(tool); t.counter == "" && (tool == "callgrind" || tool == "cachegrind") {
+		t.counter = tool
+	}
+	if tool == t.counter {
+		return ""
+	}
+	return tool + "_"
+}
+
+func iaiFigure(tool, title string, value float64) figure {
+	metric, unit := table.LabelName(title), quantity.InCounts
+	switch {
+	case metric == "ir":
+		metric = bench.MetricInstructions
+	case strings.HasSuffix(metric, "bytes"):
+		unit = quantity.InBytes
+	case strings.HasSuffix(metric, "rate"):
+		unit = quantity.ParseUnit("%")
+		if metric == "l1_hit_rate" {
+			unit.Better = bench.Higher
+		}
+	}
+	return figure{tool + metric, unit, value}
+}
+
+func isIaiJSON(n jsondoc.Node) bool {
+	return n.Has("module_path") && (n.Has("profiles") || n.Has("callgrind_summary"))
+}
+
+// readIaiJSON reads the summary from version 3 on.
+func readIaiJSON(s *sheet.Sheet, n jsondoc.Node) {
+	id := libtestCase(n.Text("module_path"), "")
+	id.Name = sheet.JoinNames(" ", id.Name, sheet.JoinNames(":", n.Text("id"), n.Text("details")))
+	addIaiMetrics(s, id, "", n.Get("callgrind_summary", "callgrind_run", "total", "summary"))
+	var tools iaiTools
+	for profile := range n.Get("profiles").Items() {
+		for _, metrics := range profile.Get("summaries", "total", "summary").Fields() {
+			addIaiMetrics(s, id, tools.prefix(profile.Text("tool")), metrics)
+		}
+	}
+}
+
+// addIaiMetrics gives metrics the names that the console has. Of a pair of figures, the left one is new.
+func addIaiMetrics(s *sheet.Sheet, id sheet.Case, tool string, metrics jsondoc.Node) {
+	for name, metric := range metrics.Fields() {
+		value := metric.Get("metrics", "Left")
+		if !value.Exists() {
+			value = metric.Get("metrics", "Both").Item(0)
+		}
+		if value.IsObject() {
+			value = value.Either("Int", "Float")
+		}
+		f := iaiFigure(tool, iaiTitles().Replace(iaiWordStart().ReplaceAllString(name, "$1 $2")), value.Number())
+		s.Add(id, f.metric, f.unit, f.value)
+	}
+}
+
+var (
+	iaiWordStart = logs.Pattern(`([a-z\d])([A-Z][a-z])`)
+	iaiTitles    = sync.OnceValue(func() *strings.Replacer {
+		return strings.NewReplacer("hits", " Hits", "TotalRW", "Total read+write", "AtTGmax", "At t-gmax", "AtTEnd", "At t-end", "LLHit", "LL Hit", "LLMiss", "LL Miss")
+	})
+)

@@ -1,0 +1,173 @@
+// Package table finds a harness's CSV and Markdown tables among other text.
+package table
+
+import (
+	"html"
+	"slices"
+	"strings"
+
+	"stepwatch/internal/format/logs"
+	"stepwatch/internal/format/quantity"
+)
+
+// Table is a harness's CSV or Markdown table, found among other text.
+type Table struct {
+	Line   int
+	Titles []string
+	Rows   []Row
+	// closed is set if a Markdown header ends with a bar.
+	closed bool
+	// Notation is what the table's figures prove, once Settle has run.
+	Notation quantity.Notation
+}
+
+// Row is one line of a table.
+type Row struct {
+	Line  int
+	Cells []string
+}
+
+// The separators that Find takes.
+const (
+	CSV      = ",;\t"
+	Markdown = "|"
+)
+
+// Find returns each table whose header has the marker and is accepted.
+func Find(content, separators, marker string, accept func(titles []string) bool) []*Table {
+	var tables []*Table
+	var current *Table
+	var separator byte
+	for number, line := range logs.Lines(content) {
+		titles, found := headerCells(line, separators, marker, accept)
+		switch {
+		case titles != nil:
+			current = &Table{Line: number, Titles: titles, closed: found == '|' && strings.HasSuffix(line, "|")}
+			tables, separator = append(tables, current), found
+		case current == nil:
+		case line != "":
+			current.addRow(number, tableCells(current.withoutRemark(line), separator), separator)
+		case separator == '|' && len(current.Rows) > 0:
+			current = nil
+		}
+	}
+	return tables
+}
+
+func headerCells(line, separators, marker string, accept func([]string) bool) ([]string, byte) {
+	if !strings.Contains(line, marker) || logs.StartsWithDigit(line) {
+		return nil, 0
+	}
+	for _, separator := range []byte(separators) {
+		if strings.IndexByte(line, separator) < 0 {
+			continue
+		}
+		titles := tableCells(line, separator)
+		if len(titles) > 1 && len(titles) <= MaxColumns && accept(titles) {
+			return titles, separator
+		}
+	}
+	return nil, 0
+}
+
+// MaxColumns is more than any harness's table has.
+const MaxColumns = 1000
+
+func (t *Table) addRow(line int, cells []string, separator byte) {
+	if len(cells) < max(2, len(t.Titles)/4) || separator == '|' && len(cells) != len(t.Titles) || IsRule(cells) {
+		return
+	}
+	t.Rows = append(t.Rows, Row{line, cells})
+}
+
+// IsRule recognises the row under a Markdown header, and an empty one.
+func IsRule(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.Trim(cell, "-: ") != "" })
+}
+
+// withoutRemark drops what stands after a Markdown row's closing bar, if the row is whole without it.
+func (t *Table) withoutRemark(line string) string {
+	if at := strings.LastIndexByte(line, '|'); t.closed && at >= 0 && at < len(line)-1 && len(tableCells(line[:at+1], '|')) == len(t.Titles) {
+		return line[:at+1]
+	}
+	return line
+}
+
+func tableCells(line string, separator byte) []string {
+	if separator != '|' {
+		return Cells(line, separator)
+	}
+	const escapedBar = "&#124;"
+	if strings.HasPrefix(line, "||") && strings.HasSuffix(line, "||") { // a header in Atlassian's markup
+		line = strings.ReplaceAll(line, "||", "|")
+	}
+	line = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(strings.ReplaceAll(line, `\|`, escapedBar)), "|"), "|")
+	cells := strings.Split(line, "|")
+	for i, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if len(cell) >= 4 && strings.HasPrefix(cell, "**") && strings.HasSuffix(cell, "**") {
+			cell = cell[2 : len(cell)-2]
+		}
+		cells[i] = strings.TrimSpace(html.UnescapeString(cell))
+	}
+	return cells
+}
+
+// Cell is the cell in a column, and empty if the row has none there.
+func (r Row) Cell(column int) string {
+	if column < 0 || column >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[column]
+}
+
+// Cell is a row's cell under a title.
+func (t *Table) Cell(row Row, title string) string {
+	return row.Cell(slices.Index(t.Titles, title))
+}
+
+// Respell gives known titles the harness's own spelling, whatever their letter case and spacing.
+func (t *Table) Respell(known ...string) {
+	for _, own := range known {
+		at := Column(t.Titles, own)
+		if at >= 0 {
+			t.Titles[at] = own
+		}
+	}
+}
+
+// Settle finds the notation from the columns that hold figures.
+func (t *Table) Settle(holdsFigures func(column int) bool) {
+	for _, row := range t.Rows {
+		for i, cell := range row.Cells[:min(len(row.Cells), len(t.Titles))] {
+			if number, _ := quantity.Split(cell); logs.StartsWithDigit(number) && holdsFigures(i) {
+				if t.Notation = quantity.Proof(number); t.Notation != quantity.Unsettled {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Number reads a cell from a harness that never groups digits, though a spreadsheet may have since.
+func (t *Table) Number(cell string) float64 {
+	if value, err := quantity.Parse(cell, t.Notation); err == nil {
+		return value
+	}
+	return quantity.Ungrouped(cell)
+}
+
+// HasTitles makes a test for a header with all of these titles, in any letter case and spacing.
+func HasTitles(wanted ...string) func(titles []string) bool {
+	return func(titles []string) bool {
+		return len(titles) >= len(wanted) && !slices.ContainsFunc(wanted, func(own string) bool {
+			return Column(titles, own) < 0
+		})
+	}
+}
+
+// Column finds a title in any letter case and spacing, and is -1 if it is not there.
+func Column(titles []string, wanted string) int {
+	wanted = PlainTitle(wanted)
+	return slices.IndexFunc(titles, func(title string) bool { return PlainTitle(title) == wanted })
+}
