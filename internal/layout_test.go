@@ -19,6 +19,7 @@ var layers = strings.Fields(`
 	config
 	policy
 	format/logs format/jsondoc format/table format/sheet format/history format/csvfile format/reader format
+	format/continuity
 	harness
 	detect
 	compare

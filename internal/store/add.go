@@ -79,6 +79,9 @@ func (w *writer) pointsFrom(ctx context.Context, run *bench.Run) ([]point, error
 	points := make([]point, len(run.Results))
 	for i, result := range run.Results {
 		number, err := w.number(result.Measure)
+		if err == nil && result.DirectionAssumed {
+			result.Better = w.known.recorded[number].Better
+		}
 		if err == nil && !run.Aside() {
 			err = w.describe(ctx, number, result.Measure)
 		}

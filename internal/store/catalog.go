@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/format/continuity"
 )
 
 // catalog is a project's measures by number, with its renames applied.
@@ -20,6 +23,10 @@ type catalog struct {
 	shown []bench.Measure
 	// seriesOf finds a series by today's key.
 	seriesOf map[bench.Key]int
+	// continued maps the key of a measure that an earlier version or another tool named to that of its series.
+	continued map[bench.Key]bench.Key
+	// conversions holds those of the measures whose values are not in their series' unit.
+	conversions map[int]continuity.Conversion
 }
 
 func (v *view) readCatalog(ctx context.Context) (*catalog, error) {
@@ -59,10 +66,12 @@ func newCatalog(measures []bench.Measure, renames []Rename) *catalog {
 	for number, measure := range measures {
 		c.numbers[measure.Key], c.series[number] = number, number
 	}
-	if c.seriesOf = c.numbers; len(renames) == 0 {
+	rebased := c.findContinuations()
+	c.seriesOf = c.numbers
+	if len(renames) == 0 && len(c.continued) == 0 {
 		return c
 	}
-	c.shown, c.seriesOf = slices.Clone(measures), make(map[bench.Key]int, len(measures))
+	c.shown, c.seriesOf = slices.Clone(rebased), make(map[bench.Key]int, len(measures))
 	for number, measure := range measures {
 		key := c.currentKey(measure.Key)
 		if own, ok := c.numbers[key]; ok {
@@ -76,6 +85,50 @@ func newCatalog(measures []bench.Measure, renames []Rename) *catalog {
 		}
 	}
 	return c
+}
+
+// findContinuations returns the measures as they would be read today. No stored result
+// changes, so that a database, an export and a data branch all carry over alike.
+func (c *catalog) findContinuations() []bench.Measure {
+	c.continued, c.conversions = map[bench.Key]bench.Key{}, map[int]continuity.Conversion{}
+	rebased := c.recorded
+	for number, measure := range c.recorded {
+		today, conversion := continuity.Rebase(measure)
+		if today.Key == measure.Key {
+			continue
+		}
+		if len(c.continued) == 0 {
+			rebased = slices.Clone(c.recorded)
+		}
+		rebased[number], c.continued[measure.Key] = today, today.Key
+		if !conversion.Identity() {
+			c.conversions[number] = conversion
+		}
+	}
+	completed := continuity.Complete(rebased)
+	for number, measure := range rebased {
+		key, partial := completed[measure.Key]
+		_, renamed := c.current[measure.Benchmark] // the user's word outranks a match
+		if partial && !renamed && c.current[key.Benchmark] != measure.Benchmark {
+			c.continued[c.recorded[number].Key] = key
+		}
+	}
+	return rebased
+}
+
+// convert brings a point into the unit of its series.
+func (c *catalog) convert(p *point) {
+	if len(c.conversions) == 0 {
+		return
+	}
+	conversion, converts := c.conversions[p.measure]
+	if !converts {
+		return
+	}
+	for i, sample := range p.samples {
+		p.samples[i] = conversion.Apply(sample)
+	}
+	p.value, p.err = conversion.Apply(p.value), float32(min(conversion.Spread(p.value, float64(p.err)), math.MaxFloat32))
 }
 
 func currentNames(renames []Rename) map[string]string {
@@ -93,6 +146,7 @@ func currentNames(renames []Rename) map[string]string {
 }
 
 func (c *catalog) currentKey(key bench.Key) bench.Key {
+	key = cmp.Or(c.continued[key], key)
 	if name, renamed := c.current[key.Benchmark]; renamed {
 		key.Benchmark = name
 	}

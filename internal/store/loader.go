@@ -72,6 +72,7 @@ func (l *loader) add(run int64, block int, values, samples []byte) error {
 		if l.slot[number] == 0 {
 			l.begin(number, index)
 		}
+		l.catalog.convert(p)
 		l.addPoint(l.slot[number]-1, index, p)
 	})
 }

@@ -149,6 +149,7 @@ func (p *Project) Run(ctx context.Context, number int64) (*RunHeader, []bench.Re
 	points, err := v.pointsOf(ctx, runs[0], len(c.recorded))
 	results := make([]bench.Result, len(points))
 	for i, p := range points {
+		c.convert(&p)
 		results[i] = bench.Result{Measure: c.shown[p.measure], Value: p.value, Samples: p.samples, ProcessSizes: p.processes}
 	}
 	return &runs[0], results, err

@@ -3,6 +3,7 @@ package table
 
 import (
 	"html"
+	"iter"
 	"slices"
 	"strings"
 
@@ -170,4 +171,33 @@ func HasTitles(wanted ...string) func(titles []string) bool {
 func Column(titles []string, wanted string) int {
 	wanted = PlainTitle(wanted)
 	return slices.IndexFunc(titles, func(title string) bool { return PlainTitle(title) == wanted })
+}
+
+// Stream finds the first CSV with an accepted header, and yields its rows without keeping
+// them. Unlike those of Find, a cell may have several lines. The header again is left out.
+func Stream(content string, accept func(titles []string) bool) (*Table, iter.Seq[Row]) {
+	t := &Table{}
+	var separator byte
+	for content != "" && t.Titles == nil {
+		t.Line++
+		t.Titles, separator = headerCells(logs.FirstLine(content), CSV, "", accept)
+		content = content[logs.LineAfter(content, 0):]
+	}
+	header := slices.Clone(t.Titles)
+	return t, func(yield func(Row) bool) {
+		parser := NewCSVReader(strings.NewReader(content), separator)
+		for {
+			cells, err := parser.Read()
+			if err != nil {
+				return
+			}
+			for i, cell := range cells {
+				cells[i] = Trim(cell)
+			}
+			line, _ := parser.FieldPos(0)
+			if !slices.Equal(cells, header) && !IsRule(cells) && !yield(Row{t.Line + line, cells}) {
+				return
+			}
+		}
+	}
 }
