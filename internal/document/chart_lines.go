@@ -18,6 +18,8 @@ type LineChart struct {
 	Width, Height int
 	// Tick labels a whole position on the horizontal axis.
 	Tick func(position int) string
+	// LinesOnly leaves out the points' circles, which are most of a chart's size.
+	LinesOnly bool
 }
 
 // Line is one series of points.
@@ -125,6 +127,9 @@ func (chart LineChart) drawLine(c *canvas, index int, line Line, x, y axis) {
 		c.printf("%.1f,%.1f ", x.pixel(float64(point.Position)), y.pixel(point.Value))
 	}
 	c.printf(`"/>`)
+	if chart.LinesOnly {
+		line.Points = nil
+	}
 	radius := min(3, max(1, (x.to-x.from)/float64(len(line.Points)+1)/3))
 	for _, point := range line.Points {
 		c.printf(`<circle class="point" cx="%.1f" cy="%.1f" r="%.1f" data-position="%d" data-commit="%s">`+

@@ -229,6 +229,44 @@ func TestChromium(t *testing.T) {
 	}
 }
 
+func TestALargeStaticSiteWorksFromPacks(t *testing.T) {
+	t.Parallel()
+	const benchmarks = 501
+	b, s, dir := openTab(t), start(t), t.TempDir()
+	for _, arch := range []string{"amd64", "arm64"} {
+		history := &bench.History{Config: bench.NewConfig(map[string]string{"arch": arch})}
+		for i := range benchmarks {
+			history.Series = append(history.Series, bench.Series{Measure: timing(fmt.Sprintf("<b>Case%03d", i))})
+		}
+		for run := range plantedRuns {
+			history.Runs = append(history.Runs, bench.RunInfo{Config: history.Config, Commit: daily(run, plantedRuns)})
+			for i := range history.Series {
+				series := &history.Series[i]
+				series.At, series.Values = append(series.At, int32(run)), append(series.Values, float64(1000+(run*7+i)%5))
+			}
+		}
+		s.addReal("large", history, 0)
+	}
+	check(s.publish("large", dir))
+	if files := testenv.Must(filepath.Glob(filepath.Join(dir, "benchmark*"))); len(files) != 3 {
+		t.Errorf("beside the shell and a list for each configuration there are %d files", len(files)-3)
+	}
+	eachPublished(t, dir, func(string, string) {})
+
+	b.do(chromedp.Navigate("file://" + filepath.ToSlash(dir) + "/index.html"))
+	list := ask[string](b, `document.querySelector('nav a[href^="benchmarks"]').href`)
+	b.do(chromedp.Navigate(list), chromedp.Click(chromedp.CSS(".pager a")))
+	b.await("document.querySelector('#results td a').title == '<b>Case050' && document.querySelectorAll('.pager a').length == 2")
+	search(b, list, "case49", "Case49")
+	useChart(b, ask[string](b, `document.querySelector('#results a').href`))
+	b.await("document.querySelector('h1').textContent == '<b>Case490' && document.title.includes('Case490')")
+	b.do(chromedp.Navigate(ask[string](b, `[...document.links].find(a => a.text == 'Other configurations').href`)))
+	b.await(fmt.Sprint("document.querySelectorAll('.history .point').length == ", 2*plantedRuns))
+	b.do(chromedp.Navigate("file://" + filepath.ToSlash(dir) + "/benchmark.html?gone-0123456789ab"))
+	b.await("document.body.textContent.includes('no such benchmark')")
+	b.expectQuiet()
+}
+
 func expectKinds(t *testing.T, where string, got, want []string) {
 	t.Helper()
 	for _, kind := range want {
@@ -242,6 +280,7 @@ func expectKinds(t *testing.T, where string, got, want []string) {
 func useChart(b *tab, address string) {
 	const points = "document.querySelectorAll('.history .point').length"
 	b.do(chromedp.Navigate(address))
+	b.await(points)
 	all := ask[int](b, settled+".then(() => "+points+")")
 	box := ask[struct{ X, Y, Width float64 }](b, "document.querySelector('.history').getBoundingClientRect().toJSON()")
 	b.do(chromedp.MouseEvent("mouseMoved", box.X+box.Width-12, box.Y+100))

@@ -18,6 +18,7 @@ import (
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/store"
 	"stepwatch/internal/testenv"
+	"stepwatch/internal/testenv/database"
 	"stepwatch/internal/web/pages"
 	"stepwatch/internal/web/source"
 )
@@ -79,6 +80,27 @@ func TestPeoplesTextStaysTextAndEveryLinkWorks(t *testing.T) {
 			t.Errorf("%s has markup from a name", name)
 		}
 	})
+}
+
+func TestPagesAreTheSameWhenValuesAreNotInMemory(t *testing.T) {
+	t.Parallel()
+	location := database.SQLite(t)
+	roomy := startOn(t, location)
+	for _, arch := range []string{"amd64", "arm64"} {
+		roomy.recordStep("lab", bench.NewConfig(map[string]string{"arch": arch}), "", "Sum", "Sort")
+	}
+	tight := startOn(t, location, func(options *Options) { options.Room.Points = 1 })
+	compare := func(page answer) {
+		if other := tight.expect(200, "GET "+page.Request.URL.RequestURI(), ""); other.body != page.body {
+			t.Errorf("%s differs", page.Request.URL)
+		}
+	}
+	tight.crawl(func(answer) {}) // the first reader of a history still gets all its values
+	roomy.crawl(compare)
+	compare(roomy.expect(200, "GET /api/v1/series", ""))
+	compare(roomy.expect(200, "GET /api/v1/points?name=Sum", ""))
+	check(roomy.db.Project("lab").SetRelease(t.Context(), git.Tag{Name: "v1", Commit: hashOf(5)}))
+	compare(roomy.expect(200, "GET /", ""))
 }
 
 func TestAwkwardHistoriesMakeSoundPages(t *testing.T) {

@@ -128,7 +128,7 @@ func (s *Server) Run(ctx context.Context) error {
 	return nil
 }
 
-// keepWarm analyses the first page's history before anyone asks for it, also after another process has recorded.
+// keepWarm analyses the histories before anyone asks for them, also after another process has recorded.
 func (s *Server) keepWarm(ctx context.Context) {
 	wait.Repeat(ctx, warmEvery, func() {
 		if err := s.source.Warm(ctx); err != nil && ctx.Err() == nil {

@@ -116,7 +116,12 @@ func (s *service) series(ctx context.Context, in *seriesInput) (found page[serie
 		return found, err
 	}
 	query := view.Query{Words: in.Words, Metric: in.Metric, State: view.State(in.State), Order: view.Order(in.Order)}
-	found = cut(snapshot.Search(query), in.Paging, func(index int) seriesSummary {
+	matches := snapshot.Search(query)
+	snapshot, err = snapshot.With(ctx, cut(matches, in.Paging, itself).Items...)
+	if err != nil {
+		return found, err
+	}
+	found = cut(matches, in.Paging, func(index int) seriesSummary {
 		series := &snapshot.Series[index]
 		return seriesSummary{series.Measure, len(series.At), series.Values[len(series.At)-1], snapshot.Found.Series[index].Noise, snapshot.States(index)}
 	})
@@ -143,6 +148,10 @@ func (s *service) points(ctx context.Context, in *pointsInput) (found page[point
 		return found, err
 	}
 	index, err := source.Series(snapshot, bench.Key{Benchmark: in.Benchmark, Metric: in.Metric, Unit: bench.Unit(in.Unit)})
+	if err != nil {
+		return found, err
+	}
+	snapshot, err = snapshot.With(ctx, index)
 	if err != nil {
 		return found, err
 	}

@@ -48,11 +48,23 @@ func (v *visit) alerts() error {
 		slices.SortStableFunc(alerts, bySeverity)
 	}
 	alerts, body.Pager = paginate(v, alerts, "show", show)
-	body.Rows = v.alertRows(alerts)
+	body.Rows, err = v.alertRows(alerts)
+	if err != nil {
+		return err
+	}
 	return v.show("alerts", "Alerts", body)
 }
 
-func (v *visit) alertRows(alerts []alert.Alert) []findingRow {
+func (v *visit) alertRows(alerts []alert.Alert) ([]findingRow, error) {
+	var leads []int
+	for _, stored := range alerts {
+		if index, measured := v.snapshot.SeriesOf(stored.Lead.Key); measured {
+			leads = append(leads, index)
+		}
+	}
+	if err := v.readValues(leads...); err != nil {
+		return nil, err
+	}
 	var rows []findingRow
 	for _, stored := range alerts {
 		lead := stored.Lead
@@ -69,7 +81,7 @@ func (v *visit) alertRows(alerts []alert.Alert) []findingRow {
 		}
 		rows = append(rows, row)
 	}
-	return rows
+	return rows, nil
 }
 
 // AlertPath is the path of an alert's page, which also needs the project.

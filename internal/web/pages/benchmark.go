@@ -14,6 +14,8 @@ import (
 	"stepwatch/internal/web/source"
 )
 
+const benchmarkPath = "/benchmark"
+
 // usualRuns is how much of a long history is charted unless the address asks for another span.
 const usualRuns = 500
 
@@ -40,6 +42,9 @@ func (v *visit) benchmark() error {
 	}
 	index, err := source.Series(v.snapshot, bench.Key{Benchmark: v.query.Get("name"), Metric: v.query.Get("metric"), Unit: bench.Unit(v.query.Get("unit"))})
 	if err != nil {
+		return err
+	}
+	if err := v.readValues(index); err != nil {
 		return err
 	}
 	series, runs := &v.snapshot.Series[index], v.snapshot.Runs
@@ -139,19 +144,8 @@ func (v *visit) histogram(index int) template.HTML {
 
 // linesWith lists the lines of the visit's branch, other than its own, whose newest runs have a series.
 func (v *visit) linesWith(key bench.Key) ([]store.Line, error) {
-	const recentRuns = 10
-	var found []store.Line
-	for _, line := range v.lines {
-		if line.Branch != v.line.Branch || line.Config == v.line.Config {
-			continue
-		}
-		history, err := v.project.History(v.ctx, line.Config, line.Branch, store.Selection{Keys: []bench.Key{key}, Last: recentRuns})
-		if err != nil {
-			return nil, err
-		}
-		if len(history.Series) > 0 {
-			found = append(found, line)
-		}
-	}
-	return found, nil
+	others := slices.DeleteFunc(slices.Clone(v.lines), func(line store.Line) bool {
+		return line.Branch != v.line.Branch || line.Config == v.line.Config
+	})
+	return v.Source.LinesWith(v.ctx, v.project, others, key)
 }

@@ -4,6 +4,7 @@ import (
 	"html/template"
 	"net/url"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/report"
 	"stepwatch/internal/web/view"
@@ -16,7 +17,7 @@ type benchmarksPage struct {
 	Filters []filter
 	Rows    []seriesRow
 	Pager   pager
-	// Index is the script that a static site searches in.
+	// Index names the pack that a static site searches in.
 	Index string
 }
 
@@ -60,7 +61,7 @@ func (v *visit) benchmarks() (err error) {
 	}
 	body.Filters = append(body.Filters, filter{"show", "State", state, stateChoices}, filter{"sort", "Order", order, orderChoices})
 	if v.site != nil {
-		if body.Index, err = v.searchIndex(); err != nil {
+		if body.Index, err = v.writeIndex(); err != nil {
 			return err
 		}
 	} else {
@@ -70,14 +71,26 @@ func (v *visit) benchmarks() (err error) {
 	}
 	found := v.snapshot.Search(view.Query{Words: words, Metric: metric, State: view.State(state), Order: view.Order(order)})
 	found, body.Pager = paginate(v, found, "q", words, "metric", metric, "show", state, "sort", order)
-	for _, series := range found {
-		body.Rows = append(body.Rows, v.seriesRow(series))
+	body.Rows, err = v.seriesRows(found)
+	if err != nil {
+		return err
 	}
 	return v.show("benchmarks", "Benchmarks", body)
 }
 
-func (v *visit) seriesRow(index int) seriesRow {
-	series := &v.snapshot.Series[index]
+func (v *visit) seriesRows(indexes []int) ([]seriesRow, error) {
+	filled, err := v.snapshot.With(v.ctx, indexes...)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]seriesRow, len(indexes))
+	for i, index := range indexes {
+		rows[i] = v.seriesRow(index, &filled.Series[index])
+	}
+	return rows, nil
+}
+
+func (v *visit) seriesRow(index int, series *bench.Series) seriesRow {
 	row := seriesRow{
 		Name: v.nameOf(series.Measure), Sparkline: sparkline(series, len(series.Values)),
 		Latest: series.Unit.Format(series.Values[len(series.Values)-1]), Noise: noiseWords(&v.snapshot.Found.Series[index]),

@@ -66,13 +66,24 @@ func (v *visit) changes() error {
 	v.offerSamePage()
 	body := &listPage{Intro: "Every step in the history, grouped by likely cause, newest first.", Nothing: "No change has been found in this history."}
 	findings, pager := paginate(v, v.findings())
-	body.Rows, body.Pager = v.findingRows(findings), pager
+	rows, err := v.findingRows(findings)
+	if err != nil {
+		return err
+	}
+	body.Rows, body.Pager = rows, pager
 	return v.show("alerts", "Changes", body)
 }
 
 func largerFirst(a, b *detect.Change) int { return cmp.Compare(view.Size(b.Ratio), view.Size(a.Ratio)) }
 
-func (v *visit) findingRows(findings []report.Finding) []findingRow {
+func (v *visit) findingRows(findings []report.Finding) ([]findingRow, error) {
+	var leads []int
+	for _, finding := range findings {
+		leads = append(leads, slices.MinFunc(finding.Changes, largerFirst).Series)
+	}
+	if err := v.readValues(leads...); err != nil {
+		return nil, err
+	}
 	var rows []findingRow
 	for _, finding := range findings {
 		largest := slices.MinFunc(finding.Changes, largerFirst)
@@ -90,7 +101,7 @@ func (v *visit) findingRows(findings []report.Finding) []findingRow {
 		}
 		rows = append(rows, row)
 	}
-	return rows
+	return rows, nil
 }
 
 func andOthers(lead bench.Measure, count int) string {
@@ -123,7 +134,11 @@ func (v *visit) commit() error {
 			}
 			omitted := max(0, len(finding.Changes)-mostReportRows)
 			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]
-			v.addAccount(body, finding.Account(v.settings), omitted)
+			account, err := v.accountOf(finding)
+			if err != nil {
+				return err
+			}
+			v.addAccount(body, account, omitted)
 		}
 	}
 	var links menu
@@ -133,6 +148,18 @@ func (v *visit) commit() error {
 	links.add("View commit", report.CommitLink(v.settings, commit.Hash)[0].URL, false)
 	body.Links = links.Options
 	return v.show("finding", title, body)
+}
+
+func (v *visit) accountOf(finding report.Finding) (report.Account, error) {
+	var series []int
+	for _, change := range finding.Changes {
+		series = append(series, v.snapshot.Named(v.snapshot.Series[change.Series].Benchmark)...)
+	}
+	if err := v.readValues(series...); err != nil {
+		return report.Account{}, err
+	}
+	finding.Detection = v.detection()
+	return finding.Account(v.settings), nil
 }
 
 func (v *visit) addAccount(body *findingPage, account report.Account, omitted int) {

@@ -44,6 +44,10 @@ func pointLabel(run bench.RunInfo, config string) string {
 
 // interactive leads from a point to its commit's page or, on a static site, to the forge's.
 func (v *visit) interactive(chart document.LineChart, line store.Line) historyChart {
+	if pack, ok := v.ctx.Value(packKey{}).(*pagePack); ok {
+		pack.takePoints(chart)
+		chart.LinesOnly = true
+	}
 	if v.site != nil {
 		return historyChart{template.HTML(chart.SVG()), report.CommitLink(v.settings, commitSlot)[0].URL}
 	}

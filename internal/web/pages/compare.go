@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"slices"
 	"strconv"
+	"sync"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/report"
@@ -49,7 +50,7 @@ func (v *visit) compare() error {
 		return err
 	}
 	base, head := body.Sides[0].Side, body.Sides[1].Side
-	comparison, err := v.Source.Compare(v.ctx, v.project, base, head)
+	comparison, err := v.comparison(base, head)
 	if errors.Is(err, store.ErrNotFound) {
 		v.status, body.Problem = source.Status(err), sentence(err.Error())
 		return v.show("compare", "Compare", body)
@@ -58,7 +59,7 @@ func (v *visit) compare() error {
 		return err
 	}
 	body.Summary = runWords(comparison.Base) + "  →  " + runWords(comparison.Head)
-	body.Tiles, body.Cautions = comparisonTiles(comparison), comparison.Cautions
+	body.Tiles, body.Cautions = comparisonTiles(comparison), slices.Clone(comparison.Cautions)
 	if onlyBase, onlyHead := len(comparison.OnlyBase), len(comparison.OnlyHead); onlyBase+onlyHead > 0 {
 		body.Cautions = append(body.Cautions, fmt.Sprintf("Left out: %d series that only the base has, and %d that only the head has.", onlyBase, onlyHead))
 	}
@@ -80,6 +81,16 @@ func (v *visit) compare() error {
 		body.Rows = append(body.Rows, row)
 	}
 	return v.show("compare", "Compare", body)
+}
+
+// comparison is worked out once for all its pages on a static site.
+func (v *visit) comparison(base, head source.Side) (*source.Comparison, error) {
+	compare := func() (*source.Comparison, error) { return v.Source.Compare(v.ctx, v.project, base, head) }
+	if v.site == nil {
+		return compare()
+	}
+	once, _ := v.site.comparisons.LoadOrStore([2]source.Side{base, head}, sync.OnceValues(compare))
+	return once.(func() (*source.Comparison, error))()
 }
 
 // fillCompareForm starts from the last release, or else the run before the newest.

@@ -50,9 +50,15 @@ func (v *visit) overview() error {
 		return err
 	}
 	slices.SortStableFunc(open, bySeverity)
-	body.Alerts = v.alertRows(open[:min(len(open), overviewRows)])
+	body.Alerts, err = v.alertRows(open[:min(len(open), overviewRows)])
+	if err != nil {
+		return err
+	}
 	findings := v.findings()
-	body.Changes = v.findingRows(findings[:min(len(findings), max(0, overviewRows-len(open)-min(len(open), 1)))])
+	body.Changes, err = v.findingRows(findings[:min(len(findings), max(0, overviewRows-len(open)-min(len(open), 1)))])
+	if err != nil {
+		return err
+	}
 	net, err := v.netChange(body)
 	if err != nil {
 		return err
@@ -97,45 +103,24 @@ func (v *visit) latestTile() tile {
 	return tile{Name: "Latest run", Value: v.ago(v.line.Latest), Note: hash}
 }
 
-// start is a run to measure the net change from.
-type start struct {
-	key, words string
-	run        int
-}
-
-// starts are the releases, then spans of runs for projects that have none.
-func (v *visit) starts() ([]start, error) {
-	releases, err := v.Source.Releases(v.ctx, v.project, v.snapshot)
-	last := len(v.snapshot.Runs) - 1
-	var starts []start
-	for _, release := range releases {
-		if release.Run < last {
-			starts = append(starts, start{release.Name, "since " + release.Name, release.Run})
-		}
-	}
-	for _, runs := range []int{100, 30} {
-		if runs < last {
-			starts = append(starts, start{fmt.Sprint("~", runs), fmt.Sprintf("over %d runs", runs), last - runs})
-		}
-	}
-	return append(starts, start{"~all", "since the first run", 0}), err
-}
-
 func (v *visit) netChange(body *overviewPage) (tile, error) {
-	starts, err := v.starts()
+	starts, err := v.Source.Starts(v.ctx, v.project, v.snapshot)
 	if err != nil {
 		return tile{}, err
 	}
-	chosen := starts[max(0, slices.IndexFunc(starts, func(s start) bool { return s.key == v.query.Get("since") }))]
+	chosen := starts[max(0, slices.IndexFunc(starts, func(s source.Start) bool { return s.Key == v.query.Get("since") }))]
 	for _, s := range starts {
-		body.Starts.add(s.words, v.link("/", "since", s.key), s == chosen)
+		body.Starts.add(s.Words, v.link("/", "since", s.Key), s == chosen)
 	}
-	net := v.snapshot.Since(chosen.run)
+	net, err := v.snapshot.Since(v.ctx, chosen.Run)
+	if err != nil {
+		return tile{}, err
+	}
 	for _, moved := range net.Moved[:min(len(net.Moved), overviewRows)] {
 		share := 100 * math.Min(1, view.Size(moved.Ratio)) / math.Min(1, view.Size(net.Moved[0].Ratio))
 		body.Movers = append(body.Movers, mover{v.nameOf(v.snapshot.Series[moved.Series].Measure), newMove(moved.Verdict, moved.Ratio, moved.Before), max(3, int(share))})
 	}
-	figure := tile{Name: "Net change " + chosen.words, Value: "none", Note: fmt.Sprintf("%d worse%s%d better", net.Worse, separator, net.Better)}
+	figure := tile{Name: "Net change " + chosen.Words, Value: "none", Note: fmt.Sprintf("%d worse%s%d better", net.Worse, separator, net.Better)}
 	if size := math.Abs(float64(net.Cost) - 1); net.Worse+net.Better > 0 && net.Cost.Known() {
 		figure.Verdict = bench.Lower.Judge(1, float64(net.Cost))
 		figure.Value = report.Percent(size) + map[bench.Verdict]string{bench.Regression: " worse", bench.Improvement: " better"}[figure.Verdict]
@@ -156,7 +141,7 @@ type heatRow struct {
 }
 
 func (v *visit) heatMap() *heatMap {
-	heat := v.snapshot.Heat()
+	heat := v.snapshot.Heat
 	runs := v.snapshot.Runs[heat.First:]
 	if len(runs) < 2 {
 		return nil

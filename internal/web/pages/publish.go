@@ -33,6 +33,12 @@ const (
 type site struct {
 	root *os.Root
 	home string
+	// progress is called for each page.
+	progress func()
+	// packs holds the addresses of the benchmarks' pages, on a site that has too many for a file each.
+	packs [][]string
+	// indexes and comparisons keep what many pages share.
+	indexes, comparisons sync.Map
 
 	mutex   sync.Mutex
 	files   map[string]bool
@@ -56,8 +62,8 @@ func Publish(ctx context.Context, from *source.Source, project, dir string, prog
 	if err != nil {
 		return 0, err
 	}
-	s := &site{root: root, files: map[string]bool{}}
-	err = s.crawl(auth.With(ctx, auth.Identity{ReadsAll: true}), &Pages{Source: from, site: s}, project, progress)
+	s := &site{root: root, progress: progress, files: map[string]bool{}}
+	err = s.crawl(auth.With(ctx, auth.Identity{ReadsAll: true}), &Pages{Source: from, site: s}, project)
 	for _, name := range earlier {
 		if err != nil {
 			s.files[name] = true
@@ -85,7 +91,7 @@ func claim(root *os.Root) ([]string, error) {
 	return nil, root.WriteFile(manifestName, nil, 0o644)
 }
 
-func (s *site) crawl(ctx context.Context, p *Pages, project string, progress func()) error {
+func (s *site) crawl(ctx context.Context, p *Pages, project string) error {
 	if err := s.root.MkdirAll("assets", 0o755); err != nil {
 		return err
 	}
@@ -106,19 +112,43 @@ func (s *site) crawl(ctx context.Context, p *Pages, project string, progress fun
 	}
 	s.home = Address("/", v.scope(v.line)...)
 	s.fileFor(s.home)
+	if err := s.planPacks(v); err != nil {
+		return err
+	}
+	if s.packs != nil {
+		renderPack := func(ctx context.Context, number int) error { return s.renderPack(ctx, mux, number) }
+		if err := errors.Join(s.writeShell(v), onEveryCore(ctx, len(s.packs), renderPack)); err != nil {
+			return err
+		}
+	}
+	return s.followLinks(ctx, mux)
+}
+
+func (s *site) followLinks(ctx context.Context, mux http.Handler) error {
 	for len(s.pending) > 0 && s.err == nil {
 		wave := s.pending
 		s.pending = nil
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for _, address := range wave {
-			group.Go(func() error { return s.render(ctx, mux, address, progress) })
-		}
-		if err := group.Wait(); err != nil {
+		err := onEveryCore(ctx, len(wave), func(ctx context.Context, i int) error {
+			page, err := s.render(ctx, mux, wave[i])
+			if err != nil || len(page) == 0 {
+				return err
+			}
+			return s.write(s.nameOf(wave[i]), page)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return s.err
+}
+
+func onEveryCore(ctx context.Context, count int, work func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range count {
+		group.Go(func() error { return work(ctx, i) })
+	}
+	return group.Wait()
 }
 
 // capture is the least that takes a page from its handler.
@@ -127,17 +157,16 @@ type capture struct{ bytes.Buffer }
 func (*capture) Header() http.Header { return http.Header{} }
 func (*capture) WriteHeader(int)     {}
 
-func (s *site) render(ctx context.Context, mux http.Handler, address string, progress func()) error {
+// render gives no page after a failure that has gone to fail.
+func (s *site) render(ctx context.Context, mux http.Handler, address string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
+		return nil, errors.Join(err, ctx.Err())
 	}
 	var page capture
-	if mux.ServeHTTP(&page, request); page.Len() == 0 {
-		return ctx.Err() // any other failure has gone to fail
-	}
-	progress()
-	return s.write(s.nameOf(address), page.Bytes())
+	mux.ServeHTTP(&page, request)
+	s.progress()
+	return page.Bytes(), ctx.Err()
 }
 
 func (s *site) fail(address *url.URL, err error) {
@@ -157,6 +186,17 @@ func (s *site) write(name string, content []byte) error {
 
 // fileFor names the file of a page, and has it written if it is new.
 func (s *site) fileFor(address string) string {
+	path, query, _ := strings.Cut(address, "?")
+	if s.packs != nil && path == benchmarkPath {
+		return shellName + "?" + s.packedName(address)
+	}
+	if s.packs != nil && path == "/benchmarks" {
+		values, _ := url.ParseQuery(query)          // Address wrote it
+		if page := values.Get("page"); page != "" { // which search.js shows, from the index
+			values.Del("page")
+			return s.fileFor(path+"?"+values.Encode()) + "?page=" + page
+		}
+	}
 	name := s.nameOf(address)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -1,51 +1,74 @@
 package pages
 
 import (
-	"bytes"
-	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"stepwatch/internal/web/view"
 )
 
-// indexEntry is IndexEntry in search.js.
-type indexEntry struct {
-	Text   string             `json:"text"`
-	Metric string             `json:"metric"`
-	States []view.State       `json:"states"`
-	Ranks  map[view.Order]int `json:"ranks"`
-	Row    string             `json:"row"`
+// searchIndex is SearchIndex in search.js. Its entries are in the order of their names.
+type searchIndex struct {
+	Entries []indexEntry `json:"entries"`
+	// Orders lists the entries in each other order.
+	Orders map[view.Order][]int `json:"orders"`
+	// PageSize is also how many rows a pack has.
+	PageSize int `json:"pageSize"`
 }
 
-// searchIndex writes the script that the line's list of benchmarks searches in, once, and returns its name.
-func (v *visit) searchIndex() (string, error) {
-	name := strings.TrimSuffix(v.link("/benchmarks"), "html") + "js"
-	v.site.mutex.Lock()
-	written := v.site.files[name]
-	v.site.files[name] = true
-	v.site.mutex.Unlock()
-	if written {
+type indexEntry struct {
+	Text   string       `json:"text"`
+	Metric string       `json:"metric"`
+	States []view.State `json:"states"`
+}
+
+// writeIndex writes the packs that the line's list of benchmarks is searched in, once, and returns their name.
+func (v *visit) writeIndex() (string, error) {
+	name := strings.TrimSuffix(v.link("/benchmarks"), ".html")
+	if _, written := v.site.indexes.LoadOrStore(name, true); written {
 		return name, nil
 	}
-	entries := make([]indexEntry, len(v.snapshot.Series))
-	for i := range entries {
-		var row strings.Builder
-		if err := templates()["benchmarks"].ExecuteTemplate(&row, "series-row", v.seriesRow(i)); err != nil {
-			return "", err
+	byName := v.snapshot.Search(view.Query{})
+	index := searchIndex{Orders: map[view.Order][]int{}, PageSize: pageSize}
+	entryOf := make([]int, len(byName))
+	for entry, series := range byName {
+		key := v.snapshot.Series[series].Key
+		entryOf[series] = entry
+		index.Entries = append(index.Entries, indexEntry{view.SearchText(key), key.Metric, v.snapshot.States(series)})
+	}
+	for _, order := range []view.Order{view.ByChange, view.ByRecent, view.ByNoise} {
+		for _, series := range v.snapshot.Search(view.Query{Order: order}) {
+			index.Orders[order] = append(index.Orders[order], entryOf[series])
 		}
-		key := v.snapshot.Series[i].Key
-		entries[i] = indexEntry{view.SearchText(key), key.Metric, v.snapshot.States(i), map[view.Order]int{}, row.String()}
 	}
-	for _, order := range []view.Order{view.ByName, view.ByChange, view.ByRecent, view.ByNoise} {
-		for rank, series := range v.snapshot.Search(view.Query{Order: order}) {
-			entries[series].Ranks[order] = rank
+	return name, v.writeRows(name, byName, index)
+}
+
+func (v *visit) writeRows(name string, byName []int, index searchIndex) error {
+	// The values of many packs are read at once, since each reading copies the list of series.
+	const rowsAtOnce = 40 * pageSize
+	var markup []string
+	number := 0
+	for some := range slices.Chunk(byName, rowsAtOnce) {
+		rows, err := v.seriesRows(some)
+		if err != nil {
+			return err
+		}
+		for pack := range slices.Chunk(rows, pageSize) {
+			markup = markup[:0]
+			for _, row := range pack {
+				var rendered strings.Builder
+				if err := templates()["benchmarks"].ExecuteTemplate(&rendered, "series-row", row); err != nil {
+					return err
+				}
+				markup = append(markup, rendered.String())
+			}
+			if err := v.site.writePack(fmt.Sprint(name, "-", number), markup); err != nil {
+				return err
+			}
+			number++
 		}
 	}
-	script := bytes.NewBufferString("globalThis.benchmarkIndex = ")
-	encoder := json.NewEncoder(script)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entries); err != nil {
-		return "", err
-	}
-	return name, v.site.write(name, script.Bytes())
+	return v.site.writePack(name, index)
 }

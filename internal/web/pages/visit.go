@@ -102,6 +102,15 @@ func (v *visit) openHistory() error {
 	return err
 }
 
+// readValues makes sure that the visit's snapshot has the values of some series.
+func (v *visit) readValues(series ...int) error {
+	filled, err := v.snapshot.With(v.ctx, series...)
+	if err == nil {
+		v.snapshot = filled
+	}
+	return err
+}
+
 func (v *visit) detection() *report.Detection {
 	return &report.Detection{History: v.snapshot.History, Result: v.snapshot.Found}
 }

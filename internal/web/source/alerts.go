@@ -36,7 +36,11 @@ func (s *Source) AlertAccounts(ctx context.Context, project *store.Project, stor
 	return report.AlertAccounts(stored, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
 		if snapshot, current, err := s.Snapshot(ctx, project, store.Line{Config: config}); err == nil {
 			if _, placed := snapshot.RunOf(stored.Lead.Estimate().Bad); current || placed {
-				return snapshot.History, nil
+				filled, err := snapshot.WithBenchmarks(ctx, keys)
+				if err != nil {
+					return nil, err
+				}
+				return filled.History, nil
 			}
 		}
 		return project.History(ctx, config, "", store.Selection{Keys: keys, Last: recentRuns})

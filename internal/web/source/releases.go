@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -40,6 +41,30 @@ func (s *Source) Releases(ctx context.Context, project *store.Project, snapshot 
 	slices.SortFunc(releases, func(a, b Release) int { return cmp.Or(b.Run-a.Run, cmp.Compare(b.Name, a.Name)) })
 	releases = slices.Compact(releases)
 	return releases[:min(len(releases), keptReleases)], nil
+}
+
+// Start is a run to measure the net change from.
+type Start struct {
+	Key, Words string
+	Run        int
+}
+
+// Starts are the releases, then spans of runs for projects that have none.
+func (s *Source) Starts(ctx context.Context, project *store.Project, snapshot *view.Snapshot) ([]Start, error) {
+	releases, err := s.Releases(ctx, project, snapshot)
+	last := len(snapshot.Runs) - 1
+	var starts []Start
+	for _, release := range releases {
+		if release.Run < last {
+			starts = append(starts, Start{release.Name, "since " + release.Name, release.Run})
+		}
+	}
+	for _, runs := range []int{100, 30} {
+		if runs < last {
+			starts = append(starts, Start{fmt.Sprint("~", runs), fmt.Sprintf("over %d runs", runs), last - runs})
+		}
+	}
+	return append(starts, Start{"~all", "since the first run", 0}), err
 }
 
 func runOfTag(snapshot *view.Snapshot, tag git.Tag) (int, bool) {

@@ -33,6 +33,7 @@ type Options struct {
 	Repo *git.Repo
 	// Settings gives a project's settings, or nil for the defaults. It is called often.
 	Settings func(project string) *config.Config
+	Room     view.Room
 }
 
 // Source must be closed.
@@ -40,23 +41,14 @@ type Source struct {
 	Options
 	snapshots *view.Cache[lineKey]
 	tags      tagCache
-}
-
-type lineKey struct {
-	project, branch string
-	config          bench.Config
+	// warmed is the revision of each project at which Warm had nothing left to do.
+	warmed map[string]int64
 }
 
 // New makes a Source.
 func New(options Options) *Source {
-	s := &Source{Options: options}
-	s.snapshots = view.NewCache(func(ctx context.Context, key lineKey) (*view.Snapshot, error) {
-		history, err := s.Store.Project(key.project).History(ctx, key.config, key.branch, store.Selection{})
-		if err != nil {
-			return nil, err
-		}
-		return view.NewSnapshot(history, s.Policy(key.project)), nil
-	})
+	s := &Source{Options: options, warmed: map[string]int64{}}
+	s.snapshots = view.NewCache(options.Room, s.analyse, s.occupy)
 	return s
 }
 
@@ -121,42 +113,6 @@ func Line(lines []store.Line, branch string, config *bench.Config) (store.Line, 
 		}
 	}
 	return best, nil
-}
-
-// Snapshot is a line's history with its changes; current is false while a newer one is being made.
-func (s *Source) Snapshot(ctx context.Context, project *store.Project, line store.Line) (snapshot *view.Snapshot, current bool, err error) {
-	timeline, err := project.Timeline(ctx, line.Config, line.Branch)
-	if err != nil {
-		return nil, false, err
-	}
-	version, err := project.Fingerprint(ctx, timeline)
-	if err != nil {
-		return nil, false, err
-	}
-	key := lineKey{project.Name, timeline.Branch, line.Config}
-	snapshot, current, err = s.snapshots.Get(ctx, key, fmt.Sprint(version, s.Policy(project.Name)))
-	if err == nil && len(snapshot.Runs) == 0 {
-		err = Missing("a history of that branch and configuration")
-	}
-	return snapshot, current, err
-}
-
-// Warm brings the history that a visitor sees first up to date.
-func (s *Source) Warm(ctx context.Context) error {
-	ctx = auth.With(ctx, auth.Identity{ReadsAll: true})
-	project, err := s.Project(ctx, "")
-	if err != nil {
-		return err
-	}
-	lines, err := project.Lines(ctx)
-	if err != nil || len(lines) == 0 {
-		return err
-	}
-	line, err := Line(lines, "", nil)
-	if err == nil {
-		_, _, err = s.Snapshot(ctx, project, line)
-	}
-	return err
 }
 
 // Errors of the asker's making, beside the store's ErrNotFound and ErrInvalid.

@@ -3,6 +3,8 @@ package view
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,17 +14,30 @@ const (
 	// promptPoints is the size up to which a reader waits for a fresh snapshot.
 	// A larger one takes too long to build, so its readers get the last until then.
 	promptPoints = 100_000
-	// keptPoints bounds the memory of all snapshots, at about 16 bytes a point.
-	keptPoints = 12_000_000
 	// restFactor keeps the rebuilding of a large history to a fifth of the time.
 	restFactor = 4
 	// longestHold is how long a stream of uploads can put a rebuild off.
 	longestHold = 2 * time.Minute
+	// readerPatience is how long a reader waits for the machine to be free for a build.
+	readerPatience = 2 * time.Second
 )
 
-// Cache keeps the snapshots that were used last, by a key of the caller's.
+// Room bounds the memory of all snapshots. Zero means the default.
+type Room struct {
+	// Points are the values that stay in memory, at about 12 bytes each.
+	Points int
+	// Series are those whose analysis stays in memory, at about 600 bytes each.
+	Series int
+}
+
+var defaultRoom = Room{Points: 12_000_000, Series: 1_250_000}
+
+// Cache keeps the snapshots that were used last, by a key of the caller's. Those used longer ago lose their values.
 type Cache[K comparable] struct {
-	build    func(context.Context, K) (*Snapshot, error)
+	room  Room
+	build func(context.Context, K) (*Snapshot, error)
+	// occupy waits until the machine is free for a build, or its context ends.
+	occupy   func(context.Context) (done func())
 	lifetime context.Context
 	stop     context.CancelFunc
 	builders sync.WaitGroup
@@ -45,14 +60,19 @@ type entry struct {
 }
 
 type attempt struct {
+	// hurry ends its wait for the machine.
+	hurry    func()
 	done     chan struct{}
 	snapshot *Snapshot
 	err      error
 }
 
 // NewCache makes an empty cache, which must be closed.
-func NewCache[K comparable](build func(context.Context, K) (*Snapshot, error)) *Cache[K] {
-	c := &Cache[K]{build: build, entries: map[K]*entry{}}
+func NewCache[K comparable](
+	room Room, build func(context.Context, K) (*Snapshot, error), occupy func(context.Context) (done func()),
+) *Cache[K] {
+	room = Room{Points: cmp.Or(room.Points, defaultRoom.Points), Series: cmp.Or(room.Series, defaultRoom.Series)}
+	c := &Cache[K]{room: room, build: build, occupy: occupy, entries: map[K]*entry{}}
 	c.lifetime, c.stop = context.WithCancel(context.Background())
 	return c
 }
@@ -82,13 +102,9 @@ func (c *Cache[K]) Get(ctx context.Context, key K, version string) (snapshot *Sn
 			}
 			return snapshot, current, nil
 		}
-		select {
-		case <-ctx.Done():
-			return nil, false, ctx.Err()
-		case <-pending.done:
-		}
-		if pending.err != nil {
-			return nil, false, pending.err
+		time.AfterFunc(readerPatience, pending.hurry)
+		if err := pending.await(ctx); err != nil {
+			return nil, false, err
 		}
 		// A build that began before this call may have missed what the caller has seen.
 		if ours {
@@ -97,38 +113,96 @@ func (c *Cache[K]) Get(ctx context.Context, key K, version string) (snapshot *Sn
 	}
 }
 
+// Peek returns whatever snapshot there is for a key, or nil.
+func (c *Cache[K]) Peek(key K) *Snapshot {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.entry(key).snapshot
+}
+
+// Warm builds a snapshot before anyone asks for it, if there is room and time. It reports whether that is settled.
+func (c *Cache[K]) Warm(ctx context.Context, key K, version string) (settled bool, err error) {
+	c.mutex.Lock()
+	e := c.entry(key)
+	// One that had to make room waits for a reader, or the snapshots would push each other out for ever.
+	noRoom := e.snapshot == nil && (e.version != "" || c.size().Series > c.room.Series/10*9)
+	settled = e.current(version) || noRoom
+	if !settled && c.due(e) {
+		c.begin(key, e, version)
+	}
+	pending := e.building
+	c.mutex.Unlock()
+	if settled || pending == nil {
+		return settled, nil
+	}
+	return false, pending.await(ctx)
+}
+
+func (a *attempt) await(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-a.done:
+		return a.err
+	}
+}
+
+func (c *Cache[K]) entry(key K) *entry {
+	if c.entries[key] == nil {
+		c.entries[key] = &entry{}
+	}
+	return c.entries[key]
+}
+
+func (e *entry) current(version string) bool { return e.snapshot != nil && e.version == version }
+
+func (e *entry) large() bool { return e.snapshot != nil && e.snapshot.allPoints > promptPoints }
+
 // look returns either a snapshot to use or an attempt to wait for, and whether this call began that.
 func (c *Cache[K]) look(key K, version string) (snapshot *Snapshot, current bool, pending *attempt, began bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	e := c.entries[key]
-	if e == nil {
-		e = &entry{}
-		c.entries[key] = e
-	}
+	e := c.entry(key)
 	e.used = time.Now()
-	if current = e.snapshot != nil && e.version == version; current || c.lifetime.Err() != nil {
-		return e.snapshot, current, nil, false
+	if e.current(version) || c.lifetime.Err() != nil {
+		return e.snapshot, e.current(version), nil, false
 	}
-	e.stale = cmp.Or(e.stale, e.used)
-	large := e.snapshot != nil && e.snapshot.points > promptPoints
-	due := e.used.After(e.rested) && (c.holds.Load() == 0 || e.used.Sub(e.stale) > longestHold)
-	if began = e.building == nil && (!large || due); began {
-		e.building = &attempt{done: make(chan struct{})}
-		alone := large || e.snapshot == nil
-		c.builders.Go(func() { c.rebuild(key, e, version, alone) })
+	if !e.large() || c.due(e) {
+		began = c.begin(key, e, version)
 	}
-	if large {
+	if e.large() {
 		return e.snapshot, false, nil, false
 	}
 	return nil, false, e.building, began
 }
 
-func (c *Cache[K]) rebuild(key K, e *entry, version string, alone bool) {
-	if alone {
-		c.turn.Lock()
-		defer c.turn.Unlock()
+// due reports whether a snapshot that is behind, and that nobody waits for, should be rebuilt now.
+func (c *Cache[K]) due(e *entry) bool {
+	now := time.Now()
+	e.stale = cmp.Or(e.stale, now)
+	return !now.Before(e.rested) && (c.holds.Load() == 0 || now.Sub(e.stale) > longestHold)
+}
+
+func (c *Cache[K]) begin(key K, e *entry, version string) (began bool) {
+	if e.building != nil || c.lifetime.Err() != nil {
+		return false
 	}
+	waiting, hurry := context.WithCancel(c.lifetime)
+	e.building = &attempt{hurry: hurry, done: make(chan struct{})}
+	alone := e.large() || e.snapshot == nil
+	c.builders.Go(func() {
+		defer hurry()
+		defer c.occupy(waiting)()
+		if alone {
+			c.turn.Lock()
+			defer c.turn.Unlock()
+		}
+		c.rebuild(key, e, version)
+	})
+	return true
+}
+
+func (c *Cache[K]) rebuild(key K, e *entry, version string) {
 	start := time.Now()
 	snapshot, err := c.build(c.lifetime, key)
 
@@ -136,7 +210,7 @@ func (c *Cache[K]) rebuild(key K, e *entry, version string, alone bool) {
 	defer c.mutex.Unlock()
 	if err == nil {
 		e.snapshot, e.version, e.stale = snapshot, version, time.Time{}
-		c.evict()
+		c.makeRoom()
 	}
 	e.rested = time.Now().Add(restFactor * time.Since(start))
 	e.building.snapshot, e.building.err = snapshot, err
@@ -144,22 +218,31 @@ func (c *Cache[K]) rebuild(key K, e *entry, version string, alone bool) {
 	e.building = nil
 }
 
-// evict drops idle snapshots, the longest unused first, until the rest fit.
-func (c *Cache[K]) evict() {
-	for {
-		var oldest *entry
-		points := 0
-		for _, e := range c.entries {
-			if e.snapshot == nil {
-				continue
-			}
-			if points += e.snapshot.points; e.building == nil && (oldest == nil || e.used.Before(oldest.used)) {
-				oldest = e
-			}
+func (c *Cache[K]) size() (size Room) {
+	for _, e := range c.entries {
+		if e.snapshot != nil {
+			size.Points += e.snapshot.points
+			size.Series += len(e.snapshot.Series)
 		}
-		if points <= keptPoints || oldest == nil {
-			return
+	}
+	return size
+}
+
+// makeRoom takes the values, and if need be the whole, of the snapshots that have gone longest unused.
+func (c *Cache[K]) makeRoom() {
+	size := c.size()
+	for _, e := range slices.SortedFunc(maps.Values(c.entries), func(a, b *entry) int { return a.used.Compare(b.used) }) {
+		if e.snapshot == nil {
+			continue
 		}
-		oldest.snapshot = nil
+		points, series := e.snapshot.points, len(e.snapshot.Series)
+		switch {
+		case size.Series > c.room.Series && e.building == nil:
+			e.snapshot = nil
+			size = Room{Points: size.Points - points, Series: size.Series - series}
+		case size.Points > c.room.Points && points > 0:
+			e.snapshot = e.snapshot.light()
+			size.Points -= points
+		}
 	}
 }

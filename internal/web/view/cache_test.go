@@ -5,15 +5,28 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"stepwatch/internal/bench"
 )
+
+var room = Room{Points: 1_000_000, Series: 100}
+
+func newCache(build func(context.Context, string) (*Snapshot, error)) *Cache[string] {
+	return NewCache(room, build, func(context.Context) func() { return func() {} })
+}
+
+func sized(points, series int) *Snapshot {
+	history := &bench.History{Series: make([]bench.Series, series)}
+	return &Snapshot{History: history, analysis: &analysis{allPoints: points}, points: points}
+}
 
 func TestASmallHistoryIsAlwaysCurrent(t *testing.T) {
 	builds, failure := 0, errors.New("the database is down")
-	cache := NewCache(func(context.Context, string) (*Snapshot, error) {
+	cache := newCache(func(context.Context, string) (*Snapshot, error) {
 		if builds++; builds == 2 {
 			return nil, failure
 		}
-		return &Snapshot{points: builds}, nil
+		return sized(builds, 1), nil
 	})
 	defer cache.Close()
 	for _, step := range []struct {
@@ -29,9 +42,9 @@ func TestASmallHistoryIsAlwaysCurrent(t *testing.T) {
 
 func TestALargeHistoryIsServedWhileItIsRebuilt(t *testing.T) {
 	built := make(chan *Snapshot, 1)
-	cache := NewCache(func(context.Context, string) (*Snapshot, error) { return <-built, nil })
+	cache := newCache(func(context.Context, string) (*Snapshot, error) { return <-built, nil })
 	defer cache.Close()
-	old, fresh := &Snapshot{points: promptPoints + 1}, &Snapshot{points: promptPoints + 2}
+	old, fresh := sized(promptPoints+1, 1), sized(promptPoints+2, 1)
 	built <- old
 	release := cache.Hold()
 	for _, version := range []string{"a", "b"} {
@@ -54,9 +67,9 @@ func TestALargeHistoryIsServedWhileItIsRebuilt(t *testing.T) {
 
 func TestTheLongestUnusedHistoryMakesRoom(t *testing.T) {
 	order := ""
-	cache := NewCache(func(_ context.Context, key string) (*Snapshot, error) {
+	cache := newCache(func(_ context.Context, key string) (*Snapshot, error) {
 		order += key
-		return &Snapshot{points: keptPoints / 2}, nil
+		return sized(1, room.Series/2), nil
 	})
 	defer cache.Close()
 	for _, key := range []string{"a", "b", "a", "c", "a", "b"} {
@@ -67,5 +80,18 @@ func TestTheLongestUnusedHistoryMakesRoom(t *testing.T) {
 	}
 	if order != "abcb" {
 		t.Errorf("built in the order %s, want abcb", order)
+	}
+}
+
+func TestWarmingKeepsAnalysesButNotAtTheCostOfAReadersValues(t *testing.T) {
+	cache := newCache(func(context.Context, string) (*Snapshot, error) { return sized(room.Points, 24), nil })
+	defer cache.Close()
+	read, _, err := cache.Get(t.Context(), "read", "1")
+	for _, key := range []string{"a", "b", "c", "no room"} {
+		_, failure := cache.Warm(t.Context(), key, "1")
+		err = errors.Join(err, failure)
+	}
+	if err != nil || cache.Peek("read") != read || cache.Peek("c").points != 0 || cache.Peek("no room") != nil {
+		t.Errorf("%v: the cache holds %+v", err, cache.size())
 	}
 }

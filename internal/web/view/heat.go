@@ -35,9 +35,6 @@ type HeatCell struct {
 	Shade int
 }
 
-// Heat is the snapshot's heat map.
-func (s *Snapshot) Heat() Heat { return s.heat() }
-
 func (s *Snapshot) mapHeat() Heat {
 	heat := Heat{First: max(0, len(s.Runs)-heatRuns)}
 	moved, when := make([]float64, len(s.Series)), make([]float64, len(s.Series))

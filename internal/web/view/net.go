@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -9,8 +10,12 @@ import (
 	"stepwatch/internal/detect"
 )
 
-// keptNets bounds how many starting points a snapshot remembers the answer for.
-const keptNets = 16
+const (
+	// keptNets bounds how many starting points a snapshot remembers the answer for.
+	keptNets = 16
+	// keptMoves bounds the series that each answer names.
+	keptMoves = 10
+)
 
 // NetChange is how a suite has moved since some run.
 type NetChange struct {
@@ -18,21 +23,26 @@ type NetChange struct {
 	Cost bench.Optional
 	// Worse and Better count series.
 	Worse, Better int
-	// Moved are the series that got worse or better, the largest move first.
+	// Moved are the series that got most worse or better, the largest move first.
 	Moved []detect.Net
 }
 
 // Since is the net change from a run to the newest one.
-func (s *Snapshot) Since(run int) *NetChange {
+func (s *Snapshot) Since(ctx context.Context, run int) (*NetChange, error) {
 	s.netMutex.Lock()
 	defer s.netMutex.Unlock()
-	if s.nets[run] == nil {
-		if len(s.nets) >= keptNets {
-			clear(s.nets)
-		}
-		s.nets[run] = s.sumUp(detect.Since(s.History, s.Found, run))
+	if s.nets[run] != nil {
+		return s.nets[run], nil
 	}
-	return s.nets[run]
+	whole, err := s.With(ctx, s.orders[ByName]...)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.nets) >= keptNets {
+		clear(s.nets)
+	}
+	s.nets[run] = s.sumUp(detect.Since(whole.History, s.Found, run))
+	return s.nets[run], nil
 }
 
 func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
@@ -60,5 +70,6 @@ func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
 	}
 	change.Cost = bench.Optional(math.Exp(logSum / logCount))
 	slices.SortStableFunc(change.Moved, func(a, b detect.Net) int { return cmp.Compare(Size(b.Ratio), Size(a.Ratio)) })
+	change.Moved = slices.Clone(change.Moved[:min(len(change.Moved), keptMoves)])
 	return change
 }

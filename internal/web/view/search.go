@@ -105,7 +105,10 @@ func CompareKeys(a, b bench.Key) int {
 		}
 		return key.Metric
 	}
-	return cmp.Or(cmp.Compare(a.Benchmark, b.Benchmark), cmp.Compare(metric(a), metric(b)), cmp.Compare(a.Unit, b.Unit))
+	if a.Benchmark != b.Benchmark {
+		return cmp.Compare(a.Benchmark, b.Benchmark)
+	}
+	return cmp.Or(cmp.Compare(metric(a), metric(b)), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Unit, b.Unit))
 }
 
 func descending(series []int, measure []float64) []int {

@@ -4,6 +4,8 @@ package view
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -15,45 +17,55 @@ import (
 )
 
 // Snapshot is a settled history and its changes at one moment. It is never altered.
+// Its series may lack their values until With has read them.
 type Snapshot struct {
 	*bench.History
+	*analysis
+	// points counts the values that the cache holds.
+	points int
+}
+
+// analysis is what a snapshot keeps when it gives up its values.
+type analysis struct {
 	Found *detect.Result
 	// Metrics are the names of its metrics, sorted.
 	Metrics []string
+	Heat    Heat
 
-	runs     map[string]int
-	series   map[bench.Key]int
-	lowered  []string
-	orders   map[Order][]int
-	points   int
-	heat     func() Heat
-	netMutex sync.Mutex
-	nets     map[int]*NetChange
+	load      Loader
+	allPoints int
+	runs      map[string]int
+	lowered   []string
+	orders    map[Order][]int
+	netMutex  sync.Mutex
+	nets      map[int]*NetChange
 }
 
-// NewSnapshot detects the changes in a settled history, and indexes it.
-func NewSnapshot(history *bench.History, options policy.Policy) *Snapshot {
-	compact(history)
-	s := &Snapshot{
-		History: history, Found: detect.Detect(history, options),
-		runs: make(map[string]int, len(history.Runs)), series: make(map[bench.Key]int, len(history.Series)),
-		nets: map[int]*NetChange{},
+// NewSnapshot reads a settled history, detects its changes, and indexes it.
+func NewSnapshot(ctx context.Context, load Loader, rules policy.Policy) (*Snapshot, error) {
+	history, err := load(ctx, nil)
+	if err != nil {
+		return nil, err
 	}
+	compact(history)
+	s := &Snapshot{History: history, analysis: &analysis{
+		Found: detect.Detect(history, rules), load: load,
+		runs: make(map[string]int, len(history.Runs)), nets: map[int]*NetChange{},
+	}}
 	for i, run := range history.Runs {
 		s.runs[run.Commit.Hash] = i
 	}
+	s.lowered = make([]string, len(history.Series))
+	metrics := map[string]bool{}
 	for i := range history.Series {
 		series := &history.Series[i]
-		s.series[series.Key] = i
-		s.lowered = append(s.lowered, SearchText(series.Key))
-		s.Metrics = append(s.Metrics, series.Metric)
+		s.lowered[i], metrics[series.Metric] = SearchText(series.Key), true
 		s.points += len(series.At)
 	}
-	slices.Sort(s.Metrics)
-	s.Metrics = slices.Compact(s.Metrics)
+	s.Metrics, s.allPoints = slices.Sorted(maps.Keys(metrics)), s.points
 	s.sortSeries()
-	s.heat = sync.OnceValue(s.mapHeat)
-	return s
+	s.Heat = s.mapHeat()
+	return s, nil
 }
 
 // compact drops the room that loading left for growth, and lets the series that have every run share their indexes.
@@ -92,8 +104,14 @@ func (s *Snapshot) RunOf(commit string) (int, bool) {
 
 // SeriesOf finds a series by its key.
 func (s *Snapshot) SeriesOf(key bench.Key) (int, bool) {
-	index, ok := s.series[key]
-	return index, ok
+	byName := s.orders[ByName]
+	at, found := slices.BinarySearchFunc(byName, key, func(series int, key bench.Key) int {
+		return CompareKeys(s.Series[series].Key, key)
+	})
+	if !found {
+		return 0, false
+	}
+	return byName[at], true
 }
 
 // Named lists the series of one benchmark, by metric.

@@ -250,9 +250,11 @@ class HistoryChart {
   }
 }
 
-addEventListener("DOMContentLoaded", () => {
+function startCharts() {
   for (const frame of document.querySelectorAll("div[data-history]")) {
     const svg = frame.querySelector("svg");
     if (frame instanceof HTMLElement && svg?.querySelector(".point")) new HistoryChart(frame, svg);
   }
-});
+}
+
+addEventListener("DOMContentLoaded", startCharts);

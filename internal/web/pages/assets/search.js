@@ -1,39 +1,49 @@
 // Search as one types. A server filters for itself; a static site has an index beside the page.
-/* global refreshParts */
+/* global refreshParts, loadPack */
 
 /**
- * @typedef {object} IndexEntry
- * @property {string} text the name, in lower case
- * @property {string} metric
- * @property {string[]} states
- * @property {Record<string, number>} ranks its place in each order
- * @property {string} row markup from the same template as the page's rows
+ * @typedef {object} SearchIndex
+ * @property {{text: string, metric: string, states: string[]}[]} entries in the order of their names; text is in lower case
+ * @property {Record<string, number[] | undefined>} orders the entries in each other order
+ * @property {number} pageSize also how many rows each pack has
  */
 
-const MOST_MATCHES = 200;
-
-/** @type {Promise<IndexEntry[]> | undefined} */
-let loadedIndex;
-
-/** A script can be loaded from a file: address, which fetch refuses. @param {string} address */
-function loadIndex(address) {
-  loadedIndex ??= new Promise((resolve, reject) => {
-    const onload = () => resolve(Reflect.get(globalThis, "benchmarkIndex"));
-    document.head.append(Object.assign(document.createElement("script"), { src: address, onload, onerror: reject }));
+/** @param {SearchIndex} index @param {URLSearchParams} query */
+function findMatches(index, query) {
+  const words = (query.get("q") ?? "").toLowerCase().split(/\s+/);
+  const [metric, state] = [query.get("metric"), query.get("show")];
+  const ordered = index.orders[query.get("sort") ?? ""] ?? [...index.entries.keys()];
+  return ordered.filter((number) => {
+    const entry = index.entries[number];
+    const picked = (!metric || entry.metric === metric) && (!state || entry.states.includes(state));
+    return picked && words.every((word) => entry.text.includes(word));
   });
-  return loadedIndex;
 }
 
-/** @param {IndexEntry[]} index @param {URLSearchParams} query */
-function showMatches(index, query) {
-  const words = (query.get("q") ?? "").toLowerCase().split(/\s+/);
-  const [metric, state, order] = [query.get("metric"), query.get("show"), query.get("sort") || "name"];
-  const matches = index
-    .filter((entry) => words.every((word) => entry.text.includes(word)) && (!metric || entry.metric === metric) && (!state || entry.states.includes(state)))
-    .sort((a, b) => a.ranks[order] - b.ranks[order]);
-  const rows = document.querySelector("#results tbody");
-  if (rows) rows.innerHTML = matches.slice(0, MOST_MATCHES).map((entry) => entry.row).join("");
-  document.querySelector("#results .pager")?.replaceChildren(`${Math.min(matches.length, MOST_MATCHES)} of ${matches.length} matches`);
+/** @param {URLSearchParams} query @param {number} page @param {string} words */
+function pageLink(query, page, words) {
+  const turned = new URLSearchParams(query);
+  turned.set("page", String(page));
+  return Object.assign(document.createElement("a"), { className: "button", href: `?${turned}`, textContent: words });
+}
+
+/** @param {string} name of the index's pack @param {URLSearchParams} query @param {AbortSignal} signal */
+async function showMatches(name, query, signal) {
+  /** @type {SearchIndex} */
+  const index = await loadPack(name);
+  const matches = findMatches(index, query);
+  const size = index.pageSize;
+  const page = Math.max(1, Math.min(Number(query.get("page")) || 1, Math.ceil(matches.length / size)));
+  const [first, end] = [(page - 1) * size, Math.min(page * size, matches.length)];
+  const rowOf = async (/** @type {number} */ entry) => (await loadPack(`${name}-${Math.floor(entry / size)}`))[entry % size];
+  const rows = await Promise.all(matches.slice(first, end).map(rowOf));
+  const [table, count, turns] = document.querySelectorAll("#results tbody, #results .pager > span");
+  if (signal.aborted) return;
+  table.innerHTML = rows.join("");
+  count.textContent = matches.length > 0 ? `${first + 1}–${end} of ${matches.length}` : "No benchmark matches.";
+  turns.replaceChildren();
+  if (page > 1) turns.append(pageLink(query, page - 1, "Previous"));
+  if (end < matches.length) turns.append(pageLink(query, page + 1, "Next"));
 }
 
 /** @param {HTMLFormElement} form */
@@ -43,16 +53,17 @@ function searchLive(form) {
   const search = async () => {
     const query = new URLSearchParams([...fields].filter((field) => field.value).map((field) => [field.name, field.value]));
     history.replaceState(null, "", `?${query}`);
-    if (form.dataset.index) return showMatches(await loadIndex(form.dataset.index), query);
     pending.abort();
     pending = new AbortController();
+    if (form.dataset.index) return showMatches(form.dataset.index, query, pending.signal);
     await refreshParts(location.href, pending.signal).catch((error) => error.name === "AbortError" || location.reload());
   };
   form.addEventListener("input", search);
   form.addEventListener("submit", (event) => event.preventDefault());
   if (form.dataset.index && location.search) {
-    for (const field of fields) field.value = new URLSearchParams(location.search).get(field.name) ?? "";
-    search();
+    const query = new URLSearchParams(location.search);
+    for (const field of fields) field.value = query.get(field.name) ?? "";
+    showMatches(form.dataset.index, query, pending.signal);
   }
 }
 
