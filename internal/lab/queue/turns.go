@@ -13,3 +13,8 @@ func (q *Queue) Analyse(ctx context.Context, patience time.Duration) (done func(
 	}
 	return q.options.Executor.Turns.Analyse(ctx, patience)
 }
+
+// Measuring reports whether this process's own worker is running benchmarks. q may be nil.
+func (q *Queue) Measuring() bool {
+	return q != nil && q.options.Executor != nil && q.options.Executor.Turns.Measuring()
+}

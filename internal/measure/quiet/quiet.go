@@ -37,6 +37,12 @@ func (t *Turns) Measure(ctx context.Context, patience time.Duration) {
 // Rest ends the worker's turn.
 func (t *Turns) Rest() { t.locked(func() { t.measuring = false }) }
 
+// Measuring reports whether the worker has the turn, so that work which can wait need not take it away.
+func (t *Turns) Measuring() (measuring bool) {
+	t.locked(func() { measuring = t.measuring })
+	return measuring
+}
+
 // Overlaps counts the times that one side has run out of patience, and so both ran at once.
 func (t *Turns) Overlaps() (count int) {
 	t.locked(func() { count = t.overlaps })

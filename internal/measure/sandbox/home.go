@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +30,14 @@ func (s *Sandbox) overlaysWork() bool {
 	mount, err := s.homeMount()
 	args := slices.Concat(isolation, systemMounts(), mount, []string{"--", flockProgram, "--version"})
 	return err == nil && exec.Command(s.program, args...).Run() == nil
+}
+
+// hasPrivateModules reports whether trusted commands may have copied private code from this user's module cache.
+func hasPrivateModules() bool {
+	ask := exec.Command("go", "env", "GONOSUMDB") // which GOPRIVATE sets too
+	ask.Env = append(os.Environ(), "GOTOOLCHAIN=local")
+	patterns, _ := ask.Output() // without Go there are none
+	return len(bytes.TrimSpace(patterns)) > 0
 }
 
 // inTurn makes the commands that fill the caches wait for each other, since one

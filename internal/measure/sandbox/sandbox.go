@@ -45,7 +45,7 @@ type Options struct {
 	// Home is the commands' home folder, where toolchains keep their caches.
 	Home string
 	// Layer, if set, takes all that they write to Home, which stays as it is. Where the
-	// machine has no overlays, they see only Layer there.
+	// machine has no overlays, or has private Go modules, they see only Layer there.
 	Layer string
 	// Scratch is a folder on the same volume, in which the sandbox keeps its /tmp until it is closed.
 	Scratch string
@@ -131,7 +131,7 @@ func New(options Options) (*Sandbox, error) {
 
 	tools := findToolchains(options.Trusted)
 	s.mounts, s.env = s.commonMounts(tools), environment(options, tools)
-	s.overlays = options.Layer != "" && s.overlaysWork()
+	s.overlays = options.Layer != "" && !hasPrivateModules() && s.overlaysWork()
 	serving, stop := context.WithCancel(context.Background())
 	s.relay, s.stop = sync.OnceValues(func() ([]string, error) { return s.serveRelay(serving) }), stop
 	return s, nil

@@ -158,6 +158,16 @@ func TestALayerTakesAllThatIsWrittenToHome(t *testing.T) {
 	}
 }
 
+func TestALayerShowsNothingBelowItWhereModulesMayBePrivate(t *testing.T) {
+	t.Setenv("GONOSUMDB", "example.test/private")
+	home := t.TempDir()
+	module := write(t, filepath.Join(home, "module"), "private")
+	box := open(t, Options{Home: home, Layer: t.TempDir()})
+	if output, err := shell(t.Context(), t, box, Access{}, "touch ~/own && test ! -e "+module); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func TestNothingStaysOfAClosedOrAbandonedSandbox(t *testing.T) {
 	scratch := t.TempDir()
 	const locked = "mkdir -p /tmp/a/b; touch /tmp/a/b/c; chmod 0 /tmp/a/b; chmod 500 /tmp/a /tmp"

@@ -147,6 +147,9 @@ func (s *Source) warmProject(ctx context.Context, project *store.Project) error 
 	slices.SortStableFunc(lines, func(a, b store.Line) int { return b.Runs - a.Runs })
 	allSettled := true
 	for _, line := range lines {
+		if s.Queue.Measuring() { // a pause would use up the job's budget
+			return nil
+		}
 		key, version, err := s.version(ctx, project, line)
 		if err != nil {
 			return err
