@@ -40,6 +40,7 @@ type reader interface {
 	PullRequest(ctx context.Context, number int) (PullRequest, error)
 	PullRequestOf(ctx context.Context, commit string) (PullRequest, error)
 	LastPush(ctx context.Context, pull PullRequest) (time.Time, error)
+	StateOf(ctx context.Context, commit, name string) (State, error)
 	BodyLimit() int
 }
 
@@ -52,9 +53,8 @@ type dryRun struct {
 }
 
 func (d *dryRun) show(body, format string, args ...any) error {
-	if MarkerOf(body) != "" {
-		_, body, _ = strings.Cut(body, markerEnd)
-	}
+	hidden := func(line string) bool { return strings.HasPrefix(line, markerStart) }
+	body = strings.Join(slices.DeleteFunc(strings.Split(body, "\n"), hidden), "\n")
 	action := text.Line(fmt.Sprintf(format, args...))
 	_, err := fmt.Fprintf(d.out, "=== Would %s\n%s\n", action, text.Block(strings.TrimSpace(body)))
 	return err
@@ -64,6 +64,8 @@ func (t Thread) String() string {
 	switch {
 	case t.Number >= firstPretended:
 		return "the new issue"
+	case t.Pull && t.Number == 0:
+		return "the pull request"
 	case t.Pull:
 		return fmt.Sprintf("pull request %d", t.Number)
 	}
@@ -208,3 +210,5 @@ func (nowhere) PullRequestOf(context.Context, string) (PullRequest, error) {
 }
 
 func (nowhere) LastPush(context.Context, PullRequest) (time.Time, error) { return time.Time{}, nil }
+
+func (nowhere) StateOf(context.Context, string, string) (State, error) { return "", nil }

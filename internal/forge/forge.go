@@ -46,6 +46,8 @@ type Forge interface {
 	LastPush(ctx context.Context, pull PullRequest) (time.Time, error)
 
 	SetStatus(ctx context.Context, commit string, status Status) error
+	// StateOf is a commit's newest status of a name, or "". It fails with errors.ErrUnsupported on GitLab.
+	StateOf(ctx context.Context, commit, name string) (State, error)
 	// UploadImage stores a picture for an existing issue and returns the address
 	// to embed, or fails with errors.ErrUnsupported.
 	UploadImage(ctx context.Context, issue int, name string, data []byte) (string, error)
@@ -65,6 +67,8 @@ type Remote struct {
 	DefaultBranch string
 	// Env gives git the password for URL alone, and keeps it out of arguments and files.
 	Env []string
+	// Server is the forge's address, and Header what opens the repositories there that the token may read.
+	Server, Header string
 }
 
 // Thread is an issue or a pull request. GitLab numbers the two apart.
@@ -88,6 +92,8 @@ type Issue struct {
 	Open             bool
 	// ClosedBy is zero while the issue is open, and where the account is gone.
 	ClosedBy User
+	// Updated also moves with each comment.
+	Updated time.Time
 }
 
 // Comment is a comment in a thread's conversation.

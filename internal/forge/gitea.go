@@ -87,13 +87,23 @@ func (g *giteaForge) CanWrite(ctx context.Context, user User) (bool, error) {
 	case errors.Is(err, ErrNotFound):
 		return false, nil
 	case answered(err, http.StatusForbidden):
-		return false, fmt.Errorf("the bot's account must be an administrator "+
-			"of the repository to check permissions: %w", err)
+		return g.isAssignable(ctx, user, err)
 	case err != nil || level == nil:
 		return false, err
 	}
 	writers := []gitea.AccessMode{gitea.AccessModeWrite, gitea.AccessModeAdmin, gitea.AccessModeOwner}
 	return giteaUser(level.User).ID == user.ID && slices.Contains(writers, level.Permission), nil
+}
+
+// isAssignable serves an account that may not ask for permissions. In a person's repository, those who can be
+// assigned are the owner and the writers. An organisation is not on its own list, which has its readers too.
+func (g *giteaForge) isAssignable(ctx context.Context, user User, refusal error) (bool, error) {
+	assignees, _, _ := g.api(ctx).GetAssignees(g.owner, g.name)
+	if !slices.ContainsFunc(assignees, func(u *gitea.User) bool { return strings.EqualFold(u.UserName, g.owner) }) {
+		return false, fmt.Errorf("the bot's account must be an administrator of the repository to check permissions; "+
+			"or else list people as allow under [bot]: %w", refusal)
+	}
+	return slices.ContainsFunc(assignees, func(u *gitea.User) bool { return u.ID == user.ID }), nil
 }
 
 func (g *giteaForge) CreateIssue(ctx context.Context, draft Draft) (Issue, error) {
@@ -281,6 +291,19 @@ func (g *giteaForge) SetStatus(ctx context.Context, commit string, status Status
 		TargetURL: status.URL,
 	})
 	return err
+}
+
+func (g *giteaForge) StateOf(ctx context.Context, commit, name string) (State, error) {
+	statuses, err := giteaPages(func(page gitea.ListOptions) ([]*gitea.Status, *gitea.Response, error) {
+		return g.api(ctx).ListStatuses(g.owner, g.name, commit, gitea.ListStatusesOption{ListOptions: page})
+	})
+	newest := &gitea.Status{}
+	for _, status := range statuses {
+		if status.Context == name && status.ID > newest.ID {
+			newest = status
+		}
+	}
+	return State(newest.State), err
 }
 
 // UploadImage names the attachment after its content, so that a repeat adds nothing to the issue.

@@ -26,6 +26,7 @@ func giteaIssue(from *gitea.Issue) Issue {
 	return Issue{
 		Number: int(from.Index), Title: from.Title, Body: from.Body, URL: from.HTMLURL,
 		Labels: giteaLabels(from.Labels), Author: giteaUser(from.Poster), Open: from.State == gitea.StateOpen,
+		Updated: from.Updated,
 	}
 }
 

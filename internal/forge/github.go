@@ -231,6 +231,15 @@ func (g *githubForge) SetStatus(ctx context.Context, commit string, status Statu
 	return err
 }
 
+func (g *githubForge) StateOf(ctx context.Context, commit, name string) (State, error) {
+	for status, err := range g.api.Repositories.ListStatusesIter(ctx, g.owner, g.name, commit, new(githubPage)) {
+		if err != nil || status.GetContext() == name { // the newest come first
+			return State(status.GetState()), err
+		}
+	}
+	return "", nil
+}
+
 func (g *githubForge) UploadImage(context.Context, int, string, []byte) (string, error) {
 	return "", errors.ErrUnsupported
 }
@@ -248,6 +257,7 @@ func githubIssue(from *github.Issue) Issue {
 	issue := Issue{
 		Number: from.GetNumber(), Title: from.GetTitle(), Body: from.GetBody(), URL: from.GetHTMLURL(),
 		Labels: githubLabels(from.Labels), Author: githubUser(from.User), Open: from.GetState() == "open",
+		Updated: from.GetUpdatedAt().Time,
 	}
 	if !issue.Open {
 		issue.ClosedBy = githubUser(from.ClosedBy)

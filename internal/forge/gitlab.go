@@ -183,6 +183,10 @@ func (g *gitlabForge) SetStatus(ctx context.Context, commit string, status Statu
 	return err
 }
 
+func (g *gitlabForge) StateOf(context.Context, string, string) (State, error) {
+	return "", errors.ErrUnsupported
+}
+
 func (g *gitlabForge) UploadImage(ctx context.Context, _ int, name string, data []byte) (string, error) {
 	upload, _, err := g.api.ProjectMarkdownUploads.UploadProjectMarkdown(g.Repository, bytes.NewReader(data), name,
 		gitlab.WithContext(ctx))
@@ -199,6 +203,9 @@ func gitlabIssue(from *gitlab.Issue) Issue {
 	}
 	if from.Author != nil {
 		issue.Author = User{ID: from.Author.ID, Login: from.Author.Username}
+	}
+	if from.UpdatedAt != nil {
+		issue.Updated = *from.UpdatedAt
 	}
 	if from.ClosedBy != nil && !issue.Open {
 		issue.ClosedBy = User{ID: from.ClosedBy.ID, Login: from.ClosedBy.Username}

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,11 +53,34 @@ func (g *gitlabForge) notes(ctx context.Context, thread Thread, since time.Time)
 			break
 		}
 		// An answer to an internal note would show it to everyone.
-		if !note.System && !note.Internal {
-			comments = append(comments, comment)
+		if note.System || note.Internal {
+			continue
 		}
+		mayCommand := strings.Contains(comment.Body, "@") && MarkerOf(comment.Body) == ""
+		if comment.Edited && mayCommand {
+			comment.Edited = g.hasEditor(ctx, note.ID)
+		}
+		comments = append(comments, comment)
 	}
 	return madeSince(comments, since.Unix()), nil
+}
+
+// hasEditor tells an edit from a reaction, which also moves a note's time. Only
+// GraphQL says who edited a note. Without its answer, the note counts as edited.
+func (g *gitlabForge) hasEditor(ctx context.Context, id int64) bool {
+	var answer struct {
+		Data struct {
+			Note *struct{ LastEditedBy struct{ Username string } }
+		}
+		Errors []struct{}
+	}
+	query := fmt.Sprintf(`{ note(id: "gid://gitlab/Note/%d") { lastEditedBy { username } } }`, id)
+	_, err := g.api.GraphQL.Do(gitlab.GraphQLQuery{Query: query}, &answer, gitlab.WithContext(ctx))
+	if err != nil || len(answer.Errors) > 0 || answer.Data.Note == nil {
+		return true
+	}
+	const nobody = "ghost" // GitLab's stand-in where there is no user
+	return cmp.Or(answer.Data.Note.LastEditedBy.Username, nobody) != nobody
 }
 
 // RecentComments reads the threads that changed, since GitLab lists no notes by project.

@@ -135,6 +135,15 @@ func UpsertComment(ctx context.Context, f Forge, thread Thread, key, body string
 	return comment, f.EditComment(ctx, comment, body)
 }
 
+// FindComment returns the account's own comment with that key in a thread, or fails with ErrNotFound.
+func FindComment(ctx context.Context, f Forge, thread Thread, key string) (Comment, error) {
+	comment, found, err := oldestComment(ctx, f, thread, key)
+	if err == nil && !found {
+		err = fmt.Errorf("comment %q: %w", key, ErrNotFound)
+	}
+	return comment, err
+}
+
 // oldestComment also deletes later twins.
 func oldestComment(ctx context.Context, f Forge, thread Thread, key string) (oldest Comment, found bool, err error) {
 	self, err := f.Self(ctx)

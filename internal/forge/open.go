@@ -94,15 +94,21 @@ type connection struct {
 
 func (c *connection) remote(defaultBranch, login, token string) Remote {
 	address := c.URL() + ".git"
-	return Remote{URL: address, DefaultBranch: defaultBranch, Env: []string{
+	header := GitHeader(login, token)
+	return Remote{URL: address, DefaultBranch: defaultBranch, Server: c.Server, Header: header, Env: []string{
 		"GIT_TERMINAL_PROMPT=0",
 		// The empty value drops any header that a CI checkout left in the repository's settings.
 		"GIT_CONFIG_COUNT=2",
 		"GIT_CONFIG_KEY_0=http." + address + ".extraHeader",
 		"GIT_CONFIG_VALUE_0=",
 		"GIT_CONFIG_KEY_1=http." + address + ".extraHeader",
-		"GIT_CONFIG_VALUE_1=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(login+":"+token)),
+		"GIT_CONFIG_VALUE_1=" + header,
 	}}
+}
+
+// GitHeader is how git presents a token.
+func GitHeader(login, token string) string {
+	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(login+":"+token))
 }
 
 // remembered keeps the first answer that was not a failure.

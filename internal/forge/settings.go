@@ -159,7 +159,9 @@ func FromCI(settings *config.Config, secrets Secrets) (Options, error) {
 	switch {
 	case env("GITLAB_CI") != "":
 		// CI_JOB_TOKEN can post neither issues nor notes.
-		options = Options{Kind: GitLab, Server: env("CI_SERVER_URL"), Repository: env("CI_PROJECT_PATH")}
+		// A fork's pipeline runs in the fork, but its merge request belongs to the target.
+		project := cmp.Or(env("CI_MERGE_REQUEST_PROJECT_PATH"), env("CI_PROJECT_PATH"))
+		options = Options{Kind: GitLab, Server: env("CI_SERVER_URL"), Repository: project}
 		jobToken = env("GITLAB_TOKEN")
 	case env("FORGEJO_ACTIONS") != "", env("GITEA_ACTIONS") != "", strings.HasSuffix(env("GITHUB_API_URL"), "/api/v1"):
 		jobToken = cmp.Or(env("FORGEJO_TOKEN"), env("GITEA_TOKEN"), env("GITHUB_TOKEN"))

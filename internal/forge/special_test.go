@@ -159,3 +159,17 @@ func TestNotifier(t *testing.T) {
 	}
 	check(t, testenv.Must(forge.NewNotifier(secrets(""))).Notify(t.Context(), "to nobody", ""))
 }
+
+func TestAReactionOnGitLabIsNoEdit(t *testing.T) {
+	site := forgetest.GitLab(t)
+	thread := newThread(t, site)
+	reacted := site.Say(site.Maintainer, thread, "@stepwatch accept")
+	edited := site.Say(site.Maintainer, thread, "thanks")
+	site.Clock.Skip(time.Minute)
+	site.React(reacted)
+	check(t, site.As(site.Bot).EditComment(t.Context(), edited, "@stepwatch noise"))
+	comments, err := site.As(site.Bot).Comments(t.Context(), thread)
+	if check(t, err); len(comments) != 2 || comments[0].Edited || !comments[1].Edited {
+		t.Errorf("only the second was edited: %+v", comments)
+	}
+}

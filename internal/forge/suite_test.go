@@ -62,6 +62,11 @@ func issuesMarked(t *testing.T, bot forge.Forge, key string) []forge.Issue {
 }
 
 func testAccounts(t *testing.T, site *forgetest.Site, bot forge.Forge) {
+	for user, want := range map[forge.User]bool{site.Bot.User: true, site.Stranger.User: false} {
+		if writes, err := site.As(site.Maintainer).CanWrite(t.Context(), user); writes != want || err != nil {
+			t.Errorf("an account that is no administrator is told that %s writes: %v, %v", user.Login, writes, err)
+		}
+	}
 	if self := testenv.Must(bot.Self(t.Context())); self != site.Bot.User {
 		t.Errorf("Self = %v, want %v", self, site.Bot.User)
 	}

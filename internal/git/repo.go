@@ -19,6 +19,10 @@ var ErrNoRepository = errors.New("not in a git repository")
 type Repo struct {
 	// Dir is the top of the working tree, or the repository itself if it is bare.
 	Dir string
+	// Env is added for git alone, and may hold credentials.
+	Env []string
+	// SetUp is set for a CI job's own clone.
+	SetUp *SetUp
 }
 
 // Open finds the repository that holds dir.
@@ -41,9 +45,13 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 
 // Command prepares git in the repository. It never prompts, and its messages are in English.
 func (r *Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
+	if r.inCIWorkspace() { // in a container, that belongs to another user
+		args = append([]string{"-c", "safe.directory=*"}, args...)
+	}
 	command := exec.CommandContext(ctx, "git", args...)
 	command.Dir = r.Dir
 	command.Env = append(os.Environ(), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0")
+	command.Env = append(command.Env, r.Env...)
 	return command
 }
 

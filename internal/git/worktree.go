@@ -34,14 +34,24 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 func (r *Repo) Checkout(ctx context.Context, commit, dir string) (Worktree, error) {
 	var tree Worktree
 	gitDir, err := r.Run(ctx, "rev-parse", "--absolute-git-dir")
-	if err == nil {
-		err = source{gitDir, r.Dir}.checkout(ctx, commit, dir, &tree)
+	if err != nil {
+		return tree, err
 	}
+	from := source{gitDir: gitDir, workTree: r.Dir, env: r.Env, fetches: r.SetUp != nil}
+	if err := from.checkout(ctx, commit, dir, &tree); err != nil || r.SetUp == nil {
+		return tree, err
+	}
+	err = r.applySetUp(ctx, commit, dir, &tree)
 	return tree, err
 }
 
 // source is a repository to check out from. Its working tree need not exist.
-type source struct{ gitDir, workTree string }
+type source struct {
+	gitDir, workTree string
+	env              []string
+	// fetches is set for a CI job's clone, which gets more of whatever the job chose to fetch, and nothing else.
+	fetches bool
+}
 
 // WithoutRepository drops the variables by which git, in a hook say, points at one repository.
 func WithoutRepository(env []string) []string {
@@ -54,7 +64,7 @@ func WithoutRepository(env []string) []string {
 // run runs git on the source's objects, but with the files and the index of the checkout at dir.
 func (s source) run(ctx context.Context, dir string, args ...string) (string, error) {
 	settings := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
-	command := (&Repo{Dir: dir}).Command(ctx, append(settings, args...)...)
+	command := (&Repo{Dir: dir, Env: s.env}).Command(ctx, append(settings, args...)...)
 	command.Env = append(WithoutRepository(command.Env),
 		"GIT_DIR="+s.gitDir, "GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+filepath.Join(dir, ".git", "index"))
 	return outputOf(ctx, command, args[0])
@@ -65,7 +75,11 @@ func (s source) checkout(ctx context.Context, commit, dir string, tree *Worktree
 	if err != nil {
 		return err
 	}
-	if _, err := s.run(ctx, dir, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
+	reader := s
+	if large, _ := os.ReadDir(filepath.Join(common, "lfs", "objects")); s.fetches && len(large) == 0 {
+		reader.env = append(slices.Clip(s.env), "GIT_LFS_SKIP_SMUDGE=1")
+	}
+	if _, err := reader.run(ctx, dir, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
 		return err
 	}
 	for path, name := range s.submodules(ctx, commit, dir) {
@@ -163,8 +177,12 @@ func (s source) submodules(ctx context.Context, commit, dir string) map[string]s
 func (s source) submodule(ctx context.Context, common, path, name, commit, dir string) (source, bool) {
 	workTree := filepath.Join(s.workTree, path)
 	for _, gitDir := range []string{filepath.Join(s.gitDir, "modules", name), filepath.Join(common, "modules", name), filepath.Join(workTree, ".git")} {
-		local := source{gitDir, workTree}
-		if _, err := local.run(ctx, dir, "cat-file", "-e", commit+"^{commit}"); err == nil {
+		local := source{gitDir, workTree, s.env, s.fetches}
+		_, err := local.run(ctx, dir, "cat-file", "-e", commit+"^{commit}")
+		if err != nil && s.fetches && isFolder(gitDir) {
+			_, err = local.run(ctx, dir, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", commit)
+		}
+		if err == nil {
 			return local, true
 		}
 	}

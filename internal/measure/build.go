@@ -54,6 +54,8 @@ type Built struct {
 	driver harness.Driver
 	groups []string
 	copies *rotation
+	// elsewhere, if set, tells the cases that another shard measures.
+	elsewhere func(benchmark string) bool
 	// surveyed are the cases that its last survey found.
 	surveyed []harness.Case
 	// viaShell keeps a command from starting directly, when the other side's cannot.
@@ -84,6 +86,7 @@ func buildAll(ctx context.Context, sides ...*Built) error {
 			return err
 		}
 	}
+	defer sides[0].workload.Shard.narrow(sides) // once the groups are known
 	if sides[0].driver == nil {
 		return nil
 	}
@@ -203,7 +206,7 @@ func (b *Built) cacheKey(content string) string {
 	if b.workload.Command == "" && b.Suite.Run == "" {
 		driven = []any{b.Suite.Harness, b.Suite.Packages, b.Suite.Args}
 	}
-	commands := []any{b.Suite.Fetch, b.Suite.Build, b.Suite.Env, driven, toolchainStamp(b.Suite.Build)}
+	commands := []any{b.Suite.Fetch, b.Suite.Build, b.Suite.Env, driven, toolchainStamp(b.Suite.Build), b.engine.Repo.SetUp.Stamp()}
 	return digest(b.engine.Repo.Dir, content, b.workload.Dir, b.workload.Files, commands)
 }
 

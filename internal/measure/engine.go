@@ -87,6 +87,8 @@ type Workload struct {
 	Files map[string]string
 	// Instructions adds a count of instructions to the metrics of a command, or of a suite that stepwatch drives.
 	Instructions bool
+	// Shard narrows a suite to one job's part of it.
+	Shard Shard
 }
 
 // Side is one of the things compared.

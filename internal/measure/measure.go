@@ -154,7 +154,7 @@ func (r *repetition) round(ctx context.Context) (all []bench.Result, err error) 
 	defer func() { _ = layout.Close() }()
 	for _, s := range slices.Clone(r.stations) {
 		c := s.cases[1]
-		if len(b.workload.Cases) == 0 && b.Suite.Run != "" {
+		if len(b.workload.Cases) == 0 && b.elsewhere == nil && b.Suite.Run != "" {
 			c.Results = nil // all of them, with no filter
 		}
 		results, err := layout.Run(ctx, c, recordedSlices*s.iterations, harness.AllCores)

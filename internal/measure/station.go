@@ -84,6 +84,9 @@ func (x *experiment) wanted(b *Built, results []bench.Result) []bench.Result {
 		if len(x.only) > 0 {
 			return !slices.ContainsFunc(x.only, func(m bench.Measure) bool { return m.Key == result.Key })
 		}
+		if b.elsewhere != nil && b.elsewhere(result.Benchmark) {
+			return true
+		}
 		chosen := w.Command != "" || b.driver != nil || len(w.Cases) == 0 || slices.Contains(w.Cases, result.Benchmark)
 		if chosen && w.wantsMetric(result.Metric) {
 			return false

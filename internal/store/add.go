@@ -23,6 +23,8 @@ type AddOptions struct {
 	MainBranch string
 	// Imported runs raise no alerts.
 	Imported bool
+	// LeastNumber skips numbers, for a copy of a history that leaves some runs out.
+	LeastNumber int64
 }
 
 // Added says what became of a run.
@@ -70,6 +72,7 @@ func (p *Project) Add(ctx context.Context, run *bench.Run, options AddOptions) (
 		if added.Ancestors, err = w.neededAncestors(ctx, run.RunInfo, main); err != nil {
 			return err
 		}
+		w.lastRun = max(w.lastRun, options.LeastNumber-1)
 		return w.insert(ctx, &added.RunHeader, points)
 	})
 	return added, err

@@ -57,6 +57,11 @@ func (x *execution) archiveBuild(ctx context.Context, side *measure.Built) ([]by
 		return nil, err
 	}
 	skipped := map[string]bool{".git": true}
+	if setUp := x.engine.Repo.SetUp; setUp != nil { // a CI job's own files may hold its secrets
+		for _, name := range setUp.Added {
+			skipped[name] = true
+		}
+	}
 	for name := range strings.SplitSeq(listing, "\x00") {
 		skipped[name] = true
 	}

@@ -74,6 +74,9 @@ func (x *execution) wrap(ctx context.Context, cmd *exec.Cmd, step measure.Step) 
 			Checkout: step.Checkout, Readable: step.Readable, Network: step.Network, Builds: step.Kind != measure.StepRun,
 		})
 	}
+	if x.Workspace != nil {
+		return nil
+	}
 	inherited := os.Environ()
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/time/rate"
 
 	"stepwatch/internal/bench"
@@ -35,6 +34,9 @@ type Executor struct {
 	Dir string
 	// Unconfined runs trusted jobs outside the sandbox, as they are where there is none.
 	Unconfined bool
+	// Workspace is a CI job's own clone. Commits are then built from that, with
+	// the job's whole environment, and one job on the machine measures at a time.
+	Workspace *git.Repo
 	// Hidden, Readable, PassEnv, Mirrors and Limits are those of the sandbox.
 	Hidden, Readable, PassEnv []string
 	Mirrors                   []egress.Mirror
@@ -55,7 +57,7 @@ func (e *Executor) Reserve() (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "measuring.lock"))
+	lock := measuringLock(dir)
 	if locked, err := lock.TryLock(); err != nil || !locked {
 		return nil, cmp.Or(err, ErrBusy)
 	}
@@ -87,6 +89,13 @@ func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outc
 	if err != nil {
 		return nil, err
 	}
+	if e.Workspace != nil {
+		release, err := awaitTurn(ctx, dir, cmp.Or(log, io.Discard))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	var kept bytes.Buffer
 	x := &execution{
 		Executor: e, spec: &spec, outcome: &Outcome{Machine: ThisMachine(), Head: bench.Commit{Hash: spec.Head}},
@@ -106,6 +115,8 @@ func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outc
 		return nil, context.Cause(ctx)
 	case errors.As(err, &passing{}) && limited.Err() == nil:
 		return nil, err
+	case spec.Shard.Count > 1 && errors.Is(err, measure.ErrNothingMeasured):
+		x.say("no benchmark falls to shard %s", spec.Shard)
 	case err != nil:
 		x.fail(cmp.Or(context.Cause(limited), err))
 	}
@@ -163,9 +174,12 @@ func (x *execution) run(ctx context.Context) error {
 
 // checkOut gets the job's commits, and notes which they are.
 func (x *execution) checkOut(ctx context.Context) (repo *git.Repo, err error) {
-	if x.spec.Source.Pack != nil {
+	switch {
+	case x.Workspace != nil:
+		repo, err = inWorkspace(ctx, *x.Workspace, x.spec)
+	case x.spec.Source.Pack != nil:
 		repo, err = unpack(ctx, x.dir, x.spec)
-	} else {
+	default:
 		repo, err = mirror(ctx, x.dir, x.spec)
 	}
 	if err != nil {

@@ -11,7 +11,10 @@ import (
 
 func (x *execution) experiment(ctx context.Context) error {
 	spec := x.spec
-	workload := measure.Workload{Suite: spec.Suite, Dir: spec.Dir, Cases: spec.Cases, Args: spec.Args, Files: spec.Files}
+	workload := measure.Workload{
+		Suite: spec.Suite, Dir: spec.Dir, Cases: spec.Cases, Args: spec.Args, Files: spec.Files,
+		Shard: spec.Shard, Instructions: spec.Instructions,
+	}
 	switch spec.Kind {
 	case Run:
 		return x.measure(ctx, workload)
@@ -57,8 +60,10 @@ func (x *execution) compare(ctx context.Context, workload measure.Workload) (err
 		Workload: workload, Base: x.side(x.outcome.Base), Head: x.side(x.outcome.Head),
 		Policy: x.spec.policy(), Budget: x.spec.Budget,
 		Inspect: func(ctx context.Context, base, head *measure.Built, compared *measure.Outcome) error {
-			x.attachBuild(ctx, BaseBuildName, base)
-			x.attachBuild(ctx, HeadBuildName, head)
+			if !x.spec.DropBuilds {
+				x.attachBuild(ctx, BaseBuildName, base)
+				x.attachBuild(ctx, HeadBuildName, head)
+			}
 			x.explain(ctx, base, head, compared)
 			return nil
 		},

@@ -62,29 +62,42 @@ func mirror(ctx context.Context, dir string, spec *Spec) (*git.Repo, error) {
 			pins = append(pins, hash+":refs/pinned/"+hash)
 		}
 	}
-	if len(pins) == 0 || fetch(ctx, repo, spec.Source, pins) == nil {
+	if len(pins) == 0 {
 		return repo, nil
+	}
+	return repo, fetchCommits(ctx, repo, spec, pins)
+}
+
+// fetchCommits asks for the job's commits by the refspecs that name their hashes.
+func fetchCommits(ctx context.Context, repo *git.Repo, spec *Spec, byHash []string, flags ...string) error {
+	if fetch(ctx, repo, spec.Source, byHash, flags...) == nil {
+		return nil
 	}
 	// Not every server hands out a commit by its hash. The refs may have moved since, so the hashes still decide.
 	refs := []string{"+refs/heads/*:refs/fetched/heads/*"}
-	for _, ref := range spec.Source.Refs {
-		refs = append(refs, "+"+ref+"*:refs/fetched/"+strings.TrimPrefix(ref, "refs/")+"*") // as a pattern, it may be missing
+	for _, ref := range spec.Source.Refs { // as a pattern, it may be missing
+		refs = append(refs, "+"+ref+"*:refs/fetched/"+strings.TrimPrefix(ref, "refs/")+"*")
 	}
-	if err := fetch(ctx, repo, spec.Source, refs); err != nil {
-		return nil, err
+	if err := fetch(ctx, repo, spec.Source, refs, flags...); err != nil {
+		return err
 	}
-	for _, hash := range spec.commits() {
-		if _, err := repo.Resolve(ctx, hash); errors.Is(err, git.ErrNoCommit) {
-			return nil, fmt.Errorf("%w: there is no such commit as %s", ErrUnobtainable, hash)
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return repo, nil
+	return haveCommits(ctx, repo, spec)
 }
 
-func fetch(ctx context.Context, repo *git.Repo, source Source, refspecs []string) error {
-	args := slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-recurse-submodules", "--", source.URL}, refspecs)
+func haveCommits(ctx context.Context, repo *git.Repo, spec *Spec) error {
+	for _, hash := range spec.commits() {
+		if _, err := repo.Resolve(ctx, hash); errors.Is(err, git.ErrNoCommit) {
+			return fmt.Errorf("%w: there is no such commit as %s", ErrUnobtainable, hash)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fetch(ctx context.Context, repo *git.Repo, source Source, refspecs []string, flags ...string) error {
+	always := []string{"fetch", "--quiet", "--no-tags", "--prune", "--update-shallow", "--no-recurse-submodules"}
+	args := slices.Concat(always, flags, []string{"--", source.URL}, refspecs)
 	command := repo.Command(ctx, args...)
 	command.Env = append(command.Env, source.Env...)
 	if output, err := command.CombinedOutput(); err != nil {

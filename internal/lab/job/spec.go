@@ -14,6 +14,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
+	"stepwatch/internal/measure"
 	"stepwatch/internal/policy"
 )
 
@@ -67,6 +68,9 @@ type Spec struct {
 	Variants []config.Variant `json:"variants,omitempty"`
 	// Cases are the full names of the benchmarks to measure. None means all.
 	Cases []string `json:"cases,omitempty"`
+	// Shard is the part of the suite to measure, and Instructions adds a count of those to each case.
+	Shard        measure.Shard `json:"shard,omitzero"`
+	Instructions bool          `json:"instructions,omitempty"`
 	// Key is the series that Bisect follows.
 	Key bench.Key `json:"key,omitzero"`
 	// Files are written into each side before it is built. Names are relative to Dir, with slashes.
@@ -79,6 +83,9 @@ type Spec struct {
 	Events   []string `json:"events,omitempty"`
 	// ExplainRegressions adds those profiles only for what regressed.
 	ExplainRegressions bool `json:"explain_regressions,omitempty"`
+
+	// DropBuilds leaves the built sides out of the artifacts.
+	DropBuilds bool `json:"drop_builds,omitempty"`
 
 	Policy policy.Policy `json:"policy,omitzero"`
 	// Threshold is all the policy that a job stored by an earlier release has; zero meant the default.

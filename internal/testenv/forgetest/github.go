@@ -46,6 +46,7 @@ func GitHub(t testing.TB) *Site {
 		"DELETE " + repo + "/issues/comments/{comment_id}":     g.changeComment,
 		"GET " + repo + "/pulls/{pull_number}":                 g.getPull,
 		"GET " + repo + "/commits/{commit_sha}/pulls":          g.pullsOfCommit,
+		"GET " + repo + "/commits/{ref}/statuses":              g.listStatuses,
 		"POST " + repo + "/statuses/{sha}":                     g.createStatus,
 	} {
 		g.route(route, g.limited(handle))
@@ -152,6 +153,7 @@ func (g *githubServer) topicFields(of *topic) object {
 
 func (g *githubServer) issueFields(of *topic) object {
 	fields := g.topicFields(of)
+	fields["updated_at"] = of.updated
 	if of.Pull {
 		fields["pull_request"] = object{"html_url": g.address(of)}
 	}
@@ -265,6 +267,14 @@ func (g *githubServer) pullsOfCommit(x *exchange) (int, any) {
 func (g *githubServer) createStatus(x *exchange) (int, any) {
 	g.setState(x.PathValue("sha"), x.text("context"), forge.State(x.text("state")))
 	return http.StatusCreated, object{"state": x.text("state")}
+}
+
+func (g *githubServer) listStatuses(x *exchange) (int, any) {
+	var statuses []object
+	for name, state := range g.states[x.PathValue("ref")] {
+		statuses = append(statuses, object{"context": name, "state": string(state)})
+	}
+	return x.page(statuses, 30)
 }
 
 func (g *githubServer) announce(comment *note) (http.Header, []byte) {

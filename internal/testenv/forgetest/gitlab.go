@@ -21,6 +21,7 @@ func GitLab(t testing.TB) *Site {
 	g := &gitlabServer{newModel(t, forge.GitLab)}
 	g.webhook = g.announce
 	g.serve("GET /api/v4/user", g.limited(func(x *exchange) (int, any) { return http.StatusOK, gitlabUser(x.user) }))
+	g.serve("POST /api/graphql", g.limited(g.noteEditor))
 	routes := map[string]handler{
 		"GET ":                               func(*exchange) (int, any) { return http.StatusOK, object{"id": 1, "default_branch": "main"} },
 		"GET /members/all/{user}":            g.member,
@@ -104,6 +105,7 @@ func (g *gitlabServer) topicFields(of *topic) object {
 	fields := object{
 		"id": 1000 + of.Number, "iid": of.Number, "title": of.title, "description": of.body, "web_url": g.address(of),
 		"labels": append([]string{}, of.labels...), "author": gitlabUser(of.author), "state": "opened",
+		"updated_at": of.updated,
 	}
 	if of.mergeCommit != "" {
 		fields["state"] = "merged"
@@ -200,7 +202,23 @@ func (g *gitlabServer) changeNote(x *exchange, on *topic) (int, any) {
 	}
 	changed := g.notes[index]
 	changed.body, changed.updated = g.runQuickActions(x, on, x.text("body")), g.now()
+	changed.editor = x.user
 	return http.StatusOK, noteFields(changed)
+}
+
+// noteEditor answers the one GraphQL query that stepwatch makes.
+func (g *gitlabServer) noteEditor(x *exchange) (int, any) {
+	var found any
+	for _, asked := range g.notes {
+		if !strings.Contains(x.text("query"), fmt.Sprintf(`note(id: "gid://gitlab/Note/%d")`, asked.id)) {
+			continue
+		}
+		found = object{"lastEditedBy": nil}
+		if asked.editor.ID != 0 {
+			found = object{"lastEditedBy": object{"username": asked.editor.Login}}
+		}
+	}
+	return http.StatusOK, object{"data": object{"note": found}}
 }
 
 func (g *gitlabServer) versions(x *exchange, of *topic) (int, any) {

@@ -50,6 +50,8 @@ type note struct {
 	created, updated time.Time
 	// system marks one of GitLab's notes of events.
 	system bool
+	// editor is who last changed its text.
+	editor forge.User
 }
 
 // model is the state behind the GitHub and GitLab servers.
@@ -82,6 +84,7 @@ func newModel(t testing.TB, kind forge.Kind) *model {
 
 	m.bare = filepath.Join(root, Repository+".git")
 	m.Repo.Git("init", "--quiet", "--bare", "--initial-branch=main", m.bare)
+	m.Repo.Git("--git-dir", m.bare, "config", "uploadpack.allowFilter", "true")
 	git := &cgi.Handler{Path: testenv.Program(t, "git"), Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
 	m.mux.HandleFunc("/"+Repository+".git/", func(w http.ResponseWriter, r *http.Request) {
 		m.mutex.Lock()
@@ -233,6 +236,17 @@ func (m *model) label(number int, name string) {
 	defer m.mutex.Unlock()
 	pull := m.find(forge.Thread{Number: number, Pull: true})
 	pull.labels = append(pull.labels, name)
+}
+
+// react moves a comment's time on GitLab, as an emoji does there.
+func (m *model) react(id int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, reacted := range m.notes {
+		if reacted.id == id && m.Kind == forge.GitLab {
+			reacted.updated = m.now()
+		}
+	}
 }
 
 func (m *model) addHook(address string) {

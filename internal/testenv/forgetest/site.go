@@ -121,6 +121,9 @@ func (s *Site) Merge(pull forge.Thread) string {
 // Label puts a label on a pull request.
 func (s *Site) Label(pull forge.Thread, name string) { s.backend.label(pull.Number, name) }
 
+// React puts an emoji on a comment, on the GitHub or GitLab server.
+func (s *Site) React(comment forge.Comment) { s.backend.(*model).react(comment.ID) }
+
 // AddHook has comments delivered to an address, signed with WebhookSecret.
 func (s *Site) AddHook(address string) { s.backend.addHook(address) }
 
