@@ -13,6 +13,8 @@ const (
 	directPart = 0.4
 	// unevenPart is how much of a function's gain must exceed what running it more often would give.
 	unevenPart = 0.25
+	// sharedPart is how much of the change several suspects must have together for the largest to be named.
+	sharedPart = 0.5
 	// maxOutward bounds the search for a changed caller.
 	maxOutward = 4
 )
@@ -66,17 +68,33 @@ func (q *inquiry) guilty() *suspect {
 }
 
 // leading is the suspect that gained most, preferring one whose own work changed.
-func (q *inquiry) leading(cleared map[string]bool) (best *suspect) {
+// Such suspects may also share the change between them, as when one edit was made in two places.
+func (q *inquiry) leading(cleared map[string]bool) *suspect {
 	changed := pair{before: q.byChange(q.before, q.after, cleared), after: q.byChange(q.after, q.before, cleared)}
+	var uneven, even *suspect
+	var together float64
 	for _, name := range changed.functions() {
-		base, head := changed.before.of(name), changed.after.of(name)
-		if !q.leads(base.share, head.share) {
+		gain, deviation := q.gain(changed.shares(name))
+		if gain <= certainty*deviation || gain < shownPart*q.ownGain() {
 			continue
 		}
-		next := q.examine(name, base, head)
-		if best == nil || next.uneven && !best.uneven || next.uneven == best.uneven && next.gain > best.gain {
-			best = next
+		next := q.examine(name, changed.before.of(name), changed.after.of(name))
+		if next.uneven {
+			together += gain
+			uneven = larger(uneven, next)
+		} else if q.leads(changed.shares(name)) {
+			even = larger(even, next)
 		}
+	}
+	if uneven != nil && (q.leads(changed.shares(uneven.name)) || together >= sharedPart*q.ownGain()) {
+		return uneven
+	}
+	return even
+}
+
+func larger(best, next *suspect) *suspect {
+	if best == nil || next.gain > best.gain {
+		return next
 	}
 	return best
 }
@@ -172,11 +190,17 @@ func (q *inquiry) hunkOf(s *suspect) *patch.Hunk {
 }
 
 // declarationIn finds a changed constant, variable or type that a function uses, best on the line that gained
-// most. A field that is set differently counts only if it is on that line.
+// most. A field that is set differently counts only if it is on that line, and so does a changed
+// function that has no samples, as one that ends in a tail call may not.
 func (q *inquiry) declarationIn(function string) (found *Cause, onCostliestLine bool) {
 	at := q.costliestPlace(function)
 	used := patch.Identifiers(q.source(at.file).Text(q.extent(function, at))...)
 	onLine := patch.Identifiers(q.source(at.file).Line(at.line))
+	unsampled := slices.Clone(onLine)
+	for name := range q.after.names() {
+		bare := bareName(name)
+		unsampled = slices.DeleteFunc(unsampled, func(word string) bool { return word == bare })
+	}
 	for _, file := range q.Diff {
 		for _, hunk := range file.Hunks {
 			if !sameLanguage(file.HeadPath, at.file) || hunk.Cosmetic() {
@@ -186,6 +210,12 @@ func (q *inquiry) declarationIn(function string) (found *Cause, onCostliestLine 
 			for field, line := range hunk.Reassigned() {
 				if slices.Contains(onLine, field) && !q.isHarmless(hunk) {
 					names[field] = line
+				}
+			}
+			for _, name := range unsampled {
+				source := q.source(file.HeadPath)
+				if called := source.Function(name, hunk.HeadStart); called.First < called.Last && source.Touches(hunk, called) {
+					names[name] = hunk.HeadStart
 				}
 			}
 			for _, name := range slices.Sorted(maps.Keys(names)) {

@@ -92,8 +92,20 @@ func (r *repository) locate(s *side, isBase bool) {
 		case !isBase && r.byHead[at.file] != nil:
 			at.hunk = r.byHead[at.file].Adding(frame.Line)
 		}
+		// GCC gives the call that it leaves of a partly inlined function the line of the caller.
+		if at.file != "" && at.hunk == nil && frame.Inlined && frame.Kind == Program && r.isStray(frame.Name, at) {
+			if byName := r.placeByName(frame.Name); byName.file != "" {
+				at, s.stacks.Frames[id].Line = byName, 0
+			}
+		}
 		s.own[id], s.places[id] = at.file != "", at
 	}
+}
+
+// isStray reports whether no function of that name surrounds a place.
+func (r *repository) isStray(function string, at place) bool {
+	extent := r.extent(function, at)
+	return extent.First == extent.Last
 }
 
 // placeByName serves a program without debug information: it finds a hunk in a function of that name, if there is one.

@@ -22,6 +22,8 @@ type side struct {
 	own      []bool
 	places   []place
 	accounts map[string]*account
+	// foreign is the share of the stacks that hold none of the program's own code.
+	foreign float64
 }
 
 // place is a line as the head numbers it, or a hunk as a whole, and so is the same on both sides.
@@ -102,6 +104,10 @@ func (s *side) charge(whole string) {
 	own, all := s.stacks.accounts(s.Total, func(frame, outer int32) bool {
 		return s.own[frame] && (outer < 0 || frames[outer].Name != whole || frames[frame].Name == whole)
 	})
+	s.foreign = 0
+	for _, leaf := range all {
+		s.foreign += leaf.share
+	}
 	maps.Copy(all, own)
 	s.accounts = all
 }
@@ -213,10 +219,15 @@ func (p pair) gain(before, after float64) (gain, deviation float64) {
 
 // leads reports whether a gain is certain, and a large part of the change in the program's own code.
 func (p pair) leads(before, after float64) bool {
-	whole, _ := p.gain(1, 1)
-	collecting, _ := p.gain(p.shares(collectorName))
 	gain, deviation := p.gain(before, after)
-	return gain > certainty*deviation && gain >= leadingPart*(whole-min(max(collecting, 0), whole/2))
+	return gain > certainty*deviation && gain >= leadingPart*p.ownGain()
+}
+
+// ownGain leaves out, up to half, what a runtime's own threads gained by collecting and compiling.
+func (p pair) ownGain() float64 {
+	whole, _ := p.gain(1, 1)
+	foreign, _ := p.gain(p.before.foreign, p.after.foreign)
+	return whole - min(max(foreign, 0), whole/2)
 }
 
 // settleCost picks, within the measured interval, the head's cost at which most of the code costs what it did.
