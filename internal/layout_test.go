@@ -12,6 +12,7 @@ import (
 // layers lists every package, in the order of docs/architecture.md. Each imports only those before it.
 var layers = strings.Fields(`
 	wait
+	memory
 	text
 	stats
 	bench bench/machine

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stepwatch/internal/memory"
 	"stepwatch/internal/policy"
 	"stepwatch/internal/text"
 )
@@ -25,6 +26,7 @@ const (
 
 // Main runs one command line and returns its exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	memory.Pace()
 	cobra.EnableCommandSorting = false // the help lists commands in the order of their use
 	root := newRoot(&app{stdin: stdin, stdout: stdout, stderr: stderr})
 	root.SetArgs(args)

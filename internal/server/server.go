@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
-	"runtime/debug"
 	"strings"
 
 	"stepwatch/internal/config"
@@ -17,9 +15,6 @@ import (
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/web"
 )
-
-// gcPercent trades a little time for memory: the heap is mostly histories, which hold no pointers.
-const gcPercent = 12
 
 // Options describe a server.
 type Options struct {
@@ -47,9 +42,6 @@ type server struct {
 
 // Run serves until the context ends.
 func Run(ctx context.Context, listener net.Listener, options Options) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	address := cmp.Or(options.Web.URL, web.ListenerURL(listener))
 	s := &server{Options: options, url: strings.TrimSuffix(address.String(), "/")}
 	if err := s.assemble(ctx); err != nil {
