@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
 	"stepwatch/internal/stats"
 )
 
@@ -154,6 +155,13 @@ func (t *trace) held(values []float64, onLine bool) (count int, proven bool) {
 
 // stillShows reports whether a change that the detector has lately stopped reporting is there in the values.
 func (w *Window) stillShows(t *trace) bool {
+	// The detector may still see the step, and only hold it back as no news in a suite that has turned restless.
+	isHeld := func(shift detect.Shift) bool {
+		return shift.Verdict == t.Verdict && shift.Base-nearbyRuns < t.run && t.run <= shift.Head+nearbyRuns
+	}
+	if slices.ContainsFunc(w.Found.Series[t.series].Held, isHeld) {
+		return true
+	}
 	series := &w.History.Series[t.series]
 	first := series.Search(t.run)
 	before, after := series.Values[max(0, first-runsBefore):first], series.Values[first:]

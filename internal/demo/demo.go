@@ -10,6 +10,7 @@ import (
 	"net"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"stepwatch/internal/alert"
@@ -25,6 +26,7 @@ import (
 	"stepwatch/internal/measure"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
+	"stepwatch/internal/wait"
 	"stepwatch/internal/web"
 	"stepwatch/internal/web/source"
 )
@@ -47,6 +49,7 @@ threshold = "10%"
 
 [alerts]
 budget = "10s"
+improvements = false
 `
 )
 
@@ -65,6 +68,7 @@ type Demo struct {
 	settings *config.Config
 	project  *store.Project
 	queue    *queue.Queue
+	filer    *filer.Filer
 }
 
 // UntilInterrupted is a time of serving with no end.
@@ -85,9 +89,6 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	d.project = db.Project(d.settings.Project.Name)
-	if err := d.detect(ctx, pushed, between); err != nil {
-		return err
-	}
 	work := filepath.Join(d.Dir, "work")
 	if d.queue, err = queue.Open(ctx, db, queue.Options{Executor: &job.Executor{Dir: work, Unconfined: true}, CacheDir: work}); err != nil {
 		return err
@@ -96,7 +97,16 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.queue.Close()) }()
-	if err := d.investigate(ctx); err != nil || serving == 0 {
+	d.filer = &filer.Filer{
+		Project: d.project, Settings: d.settings, Origin: job.InCheckout(d.repo),
+		Runner: filer.Workers{Queue: d.queue, Project: d.project.Name},
+		Links:  web.FilerLinks(d.address(), d.project.Name),
+	}
+	solved, err := d.findCulprit(ctx, pushed, between)
+	if err != nil {
+		return err
+	}
+	if err := d.printIssues(ctx, solved); err != nil || serving == 0 {
 		return err
 	}
 	return d.serve(ctx, serving)
@@ -140,26 +150,37 @@ func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, er
 	return pushed, between, err
 }
 
-// detect measures the pushed commits, and on a machine too noisy for those to be enough, the others as well.
-func (d *Demo) detect(ctx context.Context, pushed, between []string) error {
+// findCulprit measures the pushed commits, and investigates their alerts. On a machine too noisy for
+// that to name a culprit it measures the other commits, and then all of them again.
+func (d *Demo) findCulprit(ctx context.Context, pushed, between []string) ([]alert.Alert, error) {
 	d.chapter("2. Its history", document.Say("Measuring every third commit, as a CI that runs on each push would."))
-	for _, commits := range [][]string{pushed, between} {
+	for round, commits := range [][]string{pushed, between, pushed, between, pushed, between} {
+		if round > 0 {
+			d.say(document.Say("The machine's noise hides the slowdown so far. Measuring more."))
+		}
 		if err := d.record(ctx, commits); err != nil {
-			return err
+			return nil, err
 		}
-		alerts, err := d.openAlerts(ctx)
+		open, err := d.openAlerts(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if d.say(lab.AlertList(alerts, d.settings).Blocks...); len(alerts) > 0 {
-			return nil
+		if len(open) == 0 {
+			continue
+		}
+		d.say(lab.AlertList(open, d.settings).Blocks...)
+		solved, err := d.investigate(ctx)
+		if err != nil || len(solved) > 0 {
+			return solved, err
 		}
 	}
-	return errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
+	return nil, errors.New("the slowdown did not stand out from this machine's noise; try again when it is less busy")
 }
 
+// openAlerts lists those on regressions.
 func (d *Demo) openAlerts(ctx context.Context) ([]alert.Alert, error) {
-	return d.project.Alerts(ctx, store.AlertFilter{States: []alert.State{alert.Open}})
+	open, err := d.project.Alerts(ctx, store.AlertFilter{States: []alert.State{alert.Open}})
+	return slices.DeleteFunc(open, func(a alert.Alert) bool { return a.Verdict != bench.Regression }), err
 }
 
 func (d *Demo) record(ctx context.Context, commits []string) error {
@@ -185,19 +206,14 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 	return nil
 }
 
-// investigate lets the filer work as it does in a server, and then prints the issue.
-func (d *Demo) investigate(ctx context.Context) error {
+// investigate lets the filer work as it does in a server, and returns the alerts that have a culprit.
+func (d *Demo) investigate(ctx context.Context) ([]alert.Alert, error) {
 	d.chapter("3. The cause", document.Say("Confirming by paired runs, then bisecting and profiling."))
-	f := &filer.Filer{
-		Project: d.project, Settings: d.settings, Origin: job.InCheckout(d.repo),
-		Runner: filer.Workers{Queue: d.queue, Project: d.project.Name},
-		Links:  web.FilerLinks(d.address(), d.project.Name),
-	}
 	for {
-		stepping := f.Step(ctx)
-		due, err := f.Due(ctx)
-		if err = errors.Join(stepping, err); err != nil {
-			return err
+		stepping := d.filer.Step(ctx)
+		due, err := d.filer.Due(ctx)
+		if err := errors.Join(stepping, err); err != nil {
+			return nil, err
 		}
 		if len(due) == 0 {
 			break
@@ -208,18 +224,24 @@ func (d *Demo) investigate(ctx context.Context) error {
 		time.Sleep(100 * time.Millisecond)
 	}
 	open, err := d.openAlerts(ctx)
-	if err != nil {
-		return err
-	}
-	d.chapter("4. What it would file", document.Say(text.Counted(len(open), "issue"), ", which a forge would show as Markdown."))
-	for _, stored := range open {
-		issue, err := f.Report(ctx, stored.Number)
+	return slices.DeleteFunc(open, func(a alert.Alert) bool { return len(a.Culprits) == 0 }), err
+}
+
+func (d *Demo) printIssues(ctx context.Context, solved []alert.Alert) error {
+	d.chapter("4. What it would file", document.Say(text.Counted(len(solved), "issue"), ", which a forge would show as Markdown."))
+	for _, one := range solved {
+		issue, err := d.filer.Report(ctx, one.Number)
 		if err != nil {
 			return err
 		}
 		fmt.Fprintln(d.Out, issue.Text(d.Colour))
 	}
 	return nil
+}
+
+// follow carries out what a visitor asks of an alert on the dashboard.
+func (d *Demo) follow(ctx context.Context) {
+	wait.Repeat(ctx, time.Second, func() { _ = d.filer.Step(ctx) }) // the next step tries again
 }
 
 func (d *Demo) address() string { return "http://" + d.Listener.Addr().String() }
@@ -233,7 +255,7 @@ func (d *Demo) serve(ctx context.Context, serving time.Duration) error {
 		until = fmt.Sprintf("The demo ends in %s, and removes its files.", serving)
 	}
 	// The sample holds no secret, so the links in the printed issue work without signing in.
-	server := web.New(d.Listener, web.Options{PublicRead: true, Options: source.Options{
+	server := web.New(d.Listener, web.Options{PublicRead: true, Background: []func(context.Context){d.follow}, Options: source.Options{
 		Store: d.project.Store(), Queue: d.queue, Home: d.project.Name, Repo: d.repo, Settings: func(string) *config.Config { return d.settings },
 	}})
 	d.chapter("5. The dashboard", document.Say("Open ", document.Code(cmp.Or(server.SignInLink(), d.address()+"/")),

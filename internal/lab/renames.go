@@ -40,7 +40,7 @@ func suggestRenames(history *bench.History, values map[bench.Key]float64, before
 			continue
 		}
 		for old, oldValue := range vanished {
-			if work++; old.Metric != fresh.Metric || old.Unit != fresh.Unit || value != oldValue && stepSize(oldValue, value) > math.Ln2 {
+			if work++; old.Metric != fresh.Metric || old.Unit != fresh.Unit || value != oldValue && bench.NewChange(oldValue, value).Size() > math.Ln2 {
 				continue
 			}
 			a, b := differingParts(old.Benchmark, fresh.Benchmark)

@@ -89,10 +89,7 @@ func (t *trial) keepResults(outcome *job.Outcome) {
 		}
 	}
 	if len(outcome.Profiles) > 0 && outcome.Profiles[0].Difference != nil {
-		const keptFunctions = 10
-		d := outcome.Profiles[0].Difference
-		t.Profile = &profile.Difference{Title: d.Title, Headline: d.Headline, Culprit: d.Culprit, Event: d.Event, Unit: d.Unit, Per: d.Per,
-			Base: d.Base, Head: d.Head, Functions: d.Functions[:min(len(d.Functions), keptFunctions)], Notes: d.Notes}
+		t.Profile = outcome.Profiles[0].Difference.Brief()
 		t.Page = outcome.Profiles[0].Page
 	}
 }
