@@ -40,7 +40,7 @@ func isFaint(summary *detect.Summary, c *detect.Change) bool {
 // isMarginal reports whether a change is within about a standard error of the threshold, and so would come and go.
 func isMarginal(summary *detect.Summary, c *detect.Change) bool {
 	standardError := math.Log(float64(c.High/c.Low)) / 4
-	return c.Size()-standardError < math.Log1p(summary.Threshold)
+	return c.Size()-standardError < summary.LeastSize()
 }
 
 // Convincing reports whether the history alone is evidence enough to file a change that was revealed age commits ago.

@@ -98,6 +98,8 @@ type Result struct {
 	Threshold   float64       `json:"threshold"`
 	Comparisons []Comparison  `json:"comparisons"`
 	Overall     []Overall     `json:"overall"`
+	// Overridden says that some series have another threshold than that.
+	Overridden bool `json:"overridden,omitempty"`
 	// OnlyBase and OnlyHead are what the other side lacks.
 	OnlyBase []bench.Key `json:"only_base,omitempty"`
 	OnlyHead []bench.Key `json:"only_head,omitempty"`
@@ -156,6 +158,7 @@ func (r *Result) Summarise() {
 		r.Verdict = bench.Unchanged
 	}
 	r.Overall = overall(r.Comparisons)
+	r.Overridden = slices.ContainsFunc(r.Comparisons, func(c Comparison) bool { return c.Threshold != r.Threshold })
 }
 
 // overall averages the bounds as it does the ratios. That holds even if all

@@ -18,7 +18,7 @@ func Explain(history *bench.History, result *Result, series int, p policy.Policy
 	if len(e.series.At) < 2 {
 		return []string{"Not reported: there is no earlier result to compare with."}
 	}
-	if e.summary.Ignored {
+	if e.summary.Ignore {
 		return []string{"Not reported: the settings ignore it."}
 	}
 	if p.Rules.Autofiler {

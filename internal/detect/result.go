@@ -1,6 +1,9 @@
 package detect
 
-import "stepwatch/internal/bench"
+import (
+	"stepwatch/internal/bench"
+	"stepwatch/internal/policy"
+)
 
 // Result is what was found in one history. Its run and series numbers are
 // indexes into that history's Runs and Series.
@@ -96,9 +99,8 @@ type Summary struct {
 	// Detectable is the smallest relative step that would likely be reported
 	// ten runs after it happened. It is never below Threshold.
 	Detectable bench.Optional
-	Threshold  float64
-	// Ignored marks a series that the policy leaves unreported.
-	Ignored bool
+	// Rule is what counts in the series.
+	policy.Rule
 	// Exact marks a metric without noise, for which one changed run is enough.
 	Exact bool
 	// Modes is set if the series flips between two levels.

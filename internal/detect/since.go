@@ -35,7 +35,7 @@ func Since(history *bench.History, result *Result, run int) []Net {
 	var nets []Net
 	for i := range history.Series {
 		series := &history.Series[i]
-		if split := series.Search(run + 1); split > 0 && split < len(series.At) && !result.Series[i].Ignored {
+		if split := series.Search(run + 1); split > 0 && split < len(series.At) && !result.Series[i].Ignore {
 			nets = append(nets, netChange(series, result, i, split))
 		}
 	}
@@ -78,7 +78,6 @@ func netChange(series *bench.Series, result *Result, index, split int) Net {
 	vouched := len(net.Steps)+len(net.Held) > 0 && (net.Ratio > 1) == (stepped > 1)
 	differ := vouched || net.Size() > spread*stats.StudentCritical(creepAlpha, float64(max(1, len(old)+len(recent)-2)))
 	cost, margin := net.Cost(series.Better), normal95*spread
-	rule := policy.Rule{Threshold: summary.Threshold}
-	net.Verdict = rule.Judge(policy.Estimate{Least: cost - margin, Cost: cost, Most: cost + margin}, differ)
+	net.Verdict = summary.Judge(policy.Estimate{Least: cost - margin, Cost: cost, Most: cost + margin}, differ)
 	return net
 }

@@ -51,7 +51,7 @@ func (t *track) changes() []Change {
 func (t *track) summary(runs int) Summary {
 	s := Summary{
 		Noise: bench.None(), OwnNoise: bench.None(), Detectable: bench.None(),
-		Threshold: t.rule.Threshold, Ignored: t.rule.Ignore, Exact: t.exact, Modes: t.modes,
+		Rule: t.rule, Exact: t.exact, Modes: t.modes,
 		Missed: runs, logic: t.logic,
 	}
 	count := len(t.at)

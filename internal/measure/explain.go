@@ -234,7 +234,7 @@ func worthExplaining(comparisons []compare.Comparison) []compare.Comparison {
 		}
 		return rank
 	}
-	size := func(c compare.Comparison) float64 { return math.Abs(math.Log(c.Head / c.Base)) }
+	size := func(c compare.Comparison) float64 { return bench.NewChange(c.Base, c.Head).Size() }
 	candidates := slices.DeleteFunc(slices.Clone(comparisons), func(c compare.Comparison) bool {
 		return !isTime(c) && (memoryEvents[c.Metric] == "" || c.Base+c.Head == 0)
 	})

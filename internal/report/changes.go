@@ -198,7 +198,7 @@ func (d *Detection) sensitivity(options ChangeOptions) []document.Block {
 	var series []VisibleChange
 	for i := range d.Result.Series {
 		summary := &d.Result.Series[i]
-		if d.shows(i) && !summary.Ignored && summary.Detectable.Known() {
+		if d.shows(i) && !summary.Ignore && summary.Detectable.Known() {
 			series = append(series, VisibleChange{d.History.Series[i].Key, float64(summary.Detectable)})
 		}
 	}

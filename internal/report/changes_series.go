@@ -41,7 +41,7 @@ func (d *Detection) netChange(options ChangeOptions) []document.Block {
 		}
 		series := &d.History.Series[net.Series]
 		var creep document.Text
-		rule := policy.Of(options.Settings).For(series.Key)
+		rule := d.Result.Series[net.Series].Rule
 		if net.Creep.Known() && rule.Counts(bench.Change{Ratio: net.Creep}.Size()) {
 			creep = document.Plain(PercentChange(net.Creep))
 		}

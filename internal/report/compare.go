@@ -81,6 +81,9 @@ func ComparisonHeadline(outcome *measure.Outcome) document.Text {
 		}
 	}
 	details := "threshold " + Percent(outcome.Threshold)
+	if outcome.Overridden {
+		details += " with overrides"
+	}
 	if outcome.Stopped != "" {
 		details += fmt.Sprintf(", %.1f s", outcome.Seconds)
 	}

@@ -15,7 +15,6 @@ import (
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
-	"stepwatch/internal/web/view"
 )
 
 var severities = []alert.Severity{alert.SeverityHigh, alert.SeverityMedium, alert.SeverityLow}
@@ -23,7 +22,7 @@ var severities = []alert.Severity{alert.SeverityHigh, alert.SeverityMedium, aler
 // bySeverity puts regressions before improvements, and the gravest first.
 func bySeverity(a, b alert.Alert) int {
 	return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), slices.Index(severities, a.Severity)-slices.Index(severities, b.Severity),
-		cmp.Compare(view.Size(b.Lead.Ratio), view.Size(a.Lead.Ratio)))
+		cmp.Compare(b.Lead.Size(), a.Lead.Size()))
 }
 
 func (v *visit) alerts() error {

@@ -13,7 +13,6 @@ import (
 	"stepwatch/internal/report"
 	"stepwatch/internal/text"
 	"stepwatch/internal/web/source"
-	"stepwatch/internal/web/view"
 )
 
 const (
@@ -74,7 +73,7 @@ func (v *visit) changes() error {
 	return v.show("alerts", "Changes", body)
 }
 
-func largerFirst(a, b *detect.Change) int { return cmp.Compare(view.Size(b.Ratio), view.Size(a.Ratio)) }
+func largerFirst(a, b *detect.Change) int { return cmp.Compare(b.Size(), a.Size()) }
 
 func (v *visit) findingRows(findings []report.Finding) ([]findingRow, error) {
 	var leads []int

@@ -132,9 +132,14 @@ func comparisonTiles(c *source.Comparison) []tile {
 		return t
 	}
 	threshold := report.Percent(c.Threshold)
+	if c.Overridden {
+		threshold = "the threshold"
+	}
 	tiles := []tile{
-		count("Regressions", bench.Regression, "beyond noise and "+threshold), count("Improvements", bench.Improvement, "beyond noise and "+threshold),
-		count("Unchanged", bench.Unchanged, "surely within "+threshold), count("Inconclusive", bench.Inconclusive, "too noisy to tell"),
+		count("Regressions", bench.Regression, "beyond noise and "+threshold),
+		count("Improvements", bench.Improvement, "beyond noise and "+threshold),
+		count("Unchanged", bench.Unchanged, "surely within "+threshold),
+		count("Inconclusive", bench.Inconclusive, "too noisy to tell"),
 	}
 	for _, overall := range c.Overall[:min(len(c.Overall), 1)] {
 		tiles = append(tiles, tile{Name: "Overall " + overall.Metric, Value: report.PercentChange(overall.Ratio), Note: "geometric mean of " + strconv.Itoa(overall.Cases)})

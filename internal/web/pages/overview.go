@@ -117,7 +117,7 @@ func (v *visit) netChange(body *overviewPage) (tile, error) {
 		return tile{}, err
 	}
 	for _, moved := range net.Moved[:min(len(net.Moved), overviewRows)] {
-		share := 100 * math.Min(1, view.Size(moved.Ratio)) / math.Min(1, view.Size(net.Moved[0].Ratio))
+		share := 100 * math.Min(1, moved.Size()) / math.Min(1, net.Moved[0].Size())
 		body.Movers = append(body.Movers, mover{v.nameOf(v.snapshot.Series[moved.Series].Measure), newMove(moved.Verdict, moved.Ratio, moved.Before), max(3, int(share))})
 	}
 	figure := tile{Name: "Net change " + chosen.Words, Value: "none", Note: fmt.Sprintf("%d worse%s%d better", net.Worse, separator, net.Better)}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/detect"
 	"stepwatch/internal/stats"
 )
 
@@ -40,7 +41,7 @@ func (s *Snapshot) mapHeat() Heat {
 	moved, when := make([]float64, len(s.Series)), make([]float64, len(s.Series))
 	for _, change := range s.Found.Changes {
 		// What moved one benchmark says more of it than what moved the whole suite.
-		size := Size(change.Ratio)
+		size := change.Size()
 		if s.Found.Groups[change.Group].SuiteWide {
 			size /= 4
 		}
@@ -50,7 +51,8 @@ func (s *Snapshot) mapHeat() Heat {
 	}
 	var chosen []int
 	for _, series := range descending(s.orders[ByName], moved) {
-		if len(chosen) < heatRows && s.Series[series].Search(heat.First) < len(s.Series[series].At) {
+		recent := s.Series[series].Search(heat.First) < len(s.Series[series].At)
+		if len(chosen) < heatRows && recent && !s.Found.Series[series].Ignore {
 			chosen = append(chosen, series)
 		}
 	}
@@ -75,9 +77,9 @@ func (s *Snapshot) heatRow(index, first int) HeatRow {
 	for i := start; i < len(series.At); i++ {
 		cell := HeatCell{Column: int(series.At[i]) - first, Ratio: 1}
 		if value := series.Values[i]; value != base {
-			cell.Ratio = bench.Optional(value / base)
-			cell.Shade = shade(Size(cell.Ratio), summary.Threshold, float64(summary.Noise))
-			if series.Better.Judge(base, value) == bench.Improvement {
+			move := bench.NewChange(base, value)
+			cell.Ratio, cell.Shade = move.Ratio, shade(move.Size(), summary)
+			if move.Cost(series.Better) < 0 {
 				cell.Shade = -cell.Shade
 			}
 		}
@@ -87,9 +89,9 @@ func (s *Snapshot) heatRow(index, first int) HeatRow {
 }
 
 // shade leaves uncoloured what is within the threshold, or within twice the noise.
-func shade(size, threshold, noise float64) int {
+func shade(size float64, summary *detect.Summary) int {
 	switch {
-	case size < math.Log1p(threshold) || size < 2*noise:
+	case !summary.Counts(size) || size < 2*float64(summary.Noise):
 		return 0
 	case size < math.Log(1.1):
 		return 1

@@ -52,10 +52,8 @@ func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
 		if s.Found.Series[net.Series].Stale {
 			continue
 		}
-		if cost := math.Log(float64(net.Ratio)); bench.Optional(cost).Known() {
-			if s.Series[net.Series].Better == bench.Higher {
-				cost = -cost
-			}
+		cost := net.Cost(s.Series[net.Series].Better)
+		if net.Ratio.Known() && bench.Optional(cost).Known() {
 			logSum, logCount = logSum+cost, logCount+1
 		}
 		switch net.Verdict {
@@ -69,7 +67,7 @@ func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
 		change.Moved = append(change.Moved, net)
 	}
 	change.Cost = bench.Optional(math.Exp(logSum / logCount))
-	slices.SortStableFunc(change.Moved, func(a, b detect.Net) int { return cmp.Compare(Size(b.Ratio), Size(a.Ratio)) })
+	slices.SortStableFunc(change.Moved, func(a, b detect.Net) int { return cmp.Compare(b.Size(), a.Size()) })
 	change.Moved = slices.Clone(change.Moved[:min(len(change.Moved), keptMoves)])
 	return change
 }

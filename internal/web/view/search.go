@@ -89,7 +89,7 @@ func (s *Snapshot) sortSeries() {
 	for i := range byName {
 		byName[i], noise[i] = i, float64(s.Found.Series[i].Noise)
 		if last := s.LastChange(i); last != nil {
-			size[i], run[i] = Size(last.Ratio), float64(last.Run)
+			size[i], run[i] = last.Size(), float64(last.Run)
 		}
 	}
 	slices.SortFunc(byName, func(a, b int) int { return CompareKeys(s.Series[a].Key, s.Series[b].Key) })

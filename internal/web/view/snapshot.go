@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -134,12 +133,4 @@ func (s *Snapshot) LastChange(series int) *detect.Change {
 		return nil
 	}
 	return &s.Found.Changes[changes[len(changes)-1]]
-}
-
-// Size is how far a ratio is from no change, alike in both directions. A move from or across zero is the largest.
-func Size(ratio bench.Optional) float64 {
-	if !ratio.Known() || ratio <= 0 {
-		return math.MaxFloat64
-	}
-	return math.Abs(math.Log(float64(ratio)))
 }
