@@ -36,7 +36,8 @@ func findCMake(p *project) []Found {
 	for _, list := range p.holding("CMakeLists.txt", "") {
 		content := p.read(list)
 		for _, link := range links.FindAllStringSubmatch(content, -1) {
-			if !regexp.MustCompile(`(?i)add_executable\s*\(\s*` + regexp.QuoteMeta(link[1]) + `\s`).MatchString(content) {
+			executable := regexp.MustCompile(`(?i)add_executable\s*\(\s*` + regexp.QuoteMeta(link[1]) + `\s`)
+			if !executable.MatchString(content) {
 				continue
 			}
 			target := link[1]
@@ -61,7 +62,8 @@ func findCMake(p *project) []Found {
 	isGoogle := func(suite Found) bool { return suite.Harness == bench.HarnessGoogle }
 	if !slices.ContainsFunc(suites, isGoogle) && len(p.holding("*.c[cpx]*", "benchmark/benchmark.h")) > 0 {
 		// Only CMake can tell the targets that its functions and loops make.
-		suites = append(suites, Found{Name: "cmake", Title: "Google Benchmark", Suite: config.Suite{Harness: bench.HarnessGoogle}})
+		driven := config.Suite{Harness: bench.HarnessGoogle}
+		suites = append(suites, Found{Name: "cmake", Title: "Google Benchmark", Suite: driven})
 	}
 	return suites
 }
@@ -86,7 +88,8 @@ func cmakeSuite(p *project, dir, target string) Found {
 func cmakeOptions(p *project) []string {
 	options := []string{"-DCMAKE_BUILD_TYPE=Release"}
 	if runtime.GOOS != "windows" { // CMake's own flags, and the source lines that a profile needs
-		options = append(options, "-DCMAKE_C_FLAGS_RELEASE=-O3 -DNDEBUG -g1", "-DCMAKE_CXX_FLAGS_RELEASE=-O3 -DNDEBUG -g1")
+		const flags = "_FLAGS_RELEASE=-O3 -DNDEBUG -g1"
+		options = append(options, "-DCMAKE_C"+flags, "-DCMAKE_CXX"+flags)
 	}
 	for _, option := range cmakeOption.FindAllStringSubmatch(p.read("CMakeLists.txt"), -1) {
 		if !cmakeOtherOption.MatchString(option[1]) {
@@ -160,7 +163,8 @@ func (c *Checkout) configure(ctx context.Context, build string) ([]cmakeTarget, 
 	}
 	configure := Command{Step: StepBuild, Args: slices.Concat(
 		[]string{"cmake", "-S", ".", "-B", build, "-G", "Unix Makefiles", "-DBENCHMARK_ENABLE_TESTING=OFF"},
-		cmakeOptions(p), slices.DeleteFunc(slices.Clone(c.Suite.Args), func(arg string) bool { return !isCMakeOption(arg) }),
+		cmakeOptions(p),
+		slices.DeleteFunc(slices.Clone(c.Suite.Args), func(arg string) bool { return !isCMakeOption(arg) }),
 	)}
 	if len(slices.Concat(p.holding("CMakeLists.txt", "FetchContent"), p.holding("*.cmake", "FetchContent"))) > 0 {
 		configure.Step = StepFetch // it downloads as it configures

@@ -25,17 +25,17 @@ func criterionFilter(cases []bench.Measure) []string { return []string{exactName
 // criterionDriver builds the benchmarks against a copy of their own Criterion in which a helper has the test mode.
 // No option of Criterion's gives a case fixed work, or overrides the times that its code sets.
 type criterionDriver struct {
-	*Checkout
-	plan func() (nativePlan, error)
+	listedDriver[nativePlan]
 }
 
 func newCriterion(checkout *Checkout) Driver {
-	return &criterionDriver{checkout, savedPlan[nativePlan](checkout)}
+	return &criterionDriver{newListed[nativePlan](checkout)}
 }
 
 // criterionEdits hold from Criterion 0.3 to 0.8.
 var criterionEdits = []struct{ file, old, replacement string }{
-	{"benchmark_group.rs", "func.test(&self.criterion.measurement, input);", `let measurement = &self.criterion.measurement;
+	{"benchmark_group.rs", "func.test(&self.criterion.measurement, input);", `
+		let measurement = &self.criterion.measurement;
 		let mut run = |iterations| func.bench(measurement, &[iterations], input)[0];
 		crate::stepwatch::serve(id.id(), &self.throughput, measurement, &mut run);`},
 	{"measurement.rs", "Instant::now()", "crate::stepwatch::start()"},
@@ -70,8 +70,8 @@ func (d *criterionDriver) Build(ctx context.Context) error {
 			plan.Cases = append(plan.Cases, cases...)
 		}
 	}
-	if len(plan.Programs) == 0 {
-		return errors.New("found no [[bench]] target that uses Criterion")
+	if len(plan.Cases) == 0 {
+		return errors.New("found no [[bench]] target with cases of Criterion")
 	}
 	tellApart(plan.Cases, func(group string) string { return strings.ReplaceAll(path.Base(group), "-", "_") })
 	return d.savePlan(plan)
@@ -103,8 +103,9 @@ func (d *criterionDriver) patch(ctx context.Context, workspace cargoWorkspace) (
 		}
 		name := crate.Name + "-" + strings.ReplaceAll(crate.Version, ".", "-")
 		copied := d.scratchPath(name)
-		line := "mkdir -p " + quote(d.Scratch) + " && cp -R " + quote(filepath.Dir(crate.Manifest)) + " " + quote(copied)
-		if err := cmp.Or(d.remove(copied), d.runAll(ctx, Command{Step: StepBuild, Line: line})); err != nil {
+		// The project says where the crate is, so only a command that is confined like its own may read there.
+		duplicate := Command{Step: StepBuild, Args: []string{"cp", "-R", filepath.Dir(crate.Manifest), copied}}
+		if err := cmp.Or(d.remove(copied), d.runAll(ctx, duplicate)); err != nil {
 			return nil, err
 		}
 		if err := d.edit(filepath.Join(copied, "src")); err != nil {
@@ -159,11 +160,6 @@ func (d *criterionDriver) list(ctx context.Context, p program, group string) ([]
 		}
 	}
 	return cases, err
-}
-
-func (d *criterionDriver) Groups(context.Context) ([]string, error) {
-	plan, err := d.plan()
-	return groupsOf(choose(plan.Cases, d.Chosen)), err
 }
 
 func (d *criterionDriver) Open(ctx context.Context, number int) (Layout, error) {

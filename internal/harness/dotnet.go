@@ -18,7 +18,8 @@ func findDotnet(p *project) []Found {
 	var suites []Found
 	for _, name := range p.holding("*.[cf]sproj", "BenchmarkDotNet") {
 		framework := ""
-		if several := regexp.MustCompile(`<TargetFrameworks>(?:[^<]*;)?([\w.]+)<`).FindStringSubmatch(p.read(name)); several != nil {
+		several := regexp.MustCompile(`<TargetFrameworks>(?:[^<]*;)?([\w.]+)<`).FindStringSubmatch(p.read(name))
+		if several != nil {
 			framework = " -f " + several[1]
 		}
 		suites = append(suites, Found{
@@ -29,7 +30,8 @@ func findDotnet(p *project) []Found {
 				Harness: "benchmarkdotnet", Fetch: "dotnet restore " + word(name),
 				Build: "dotnet build " + word(name) + " -c Release --no-restore --disable-build-servers" + framework,
 				Run: "dotnet run --project " + word(name) + " -c Release --no-build" + framework +
-					" -- --attribute Benchmark --job short --iterationTime 250 --inProcess --exporters json --artifacts BenchmarkDotNet.Artifacts {filter}",
+					" -- --attribute Benchmark --job short --iterationTime 250 --inProcess" +
+					" --exporters json --artifacts BenchmarkDotNet.Artifacts {filter}",
 				Output: "BenchmarkDotNet.Artifacts/results/*.json",
 			},
 			VariantName: "nopgo", Variant: withEnv("DOTNET_TieredPGO", "0"),

@@ -31,8 +31,7 @@ func googleFilter(cases []bench.Measure) []string {
 
 // googleDriver starts a process for each run, which takes Google Benchmark a few milliseconds.
 type googleDriver struct {
-	*Checkout
-	plan func() (googlePlan, error)
+	listedDriver[googlePlan]
 	runs atomic.Int64
 }
 
@@ -43,7 +42,7 @@ type googlePlan struct {
 }
 
 func newGoogle(checkout *Checkout) Driver {
-	return &googleDriver{Checkout: checkout, plan: savedPlan[googlePlan](checkout)}
+	return &googleDriver{listedDriver: newListed[googlePlan](checkout)}
 }
 
 func (d *googleDriver) Build(ctx context.Context) error {
@@ -97,18 +96,13 @@ func (d *googleDriver) command(p program, args ...string) Command {
 	return Command{Step: StepRun, Args: slices.Concat([]string{p.Path}, own, args), Env: p.Env}
 }
 
-func (d *googleDriver) Groups(context.Context) ([]string, error) {
-	plan, err := d.plan()
-	return groupsOf(choose(plan.Cases, d.Chosen)), err
-}
-
 // googleOvershoot is how much longer than its least time the library aims to run.
 const googleOvershoot = 1.4
 
 // caseArgs ask for so many iterations, or for the time that they took in the survey.
 func (plan googlePlan) caseArgs(c Case, iterations int) []string {
 	share := float64(iterations) / float64(max(c.Iterations, 1))
-	work := fmt.Sprintf("%f", share*SliceTime.Seconds()/googleOvershoot/2)
+	work := fmt.Sprintf("%f", share*SliceTime.Seconds()/googleOvershoot)
 	switch {
 	case plan.Counts[c.Group] && c.Iterations > 0:
 		work = fmt.Sprint(iterations, "x")

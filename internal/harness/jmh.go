@@ -27,18 +27,17 @@ const jmhIteration = 2 * SliceTime
 // jmhDriver gives each case a JVM of its own, as JMH does, and keeps it once it is warm.
 // JMH runs for a time and counts the calls, so a run's number of iterations has no bearing.
 type jmhDriver struct {
-	*Checkout
-	plan func() (jmhPlan, error)
+	listedDriver[jmhPlan]
 }
 
 type jmhPlan struct {
-	Cases []Case
+	listing
 	// ClassPaths are by group, and Options, those of the JVM, are by group and ID.
 	ClassPaths map[string]string
 	Options    map[string]map[string][]string
 }
 
-func newJMH(checkout *Checkout) Driver { return &jmhDriver{checkout, savedPlan[jmhPlan](checkout)} }
+func newJMH(checkout *Checkout) Driver { return &jmhDriver{newListed[jmhPlan](checkout)} }
 
 func (d *jmhDriver) Build(ctx context.Context) error {
 	classPaths, err := d.classPaths(ctx)
@@ -108,16 +107,12 @@ func (d *jmhDriver) helperFolder(group string) string { return d.scratchPath("jm
 func (d *jmhDriver) command(plan jmhPlan, c Case) Command {
 	helper := d.helperFolder(c.Group)
 	return Command{Step: StepRun, Args: slices.Concat(
-		[]string{"java", "-Djmh.ignoreLock=true", "-Djmh.executor=CUSTOM", "-Djmh.executor.class=StepwatchServer$Workers"},
+		[]string{"java", "-Djmh.ignoreLock=true"},
+		[]string{"-Djmh.executor=CUSTOM", "-Djmh.executor.class=StepwatchServer$Workers"},
 		plan.Options[c.Group][c.ID],
 		[]string{"-cp", helper + string(os.PathListSeparator) + plan.ClassPaths[c.Group], "StepwatchServer"},
 		[]string{fmt.Sprint(int(jmhIteration / time.Millisecond)), helper + "/hints"}, d.Suite.Args,
 	)}
-}
-
-func (d *jmhDriver) Groups(context.Context) ([]string, error) {
-	plan, err := d.plan()
-	return groupsOf(choose(plan.Cases, d.Chosen)), err
 }
 
 func (d *jmhDriver) Open(ctx context.Context, _ int) (Layout, error) {

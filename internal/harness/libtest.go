@@ -17,5 +17,6 @@ var iaiHarness = harness{
 }
 
 func libtestFilter(cases []bench.Measure) []string {
-	return append([]string{"--exact"}, eachCase(cases, func(name, _ string) string { return strings.TrimLeft(name, "-") })...)
+	names := eachCase(cases, func(name, _ string) string { return strings.TrimLeft(name, "-") })
+	return append([]string{"--exact"}, names...)
 }

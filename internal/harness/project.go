@@ -21,7 +21,9 @@ const (
 	maxManifest = 1 << 20
 )
 
-var foreignFolders = []string{"node_modules", "vendor", "third_party", "target", "build", "obj", "venv", "testdata", "site-packages"}
+var foreignFolders = []string{
+	"node_modules", "vendor", "third_party", "target", "build", "obj", "venv", "testdata", "site-packages",
+}
 
 func scan(files fs.FS) (*project, error) {
 	found := &project{files: files}
@@ -32,7 +34,8 @@ func scan(files fs.FS) (*project, error) {
 		case err != nil: // a folder that cannot be read is no reason to find nothing
 		case !entry.IsDir():
 			found.names = append(found.names, name)
-		case entry.Name()[0] == '.' || slices.Contains(foreignFolders, entry.Name()) || strings.Count(name, "/") >= maxDepth:
+		case entry.Name()[0] == '.', slices.Contains(foreignFolders, entry.Name()),
+			strings.Count(name, "/") >= maxDepth:
 			return fs.SkipDir
 		}
 		return nil

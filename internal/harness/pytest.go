@@ -41,7 +41,8 @@ func findPytest(p *project) []Found {
 		return nil
 	}
 	suite := Found{
-		Name: "pytest", Title: "pytest-benchmark", VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
+		Name: "pytest", Title: "pytest-benchmark",
+		VariantName: "system-malloc", Variant: withEnv("PYTHONMALLOC", "malloc"),
 		Advice: "PYTHONPATH makes each side import its own code, and not a copy that is installed.",
 	}
 	python, roots := systemPython, importRoots(p)
@@ -68,12 +69,15 @@ func findPytest(p *project) []Found {
 // other tests it names the files, since pytest would import all the rest in every run, with all that they need.
 func pytestTargets(p *project) []string {
 	fixture := regexp.MustCompile(`def test\w*\([^)]*\bbenchmark\b`)
-	files := slices.DeleteFunc(p.holding("*.py", "benchmark"), func(name string) bool { return !fixture.MatchString(p.read(name)) })
+	files := slices.DeleteFunc(p.holding("*.py", "benchmark"), func(name string) bool {
+		return !fixture.MatchString(p.read(name))
+	})
 	var targets []string
 	for _, name := range files {
 		dir := path.Dir(name)
 		mixed := slices.ContainsFunc(p.names, func(other string) bool {
-			return (dir == "." || strings.HasPrefix(other, dir+"/")) && collected(other) && !slices.Contains(files, other)
+			within := dir == "." || strings.HasPrefix(other, dir+"/")
+			return within && collected(other) && !slices.Contains(files, other)
 		})
 		if collected(name) && (!mixed || len(files) > maxPytestFiles) {
 			name = dir

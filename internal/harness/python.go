@@ -60,6 +60,7 @@ func (d *pythonDriver) Build(ctx context.Context) error {
 		return fmt.Errorf("found no benchmarks of %s; name their folder in the suite's packages", d.Suite.Harness)
 	}
 	plan.Targets = d.inDir(targets)
+	plan.Roots = []string{d.Dir}
 	if d.Suite.Env["PYTHONPATH"] == "" {
 		plan.Roots = d.inDir(importRoots(p))
 	}
@@ -86,14 +87,14 @@ func (c *Checkout) inDir(names []string) []string {
 // install gives the checkout its locked dependencies, or else just what the Python on PATH cannot have.
 func (d *pythonDriver) install(ctx context.Context, p *project, plan *pythonPlan) error {
 	plan.Site = d.scratchPath("site")
-	sync := uvSync(p, d.requirement)
+	locked := uvSync(p, d.requirement)
 	var line string
 	switch {
 	case d.preparesItself():
-	case sync != "":
+	case locked != "":
 		uv := d.scratchPath("uv")
 		line = "command -v uv || " + systemPython + pipInstall + quote(uv) + " uv && " +
-			"PATH=$PATH:" + quote(filepath.Join(uv, "bin")) + " UV_PROJECT_ENVIRONMENT=.venv " + sync
+			"PATH=$PATH:" + quote(filepath.Join(uv, "bin")) + " UV_PROJECT_ENVIRONMENT=.venv " + locked
 	case makesFiles(p):
 		line = systemPython + pipInstall + quote(plan.Site) + " --no-deps --editable ."
 	}
@@ -108,8 +109,8 @@ func (d *pythonDriver) install(ctx context.Context, p *project, plan *pythonPlan
 	if d.runner == "" {
 		return nil
 	}
-	python := quote(plan.Python)
-	line = python + " -c 'import " + d.runner + "' 2>/dev/null || " + python + pipInstall + quote(plan.Site) + " " + d.runner
+	line = quote(plan.Python) + " -c 'import " + d.runner + "' 2>/dev/null || " +
+		systemPython + pipInstall + quote(plan.Site) + " " + d.runner
 	return d.runAll(ctx, Command{Step: StepFetch, Line: line})
 }
 
@@ -192,7 +193,8 @@ func (d *pythonDriver) Groups(context.Context) ([]string, error) {
 
 // command gives both sides one seed for hashing, which orders sets and fills dictionaries, and each layout another.
 func (d *pythonDriver) command(plan pythonPlan, layout int) Command {
-	command := Command{Step: StepRun, Args: slices.Concat([]string{plan.Python, d.scratchPath(d.helper)}, plan.Targets, d.Suite.Args)}
+	start := []string{plan.Python, d.scratchPath(d.helper)}
+	command := Command{Step: StepRun, Args: slices.Concat(start, plan.Targets, d.Suite.Args)}
 	if d.Suite.Env["PYTHONHASHSEED"] == "" {
 		command.Env = []string{fmt.Sprint("PYTHONHASHSEED=", layout+1)}
 	}

@@ -13,7 +13,8 @@ type program struct {
 	// Path is the program, and Dir and Env are what it runs with.
 	Path, Dir string
 	Env       []string
-	// Link is the shell line that made it, in LinkDir, or "" if that is unknown. Its first object file starts at Inputs.
+	// Link is the shell line that made it, in LinkDir, or "" if that is unknown.
+	// Its first object file starts at Inputs.
 	Link, LinkDir string
 	Inputs        int
 }
@@ -57,6 +58,6 @@ func (c *Checkout) relink(ctx context.Context, original program, number int) pro
 
 // nativePlan is what the build of native programs leaves, each of which is a group.
 type nativePlan struct {
+	listing
 	Programs map[string]program
-	Cases    []Case
 }

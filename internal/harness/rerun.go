@@ -62,7 +62,8 @@ func beforeParameters(name string) string {
 func exactNames(cases []bench.Measure) string {
 	var names []string
 	for _, c := range cases {
-		names = append(names, regexp.QuoteMeta(c.Benchmark), regexp.QuoteMeta(jobSuffix.ReplaceAllString(c.Benchmark, "")))
+		bare := jobSuffix.ReplaceAllString(c.Benchmark, "")
+		names = append(names, regexp.QuoteMeta(c.Benchmark), regexp.QuoteMeta(bare))
 	}
 	slices.Sort(names)
 	return "^(" + strings.Join(slices.Compact(names), "|") + ")$"

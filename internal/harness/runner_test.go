@@ -104,6 +104,7 @@ func checkOut(t *testing.T, kind string, suite config.Suite, files ...string) dr
 		repo.Write(file[0], file[1])
 	}
 	checkout := &Checkout{Root: repo.Dir, Dir: repo.Dir, Scratch: filepath.Join(repo.Dir, ".stepwatch"), Suite: suite}
+	repo.Write(".stepwatch/.gitignore", "*")
 	checkout.Runner = plainRunner{checkout}
 	driver, _ := New(checkout)
 	return driven{checkout, driver, t}

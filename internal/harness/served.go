@@ -81,39 +81,13 @@ const (
 	maxWithSetUp = 4 * SliceTime
 )
 
-// try runs a case ever longer, until a run is near enough to SliceTime to tell how many iterations fill it.
+// try finds how a case is best run, and its rough results.
 func (s *served) try(ctx context.Context, helper *server, c *Case) error {
-	var answer, previous reply
-	c.Iterations, c.Parallel = 1, true
-	for runs := 1; ; runs++ {
-		var err error
-		answer, err = runCase(ctx, helper, request{verbTry, c.Iterations, c.ID})
-		if err != nil {
-			return err
-		}
-		asked, whole := c.Iterations, answer.Whole.CPU
-		if s.selfPaced || answer.Iterations == 0 { // the latter is a figure such as a size
-			c.Parallel = answer.parallel()
-			break
-		}
-		took := answer.took()
-		long := took >= float64(SliceTime)/3
-		// Threads that work in just one of the longer runs are a compiler's or a collector's.
-		c.Parallel = answer.parallel() && (c.Parallel || !previous.longEnough())
-		c.Iterations = int(math.Round(float64(asked) * min(float64(SliceTime)/max(took, 1), maxGrowth)))
-		c.Iterations = min(max(c.Iterations, 1), maxIterations)
-		if runs > 1 && whole > float64(maxWithSetUp) && whole > 2*previous.Whole.CPU && !long {
-			c.Iterations = max(int(float64(asked)*float64(maxWithSetUp)/whole), 1)
-			break
-		}
-		// A first run may be long only because it is the first.
-		if long && (runs > 1 || took > float64(time.Second)) || asked == maxIterations {
-			break
-		}
-		previous = answer
+	answer, err := s.calibrate(ctx, helper, c)
+	if err != nil {
+		return err
 	}
-	c.Resident = true
-	c.WallClock = answer.Queued == nil || answer.Value != nil
+	c.Resident, c.WallClock = true, answer.Queued == nil || answer.Value != nil
 	results, err := s.results(*c, answer)
 	if err != nil {
 		return err
@@ -123,17 +97,46 @@ func (s *served) try(ctx context.Context, helper *server, c *Case) error {
 	return err
 }
 
+// calibrate runs a case ever longer, until it is warm and a run tells how many iterations fill a slice.
+func (s *served) calibrate(ctx context.Context, helper *server, c *Case) (reply, error) {
+	var previous reply
+	c.Iterations = 1
+	for spent := 0.0; ; {
+		asked, first := c.Iterations, previous.Iterations == 0
+		answer, err := runCase(ctx, helper, request{verbTry, asked, c.ID})
+		if err != nil || s.selfPaced || answer.Iterations == 0 { // the last is a figure such as a size
+			c.Parallel = answer.parallel()
+			return answer, err
+		}
+		took, whole := answer.took(), answer.Whole.CPU
+		spent += took
+		// Threads that work in just one of the longer runs are a compiler's or a collector's.
+		c.Parallel = answer.parallel() && (c.Parallel || previous.took() < float64(SliceTime)/10)
+		growth := min(float64(SliceTime)/max(took, 1), maxGrowth)
+		c.Iterations = int(min(max(math.Round(float64(asked)*growth), 1), maxIterations))
+		long := took >= float64(SliceTime)/3
+		switch {
+		case first && took < float64(time.Second): // it may be long only because it is the first
+		case long && spent >= float64(s.warmUp), asked == maxIterations:
+			return answer, nil
+		case !long && whole > float64(maxWithSetUp) && whole > 2*previous.Whole.CPU:
+			c.Iterations = max(int(float64(asked)*float64(maxWithSetUp)/whole), 1)
+			return answer, nil
+		}
+		previous = answer
+	}
+}
+
+// took is the time of all its iterations.
 func (r reply) took() float64 {
 	switch {
 	case r.Iterations == 0:
 		return 0
 	case r.Value != nil:
-		return r.Whole.Wall
+		r.Timed = r.Whole
 	}
 	return r.time(false) * r.Iterations
 }
-
-func (r reply) longEnough() bool { return r.Whole.Wall >= float64(SliceTime)/10 }
 
 func runCase(ctx context.Context, helper *server, question request) (reply, error) {
 	answer, err := helper.ask(ctx, question)

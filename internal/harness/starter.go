@@ -27,7 +27,8 @@ type Found struct {
 	Advice      string
 	VariantName string
 	Variant     config.Variant
-	// needsCommands says that this version of the harness cannot be driven, and keepsCommands that init does not ask for it.
+	// needsCommands says that this version of the harness cannot be driven,
+	// and keepsCommands that init does not ask for it.
 	needsCommands, keepsCommands bool
 }
 
@@ -80,7 +81,8 @@ func Driven(suites []Found) []Found {
 		bare := config.Suite{Harness: suite.Harness}
 		// Windows cannot pass a helper its descriptors.
 		if suite.Run != "" && bare.Driven() && !suite.keepsCommands && runtime.GOOS != "windows" {
-			suite.Suite, suite.Advice = bare, "It needs no commands: stepwatch builds the benchmarks and runs each case."
+			suite.Suite = bare
+			suite.Advice = "It needs no commands: stepwatch builds the benchmarks and runs each case."
 		}
 		covers := func(other Found) bool { return other.Driven() && other.Harness == suite.Harness }
 		if !slices.ContainsFunc(kept, covers) {
@@ -141,13 +143,15 @@ func SettingsFile(suites []Found) string {
 		}
 		fmt.Fprintf(&file, "[suite.%s]\n", key(suite.Name))
 		writeSettings(&file, suite.Env,
-			"harness", suite.Harness, "fetch", suite.Fetch, "build", suite.Build, "run", suite.Run, "output", suite.Output)
+			"harness", suite.Harness, "fetch", suite.Fetch, "build", suite.Build,
+			"run", suite.Run, "output", suite.Output)
 		if suite.VariantName != "" {
 			variants[suite.VariantName] = suite.Variant
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(variants)) {
-		fmt.Fprintf(&file, "\n# A variant is another way to build or run: stepwatch compare --head-variant %s\n[variant.%[1]s]\n", name)
+		fmt.Fprintln(&file, "\n# A variant is another way to build or run: stepwatch compare --head-variant", name)
+		fmt.Fprintf(&file, "[variant.%s]\n", name)
 		writeSettings(&file, variants[name].Env)
 	}
 	return file.String()

@@ -58,7 +58,8 @@ func (d vitestDriver) install(ctx context.Context, p *project, manifest npmPacka
 	if manager == "pnpm" {
 		version, _, _ := strings.Cut(cmp.Or(manifest.PackageManager, manager), "+")
 		path := "export PATH=$PATH:" + quote(d.scratchPath("node_modules", ".bin")) + "; "
-		fetch = path + "command -v pnpm || npm install --prefix " + quote(d.Scratch) + " " + quote(version) + " && " + fetch
+		install := "npm install --no-audit --no-fund --prefix " + quote(d.Scratch) + " " + quote(version)
+		fetch = path + "command -v pnpm || " + install + " && " + fetch
 		build = path + build
 	}
 	return d.runAll(ctx, Command{Step: StepFetch, Line: fetch}, Command{Step: StepBuild, Line: build})

@@ -165,7 +165,7 @@ func (x *experiment) makeStations(visits []*visit) {
 func (x *experiment) failedWith(name string) bool {
 	return slices.ContainsFunc(x.failures, func(failure bench.Failure) bool {
 		rest, within := strings.CutPrefix(name, failure.Benchmark)
-		return within && (rest == "" || rest[0] == '/' || rest[0] == '.')
+		return within && (rest == "" || strings.ContainsAny(rest[:1], "/.: "))
 	})
 }
 

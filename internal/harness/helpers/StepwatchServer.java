@@ -9,7 +9,7 @@ import org.openjdk.jmh.infra.*;
 import org.openjdk.jmh.profile.InternalProfiler;
 import org.openjdk.jmh.results.*;
 import org.openjdk.jmh.runner.*;
-import org.openjdk.jmh.runner.format.OutputFormatFactory;
+import org.openjdk.jmh.runner.format.*;
 import org.openjdk.jmh.runner.options.*;
 
 /** Runs one JMH benchmark in this JVM, an iteration for each of stepwatch's requests. */
@@ -36,8 +36,9 @@ public final class StepwatchServer {
         }
 
         String name() {
-            String values = parameters.toString();
-            return entry.getUsername() + (parameters.isEmpty() ? "" : "(" + values.substring(1, values.length() - 1) + ")");
+            StringJoiner values = new StringJoiner(", ", "(", ")").setEmptyValue("");
+            parameters.forEach((key, value) -> values.add(key + "=" + value));
+            return (entry.getUsername() + values).replace('\n', ' ');
         }
 
         /** One run gives the mean time, which is all of these modes' score, but for a single shot's. */
@@ -94,11 +95,11 @@ public final class StepwatchServer {
     static Map<String, Case> find(Options given) {
         Map<String, Case> cases = new LinkedHashMap<>();
         List<String> includes = given.getIncludes().isEmpty() ? Arrays.asList(".*") : given.getIncludes();
-        for (BenchmarkListEntry entry : BenchmarkList.defaultList().find(
-                OutputFormatFactory.createFormatInstance(System.err, VerboseMode.SILENT), includes, given.getExcludes())) {
+        OutputFormat silent = OutputFormatFactory.createFormatInstance(System.err, VerboseMode.SILENT);
+        for (BenchmarkListEntry entry : BenchmarkList.defaultList().find(silent, includes, given.getExcludes())) {
             for (Map<String, String> parameters : combinations(entry, given)) {
                 Case found = new Case(entry, parameters);
-                Set<Mode> modes = cases.computeIfAbsent(found.name().replace('\n', ' '), name -> found).modes;
+                Set<Mode> modes = cases.computeIfAbsent(found.name(), name -> found).modes;
                 modes.addAll(given.getBenchModes().isEmpty() ? Arrays.asList(entry.getMode()) : given.getBenchModes());
                 if (modes.remove(Mode.All)) {
                     modes.addAll(Arrays.asList(Mode.Throughput, Mode.AverageTime, Mode.SampleTime));
@@ -113,7 +114,8 @@ public final class StepwatchServer {
         for (Map.Entry<String, String[]> parameter : entry.getParams().orElse(new TreeMap<>()).entrySet()) {
             List<Map<String, String>> longer = new ArrayList<>();
             for (Map<String, String> shorter : all) {
-                for (String value : given.getParameter(parameter.getKey()).orElse(Arrays.asList(parameter.getValue()))) {
+                List<String> declared = Arrays.asList(parameter.getValue());
+                for (String value : given.getParameter(parameter.getKey()).orElse(declared)) {
                     Map<String, String> combination = new TreeMap<>(shorter);
                     combination.put(parameter.getKey(), value);
                     longer.add(combination);
@@ -131,7 +133,8 @@ public final class StepwatchServer {
         String option = "-XX:CompileCommandFile=";
         for (int i = 0; i < hints.size(); i++) {
             if (hints.get(i).startsWith(option)) {
-                Files.copy(Paths.get(hints.get(i).substring(option.length())), hintsFile, StandardCopyOption.REPLACE_EXISTING);
+                Path temporary = Paths.get(hints.get(i).substring(option.length()));
+                Files.copy(temporary, hintsFile, StandardCopyOption.REPLACE_EXISTING);
                 hints.set(i, option + hintsFile);
             }
         }
@@ -139,7 +142,8 @@ public final class StepwatchServer {
         List<String> none = Collections.emptyList();
         for (Map.Entry<String, Case> each : cases.entrySet()) {
             BenchmarkListEntry entry = each.getValue().entry;
-            List<String> options = new ArrayList<>(given.getJvmArgsPrepend().orElse(entry.getJvmArgsPrepend().orElse(none)));
+            List<String> options = new ArrayList<>();
+            options.addAll(given.getJvmArgsPrepend().orElse(entry.getJvmArgsPrepend().orElse(none)));
             options.addAll(given.getJvmArgs().orElse(entry.getJvmArgs().orElse(none)));
             options.addAll(given.getJvmArgsAppend().orElse(entry.getJvmArgsAppend().orElse(none)));
             options.addAll(hints);
@@ -156,7 +160,8 @@ public final class StepwatchServer {
                 .timeUnit(TimeUnit.NANOSECONDS).measurementTime(TimeValue.milliseconds(milliseconds));
         current.parameters.forEach(options::param);
         if (verb.equals("once")) {
-            options.mode(Mode.SingleShotTime).measurementIterations(1).measurementBatchSize(Integer.parseInt(request[1]));
+            options.mode(Mode.SingleShotTime).measurementIterations(1);
+            options.measurementBatchSize(Integer.parseInt(request[1]));
         } else {
             options.mode(current.mode()).addProfiler(Gate.class.getName());
             options.measurementIterations(verb.equals("try") ? 2 : Integer.MAX_VALUE);
@@ -185,12 +190,14 @@ public final class StepwatchServer {
     /** What a thread has used so far. */
     static final class Clocks {
         final long wall = System.nanoTime(), cpu = THREADS.getCurrentThreadCpuTime(), all = javaThreadsTime();
-        final long queued = aboutThread("schedstat", " "), switches = aboutThread("status", "\nvoluntary_ctxt_switches:");
+        final long queued = aboutThread("schedstat", " ");
+        final long switches = aboutThread("status", "\nvoluntary_ctxt_switches:");
 
         static long aboutThread(String file, String before) {
             try {
-                String text = new String(Files.readAllBytes(Paths.get("/proc/thread-self", file)), StandardCharsets.UTF_8);
-                return Long.parseLong(new StringTokenizer(text.substring(text.indexOf(before) + before.length())).nextToken());
+                String text = new String(Files.readAllBytes(Paths.get("/proc/thread-self", file)), "UTF-8");
+                String rest = text.substring(text.indexOf(before) + before.length());
+                return Long.parseLong(new StringTokenizer(rest).nextToken());
             } catch (IOException absent) {
                 return -1;
             }
@@ -236,7 +243,7 @@ public final class StepwatchServer {
         @Override public String getDescription() { return "stepwatch"; }
 
         @Override public void beforeIteration(BenchmarkParams benchmark, IterationParams iteration) {
-            if (!next()[2].equals(current.name().replace('\n', ' ')) || served && current.cold()) {
+            if (!next()[2].equals(current.name()) || served && current.cold()) {
                 System.exit(0);
             }
         }
@@ -244,7 +251,8 @@ public final class StepwatchServer {
         @Override public Collection<? extends Result> afterIteration(
                 BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
             Clocks start = Workers.start, end = Workers.end;
-            double score = result.getPrimaryResult().getScore(), wall = end.wall - start.wall, cpu = end.cpu - start.cpu;
+            double score = result.getPrimaryResult().getScore();
+            double wall = end.wall - start.wall, cpu = end.cpu - start.cpu;
             int threads = benchmark.getThreads();
             double each = current.mode() == Mode.Throughput ? threads / score : score;
             double count = current.mode() == Mode.SingleShotTime ? 1 : result.getMetadata().getMeasuredOps();

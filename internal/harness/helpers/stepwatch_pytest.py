@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 import sys
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
@@ -128,7 +129,8 @@ class Plugin:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.unloaded.append({"name": report.nodeid, "error": report.longreprtext})
+            cause = re.sub(r"^E +", "", report.longreprtext.splitlines()[-1])
+            self.unloaded.append({"name": report.nodeid, "error": cause})
 
     def pytest_runtestloop(self, session: Any) -> bool:
         from pytest_benchmark.fixture import BenchmarkFixture

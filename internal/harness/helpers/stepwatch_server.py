@@ -105,12 +105,12 @@ class Server:
         self.import_own_code_first()
 
     def import_own_code_first(self) -> None:
-        roots = self.plan["roots"] or []
+        roots = self.plan["roots"]
         sys.path[:1] = roots
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*roots, os.environ.get("PYTHONPATH")]))
-        if self.plan["site"]:
-            sys.path.insert(len(roots), self.plan["site"])
-            site.addsitedir(self.plan["site"])
+        given = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder]
+        os.environ["PYTHONPATH"] = os.pathsep.join(roots + given)  # for the processes that a benchmark starts
+        sys.path.insert(len(roots), self.plan["site"])
+        site.addsitedir(self.plan["site"])
 
     def next(self) -> Request | None:
         if self.pending is None:
@@ -134,7 +134,7 @@ class Server:
 
     def foreign_import(self) -> str:
         """Names a package of the checkout that was imported from a copy elsewhere, which both sides would share."""
-        for name, own in (self.plan["packages"] or {}).items():
+        for name, own in self.plan["packages"].items():
             file = getattr(sys.modules.get(name), "__file__", None)
             if not file or Path(self.plan["checkout"]).resolve() in Path(file).resolve().parents:
                 continue

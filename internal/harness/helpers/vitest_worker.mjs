@@ -123,9 +123,10 @@ function casesOf(suite, name, api) {
  */
 async function roughResult(benchmark, name) {
   const period = await measure(benchmark, 1).then(({ timed }) => timed.wall / 1e6, () => NaN);
+  const spreads = ["aad", "critical", "df", "mad", "moe", "rme", "sd", "sem", "variance"];
   const statistics = (/** @type {number} */ value) => ({
     ...Object.fromEntries(["mean", "min", "max", "p50", "p75", "p99", "p995", "p999"].map((key) => [key, value])),
-    ...Object.fromEntries(["aad", "critical", "df", "mad", "moe", "rme", "sd", "sem", "variance"].map((key) => [key, 0])),
+    ...Object.fromEntries(spreads.map((key) => [key, 0])),
     samplesCount: 1,
   });
   return { name, latency: statistics(period), throughput: statistics(1e3 / period), period, totalTime: period };
@@ -152,7 +153,9 @@ export default class Runner {
   /** @param {any} group */
   static async run({ test, registrations, options }) {
     const prefix = `${basename(test.file.filepath)} > ${options?.name ?? test.fullTestName}`;
-    const cases = registrations.map(({ name, fn, fnOpts }) => ({ name: `${prefix} > ${name}`, fn, hooks: fnOpts ?? {} }));
+    const cases = registrations.map(({ name, fn, fnOpts }) => {
+      return { name: `${prefix} > ${name}`, fn, hooks: fnOpts ?? {} };
+    });
     await serve(cases);
     const results = [];
     for (const [i, { name }] of registrations.entries()) results.push(await roughResult(cases[i], name));
