@@ -17,6 +17,7 @@ import (
 	"stepwatch/internal/git"
 	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
+	"stepwatch/internal/measure/quiet"
 )
 
 // Engine is where and how experiments run. Only Repo is needed, and not even that for commands in place.
@@ -27,6 +28,8 @@ type Engine struct {
 	// Wrap may rewrite any command of the measured project before it starts, to confine it.
 	// It and Progress are called from several goroutines.
 	Wrap func(*exec.Cmd, Step) error
+	// Turns, if set, keeps other work of this process apart from the timed runs.
+	Turns *quiet.Turns
 	// Progress is told the state of the work, often.
 	Progress func(state string)
 	// Log gets the output of builds, and a line for each decision.

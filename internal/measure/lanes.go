@@ -99,6 +99,7 @@ func (x *experiment) runPair(ctx context.Context, in layouts, p *pair, core harn
 	if p.station.free {
 		core = harness.AllCores
 	}
+	defer x.sides[1].engine.Turns.Measure(ctx)()
 	started := time.Now()
 	defer func() { p.took = time.Since(started) }()
 	for _, side := range []int{p.first, 1 - p.first} {

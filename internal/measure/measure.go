@@ -102,7 +102,10 @@ const recordedSlices = 3
 // repeat returns the results of each whole round. The survey is a warm-up, unless it is too dear to discard.
 func (r *repetition) repeat(ctx context.Context, processes int) (rounds [][]bench.Result, err error) {
 	b := r.sides[1]
-	if err := r.surveyAlone(ctx); err != nil || len(r.stations) == 0 {
+	done := b.engine.Turns.Measure(ctx)
+	err = r.surveyAlone(ctx)
+	done()
+	if err != nil || len(r.stations) == 0 {
 		return nil, err
 	}
 	if err := r.stopping(); err != nil {
@@ -157,7 +160,9 @@ func (r *repetition) round(ctx context.Context) (all []bench.Result, err error) 
 		if len(b.workload.Cases) == 0 && b.elsewhere == nil && b.Suite.Run != "" {
 			c.Results = nil // all of them, with no filter
 		}
+		done := b.engine.Turns.Measure(ctx)
 		results, err := layout.Run(ctx, c, recordedSlices*s.iterations, harness.AllCores)
+		done()
 		if err = b.blame(ctx, StepRun, err); err != nil && (ctx.Err() != nil || b.driver == nil) {
 			return nil, err
 		} else if err != nil {

@@ -10,14 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"stepwatch/internal/measure"
 	"stepwatch/internal/measure/sandbox"
 )
-
-// quietPatience is how long a benchmark waits for the server in the same process to finish its analyses.
-const quietPatience = time.Minute
 
 // confined runs the experiment in a sandbox.
 func (x *execution) confined(ctx context.Context) (err error) {
@@ -62,13 +58,7 @@ func (x *execution) hidden() []string {
 	return paths
 }
 
-// wrap is called just before each command starts, and so also marks the end of the last one's turn.
-func (x *execution) wrap(ctx context.Context, cmd *exec.Cmd, step measure.Step) error {
-	if step.Kind == measure.StepRun {
-		x.Turns.Measure(ctx, quietPatience)
-	} else {
-		x.Turns.Rest()
-	}
+func (x *execution) wrap(cmd *exec.Cmd, step measure.Step) error {
 	if x.box != nil {
 		return x.box.Wrap(cmd, sandbox.Access{
 			Checkout: step.Checkout, Readable: step.Readable, Network: step.Network, Builds: step.Kind != measure.StepRun,

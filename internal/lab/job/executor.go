@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -106,7 +105,6 @@ func (e *Executor) Execute(ctx context.Context, spec Spec, log io.Writer) (*Outc
 	defer cancel()
 	overlaps := e.Turns.Overlaps()
 	err = x.run(limited)
-	e.Turns.Rest()
 	if e.Turns.Overlaps() > overlaps {
 		x.warn("the server analysed results while a benchmark ran, since it could wait no longer")
 	}
@@ -164,8 +162,9 @@ func (x *execution) run(ctx context.Context) error {
 	} else if err != nil {
 		return passing{err}
 	}
-	wrap := func(cmd *exec.Cmd, step measure.Step) error { return x.wrap(ctx, cmd, step) }
-	x.engine = &measure.Engine{Repo: repo, CacheDir: x.dir, Wrap: wrap, Log: x.log, Progress: x.progress()}
+	x.engine = &measure.Engine{
+		Repo: repo, CacheDir: x.dir, Wrap: x.wrap, Turns: &x.Turns, Log: x.log, Progress: x.progress(),
+	}
 	if x.spec.Trusted && (x.Unconfined || missing != nil) {
 		return x.experiment(ctx)
 	}

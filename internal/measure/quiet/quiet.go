@@ -9,37 +9,40 @@ import (
 	"stepwatch/internal/wait"
 )
 
-const lookEvery = 10 * time.Millisecond
+const (
+	lookEvery = 10 * time.Millisecond
+	// measurePatience is how long a benchmark waits for the analyses to end.
+	measurePatience = time.Minute
+)
 
-// Turns is shared by one worker and any number of analyses. Analyses run side by side, and go first.
+// Turns keeps benchmarks and analyses apart. Several of one kind may run at once, and analyses go first.
 // The zero value works.
 type Turns struct {
 	mutex sync.Mutex
 	// analyses counts those that wait as well as those that run.
-	analyses  int
-	measuring bool
-	overlaps  int
+	analyses, benchmarks int
+	overlaps             int
 }
 
-// Analyse waits for the running benchmark to end, for at most that long. No other starts until done is called.
+// Analyse waits for the running benchmarks to end, for at most that long. No other starts until done is called.
 func (t *Turns) Analyse(ctx context.Context, patience time.Duration) (done func()) {
 	t.locked(func() { t.analyses++ })
-	t.await(ctx, patience, func() bool { return !t.measuring }, func() {})
+	t.await(ctx, patience, &t.benchmarks, func() {})
 	return func() { t.locked(func() { t.analyses-- }) }
 }
 
-// Measure ends the worker's last turn, and waits for at most that long for its next.
-func (t *Turns) Measure(ctx context.Context, patience time.Duration) {
-	t.Rest()
-	t.await(ctx, patience, func() bool { return t.analyses == 0 }, func() { t.measuring = true })
+// Measure waits for the analyses to end, and keeps further ones waiting until done is called. t may be nil.
+func (t *Turns) Measure(ctx context.Context) (done func()) {
+	if t == nil {
+		return func() {}
+	}
+	t.await(ctx, measurePatience, &t.analyses, func() { t.benchmarks++ })
+	return func() { t.locked(func() { t.benchmarks-- }) }
 }
 
-// Rest ends the worker's turn.
-func (t *Turns) Rest() { t.locked(func() { t.measuring = false }) }
-
-// Measuring reports whether the worker has the turn, so that work which can wait need not take it away.
+// Measuring reports whether a benchmark runs, so that work which can wait need not hold up the next.
 func (t *Turns) Measuring() (measuring bool) {
-	t.locked(func() { measuring = t.measuring })
+	t.locked(func() { measuring = t.benchmarks > 0 })
 	return measuring
 }
 
@@ -49,24 +52,20 @@ func (t *Turns) Overlaps() (count int) {
 	return count
 }
 
-func (t *Turns) await(ctx context.Context, patience time.Duration, free func() bool, begin func()) {
+// await calls begin, under the lock, once the others are gone or it can wait no longer.
+func (t *Turns) await(ctx context.Context, patience time.Duration, others *int, begin func()) {
 	deadline := time.Now().Add(patience)
-	for !t.tryBegin(free, begin, ctx.Err() != nil || !time.Now().Before(deadline)) {
-		wait.Sleep(ctx, lookEvery)
-	}
-}
-
-func (t *Turns) tryBegin(free func() bool, begin func(), anyway bool) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if !free() {
-		if !anyway {
-			return false
-		}
+	for *others > 0 && ctx.Err() == nil && time.Now().Before(deadline) {
+		t.mutex.Unlock()
+		wait.Sleep(ctx, lookEvery)
+		t.mutex.Lock()
+	}
+	if *others > 0 {
 		t.overlaps++
 	}
 	begin()
-	return true
 }
 
 func (t *Turns) locked(work func()) {
