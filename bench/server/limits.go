@@ -35,7 +35,7 @@ func (l *lab) timeLargestUploads(out *figures) error {
 			}
 			outcome = "refused"
 		}
-		out.add(fmt.Sprintf("An upload of %d new names", names), fmt.Sprintf("%s in %s, %s of CPU; peak memory so far %s",
+		out.add(fmt.Sprintf("An upload of %d new names", names), fmt.Sprintf("%s in %s, %s of CPU; peak so far %s",
 			outcome, timing.Show(time.Since(start)), timing.Show(l.cpuTime()-cpu), l.peakMemory()))
 		out.add(fmt.Sprintf("Another project's slowest upload beside those %d", names), timing.Show(slowest))
 	}

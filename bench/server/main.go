@@ -24,7 +24,7 @@ var (
 		"the labs, each as BENCHMARKSxRUNSxCONFIGURATIONS")
 	requests  = flag.Int("requests", 40, "requests for each page and query")
 	uploaders = flag.Int("uploaders", 50, "uploads at once")
-	postgres  = flag.Bool("postgres", false, "use a throwaway PostgreSQL server, whose own CPU and memory are not counted")
+	postgres  = flag.Bool("postgres", false, "use a throwaway PostgreSQL server, whose own usage is not counted")
 )
 
 type size struct{ series, runs, configs int }
@@ -55,7 +55,8 @@ func main() {
 			log.Fatal(err)
 		}
 		columns = append(columns, column)
-		names = append(names, slices.DeleteFunc(column.names, func(name string) bool { return slices.Contains(names, name) })...)
+		listed := func(name string) bool { return slices.Contains(names, name) }
+		names = append(names, slices.DeleteFunc(column.names, listed)...)
 	}
 	markdown.Header(append([]string{"Benchmarks × runs × configurations"}, titles...)...)
 	for _, name := range names {

@@ -74,7 +74,8 @@ func (p *Project) lock(ctx context.Context, tx *Tx) (*writer, error) {
 	}
 	known := *stored // which readers share
 	known.recorded, known.renames = slices.Clip(known.recorded), slices.Clone(known.renames)
-	w := &writer{view: v, tx: tx, known: &known, added: map[bench.Key]int{}, keyHashes: make([]uint64, len(known.recorded))}
+	w := &writer{view: v, tx: tx, known: &known, added: map[bench.Key]int{}}
+	w.keyHashes = make([]uint64, len(known.recorded))
 	return w, tx.QueryRow(ctx, "SELECT coalesce(max(number), 0) FROM runs WHERE project = ?", w.name).Scan(&w.lastRun)
 }
 

@@ -61,7 +61,8 @@ func (x *execution) hidden() []string {
 func (x *execution) wrap(cmd *exec.Cmd, step measure.Step) error {
 	if x.box != nil {
 		return x.box.Wrap(cmd, sandbox.Access{
-			Checkout: step.Checkout, Readable: step.Readable, Network: step.Network, Builds: step.Kind != measure.StepRun,
+			Checkout: step.Checkout, Readable: step.Readable, Network: step.Network,
+			Builds: step.Kind != measure.StepRun,
 		})
 	}
 	if x.Workspace != nil {

@@ -155,7 +155,9 @@ func dialThrough(ctx context.Context, dialer *net.Dialer, upstream *url.URL, tar
 }
 
 func askForTunnel(conn net.Conn, user *url.Userinfo, target string) error {
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{},
+	}
 	if user != nil {
 		password, _ := user.Password()
 		credentials := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))

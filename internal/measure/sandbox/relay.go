@@ -83,7 +83,8 @@ func (s *Sandbox) serveRelay(ctx context.Context) ([]string, error) {
 	}
 
 	proxy := &egress.Proxy{
-		Mirrors: append(mirrorsInEnvironment(), s.options.Mirrors...), Upstream: http.ProxyFromEnvironment, Log: s.options.Log,
+		Mirrors:  append(mirrorsInEnvironment(), s.options.Mirrors...),
+		Upstream: http.ProxyFromEnvironment, Log: s.options.Log,
 	}
 	listener, err := listen(proxyPort)
 	if err != nil {

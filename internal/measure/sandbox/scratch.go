@@ -53,7 +53,8 @@ func newScratch(parent string) (*scratch, error) {
 func scratchAt(dir string) *scratch {
 	return &scratch{
 		dir: dir, lock: flock.New(dir + lockSuffix),
-		temp: filepath.Join(dir, "tmp"), sockets: filepath.Join(dir, "sockets"), overlays: filepath.Join(dir, "overlays"),
+		temp: filepath.Join(dir, "tmp"), sockets: filepath.Join(dir, "sockets"),
+		overlays: filepath.Join(dir, "overlays"),
 	}
 }
 

@@ -231,7 +231,8 @@ func (c *Cache[K]) size() (size Room) {
 // makeRoom takes the values, and if need be the whole, of the snapshots that have gone longest unused.
 func (c *Cache[K]) makeRoom() {
 	size := c.size()
-	for _, e := range slices.SortedFunc(maps.Values(c.entries), func(a, b *entry) int { return a.used.Compare(b.used) }) {
+	byUse := func(a, b *entry) int { return a.used.Compare(b.used) }
+	for _, e := range slices.SortedFunc(maps.Values(c.entries), byUse) {
 		if e.snapshot == nil {
 			continue
 		}

@@ -31,13 +31,17 @@ function packLoaded(name, base64) {
 function loadPack(name) {
   const pack = loadedPacks.get(name) ?? new Promise((resolve, reject) => {
     awaitedPacks.set(name, resolve);
-    document.head.append(Object.assign(document.createElement("script"), { src: `assets/${name}.js`, onerror: reject }));
+    const script = Object.assign(document.createElement("script"), { src: `assets/${name}.js`, onerror: reject });
+    document.head.append(script);
   });
   loadedPacks.set(name, pack);
   return pack;
 }
 
-/** Gives a chart's line the circles that a server draws. @param {Element} trace @param {PackedLine} line @param {PagePack} pack */
+/**
+ * Gives a chart's line the circles that a server draws.
+ * @param {Element} trace @param {PackedLine} line @param {PagePack} pack
+ */
 function addPoints(trace, line, pack) {
   const places = (trace.getAttribute("points") ?? "").trim().split(" ");
   for (const [i, position] of line.positions.entries()) {

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {object} SearchIndex
- * @property {{text: string, metric: string, states: string[]}[]} entries in the order of their names; text is in lower case
+ * @property {{text: string, metric: string, states: string[]}[]} entries by name; text is in lower case
  * @property {Record<string, number[] | undefined>} orders the entries in each other order
  * @property {number} pageSize also how many rows each pack has
  */
@@ -35,8 +35,10 @@ async function showMatches(name, query, signal) {
   const size = index.pageSize;
   const page = Math.max(1, Math.min(Number(query.get("page")) || 1, Math.ceil(matches.length / size)));
   const [first, end] = [(page - 1) * size, Math.min(page * size, matches.length)];
-  const rowOf = async (/** @type {number} */ entry) => (await loadPack(`${name}-${Math.floor(entry / size)}`))[entry % size];
-  const rows = await Promise.all(matches.slice(first, end).map(rowOf));
+  const rows = await Promise.all(matches.slice(first, end).map(async (entry) => {
+    const pack = await loadPack(`${name}-${Math.floor(entry / size)}`);
+    return pack[entry % size];
+  }));
   const [table, count, turns] = document.querySelectorAll("#results tbody, #results .pager > span");
   if (signal.aborted) return;
   table.innerHTML = rows.join("");
