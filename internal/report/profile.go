@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"stepwatch/internal/compare"
 	"stepwatch/internal/document"
 	"stepwatch/internal/profile"
+	"stepwatch/internal/stats"
 	"stepwatch/internal/text"
 )
 
@@ -61,21 +63,23 @@ func profileOverview(p *profile.Profile) []document.Block {
 }
 
 func profileScores(scores []bench.Result) document.Table {
-	table := document.NewTable("Benchmark", "Metric", ">Score", ">Error (99.9%)", ">Samples")
+	table := document.NewTable("Benchmark", "Metric", ">Score", ">Error (99.9%)", ">Min", ">Max", ">Stdev", ">Samples")
 	for _, score := range compare.Scores(scores) {
-		scale, margin := score.Unit.ScaleFor(score.Score), document.Plain("n/a").With(document.StyleMuted)
+		scale := score.Unit.ScaleFor(score.Score)
+		figure := func(value float64) document.Text { return document.Plain(scale.Format(value)) }
+		margin := document.Plain("n/a").With(document.StyleMuted)
 		if score.Error.Known() {
-			margin = document.Plain("± " + scale.Format(float64(score.Error)))
+			margin = document.Join("± ", figure(float64(score.Error)))
 		}
-		table.Add(
-			document.Code(score.Benchmark),
-			document.Code(score.Metric),
-			document.Plain(scale.Format(score.Score)),
-			margin,
-			document.Join(max(len(score.Samples), 1)),
-		)
+		var least, most, deviation document.Text
+		if len(score.Samples) > 1 {
+			least, most = figure(slices.Min(score.Samples)), figure(slices.Max(score.Samples))
+			deviation = figure(math.Sqrt(stats.Variance(score.Samples)))
+		}
+		table.Add(document.Code(score.Benchmark), document.Code(score.Metric), figure(score.Score), margin,
+			least, most, deviation, document.Join(max(len(score.Samples), 1)))
 	}
-	return table
+	return table.Pruned()
 }
 
 func profileNotes(notes []string) []document.Block {

@@ -47,9 +47,9 @@ func hunkText(d *profile.Difference) string {
 		}
 		return scale.Format(value)
 	}
-	width := max(len([]rune(cost(max(d.Base, d.Head)))), len("Base"))
-	margin := math.MaxInt
+	width, margin := len("Base"), math.MaxInt
 	for _, line := range d.Cause.Hunk {
+		width = max(width, len([]rune(cost(line.Base))), len([]rune(cost(line.Head))))
 		if code := strings.TrimLeft(line.Code, " \t"); code != "" {
 			margin = min(margin, len(line.Code)-len(code))
 		}
