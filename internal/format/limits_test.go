@@ -54,6 +54,9 @@ func FuzzRead(f *testing.F) {
 	for _, content := range harnessOutputs(f) {
 		f.Add(content)
 	}
+	for _, e := range writtenFromSource {
+		f.Add(e.input)
+	}
 	for _, content := range []string{
 		"benchmark;commit;time;value;unit;os\na;c1;1/13/24 2:05 PM;1.234;ms;x\na;c1;;2,5;us;x\n\"b\"\"\";c2;45371;-1e3;;y",
 		"time,commit,a (ms),b\n2024-01-01,c1,1,\n2024-01-02,c2,2 s,3",
@@ -69,6 +72,8 @@ func FuzzRead(f *testing.F) {
 		open := func() io.Reader { return strings.NewReader(content) }
 		if file, err := Read("input", open(), Options{}); err == nil {
 			checkResults(t, file.Results)
+			merged, _ := Merge([]*File{file, file})
+			checkResults(t, merged.Results)
 		}
 		if file, err := ReadHistoryFrom("input", open(), Options{}); err == nil {
 			for _, history := range file.Histories {
@@ -85,7 +90,7 @@ func checkResults(t *testing.T, results []bench.Result) {
 		for _, size := range result.ProcessSizes {
 			grouped += size
 		}
-		sound := allFinite(result.Samples) && quantity.Finite(result.Value) && (grouped == 0 || grouped == len(result.Samples))
+		sound := result.Possible(result.Value) && allFinite(result.Samples) && quantity.Finite(result.Value) && (grouped == 0 || grouped == len(result.Samples))
 		if !sound || seen[result.Key] || !isNamed(result.Key) {
 			t.Fatalf("unsound result %+v", result)
 		}

@@ -51,6 +51,11 @@ func TestUnits(t *testing.T) {
 		"3 ops/us": "3e+06 ops/s higher", "120 req/min": "2 ops/s higher", "5 Melem/s": "5e+06 ops/s higher", "7 Hz": "7 ops/s higher",
 		"4 items per second": "4 ops/s higher", "1 KiB": "1024 bytes lower", "1 MB": "1e+06 bytes lower", "2 GB/s": "2000 MB/s higher", "3 ms.": "3e+06 ns lower",
 		"8 Mb/s": "8 Mbit/s higher", "3 allocs/op": "3 count lower", "2 ns/row": "2 ns/row lower", "9 frames/s": "9 frames/s higher", "9 errors/s": "9 errors/s lower", "1e3 widgets": "1000 widgets lower",
+		"2 Gbps": "2000 Mbit/s higher", "500 kbit/s": "0.5 Mbit/s higher", "2 GBps": "2000 MB/s higher", "500 kpps": "0.5 Mpps higher",
+		"2 TFLOPS": "2000 GFLOPS higher", "500 MFLOP/s": "0.5 GFLOPS higher", "2 GIPS": "2000 MIPS higher", "2 kIOPS": "2000 ops/s higher",
+		"2 MHz": "2e+06 ops/s higher", "2 Mrows/s": "2e+06 rows/s higher", "2 M widgets/s": "2e+06 widgets/s higher", "2 kH/s": "2000 H/s higher",
+		"120 rows/min": "2 rows/s higher", "2 keys/s": "2 keys/s higher", "2 Messages/s": "2 ops/s higher", "2 grows/s": "2 grows/s higher",
+		"2 us/key": "2000 ns/key lower", "2 KiB/row": "2048 B/row lower", "2 cycles/byte": "2 cycles/byte lower", "2 ms/s": "2 ms/s lower",
 	} {
 		number, given := Split(figure)
 		value, err := Parse(number, Point)

@@ -30,7 +30,7 @@ func readFioJSON(s *sheet.Sheet, reports iter.Seq[jsondoc.Node]) {
 	var last jsondoc.Node
 	for report := range reports {
 		job := report.Get("jobs").Item(0)
-		start := report.Number("timestamp_ms") - max(job.Number("read", "runtime"), job.Number("write", "runtime"))
+		start := report.Number("timestamp_ms") - max(job.Get("read", "runtime").Num, job.Get("write", "runtime").Num)
 		continues := start < last.Number("timestamp_ms") && job.Text("jobname") == last.Get("jobs").Item(0).Text("jobname")
 		if !continues {
 			readFioReport(s, last)

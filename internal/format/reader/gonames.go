@@ -26,7 +26,11 @@ func (r *goReader) finish() {
 		if len(c.metrics) > maxGoMetrics {
 			r.Refuse(0, "%.300s has more than the limit of %d metrics", c.name, maxGoMetrics)
 		}
-		id := sheet.Case{Class: c.pkg, Name: strings.TrimSuffix(c.name, suffixes[c.pkg]), Job: c.platform}
+		suffix, known := suffixes[c.pkg]
+		if !known && !strings.Contains(c.name, "/") {
+			suffix = cpuSuffix(c.name)
+		}
+		id := sheet.Case{Class: c.pkg, Name: strings.TrimSuffix(c.name, suffix), Job: c.platform}
 		if c.pkg != "" {
 			id.Name = c.pkg + "." + id.Name
 		}

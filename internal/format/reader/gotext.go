@@ -125,6 +125,8 @@ func (r *goReader) interrupted(number int, name, rest string) {
 		r.waiting = name
 	case strings.Contains(rest, "--- FAIL"):
 		r.fail(number, name, r.loggedCause())
+	case iterations == "panic:":
+		r.fail(number, name, rest)
 	case r.parseTrailingFigures(rest):
 		r.record(name)
 	case logs.AllDigits(iterations) && r.scope != (goScope{}) && !strings.Contains(more, ":") && name != "Benchmark":

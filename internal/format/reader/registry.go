@@ -140,11 +140,11 @@ func readPlain(s *sheet.Sheet, content string) (malformed error) {
 
 func readText(s *sheet.Sheet, content string) {
 	// Go's reader takes its lines away, since other harnesses' rows can look like them.
-	if s.Allows(formatGoText) && strings.Contains(content, "Benchmark") {
+	isIn := func(marker string) bool { return strings.Contains(content, marker) }
+	if s.Allows(formatGoText) && (isIn("Benchmark") || isIn(" failed]")) {
 		s.Begin(formatGoText, bench.HarnessGo)
 		content = readGoText(s, content)
 	}
-	isIn := func(marker string) bool { return strings.Contains(content, marker) }
 	for _, format := range textFormats {
 		if s.Allows(format.name) && slices.ContainsFunc(format.markers, isIn) {
 			s.Begin(format.name, format.harness)
