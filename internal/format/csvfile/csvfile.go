@@ -122,7 +122,12 @@ func (r *csvReader) fit(cells []string) ([]string, error) {
 		r.Warn(r.records.line, "left out %.60q, which is not a row of results", cells[0])
 		return nil, nil
 	case width > len(r.Titles):
-		return nil, fmt.Errorf("the row has %d cells and the header %d; put a cell that holds %q in quotation marks", width, len(r.Titles), r.separator)
+		return nil, fmt.Errorf(
+			"the row has %d cells and the header %d; put a cell that holds %q in quotation marks",
+			width,
+			len(r.Titles),
+			r.separator,
+		)
 	case len(cells) <= r.column[roleUnit] && width > r.column[roleValue]:
 		return nil, fmt.Errorf("the row ends before its unit: it has %d cells and the header %d", len(cells), len(r.Titles))
 	}
@@ -239,8 +244,12 @@ func (r *csvReader) addFailures() {
 
 // isSummary recognises a spreadsheet's row of totals, which has no commit or no unit.
 func (r *csvReader) isSummary(cells []string) bool {
-	if (r.column[roleCommit] <= 0 || cells[r.column[roleCommit]] != "") && (r.column[roleUnit] <= 0 || cells[r.column[roleUnit]] != "") {
+	if (r.column[roleCommit] <= 0 || cells[r.column[roleCommit]] != "") &&
+		(r.column[roleUnit] <= 0 || cells[r.column[roleUnit]] != "") {
 		return false
 	}
-	return slices.Contains([]string{"total", "totals", "grandtotal", "sum", "average", "mean", "geomean"}, table.PlainTitle(cells[0]))
+	return slices.Contains(
+		[]string{"total", "totals", "grandtotal", "sum", "average", "mean", "geomean"},
+		table.PlainTitle(cells[0]),
+	)
 }

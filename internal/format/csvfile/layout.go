@@ -278,6 +278,9 @@ func (l *Layout) findDoubt(samples []sample) string {
 
 // advice shows the columns, and how to name their roles.
 func (l *Layout) advice() string {
-	return fmt.Sprintf("\n  The columns are: %.1000s\n  Name their roles with --input-format, or with format in a [[suite]], "+
-		"as in 'csv:NAME=benchmark,FIGURE=value:ms,SETTING=label,*=ignore'", kept(sheet.JoinNames(", ", l.Titles...)))
+	return fmt.Sprintf(
+		"\n  The columns are: %.1000s\n  Name their roles with --input-format, or with format in a [[suite]], "+
+			"as in 'csv:NAME=benchmark,FIGURE=value:ms,SETTING=label,*=ignore'",
+		kept(sheet.JoinNames(", ", l.Titles...)),
+	)
 }

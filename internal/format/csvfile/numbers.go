@@ -39,7 +39,9 @@ func (n *csvNumbers) read(cell string) (csvFigure, error) {
 		if ok && quantity.Doubt(cell) == quantity.Point {
 			return csvFigure{value: value, doubt: quantity.Point}, nil
 		}
-	} else if whole, fraction, _ := strings.Cut(cell, ","); logs.AllDigits(whole) && logs.AllDigits(fraction) && len(cell) < 16 {
+	}
+	whole, fraction, _ := strings.Cut(cell, ",")
+	if n.notation == quantity.Comma && logs.AllDigits(whole) && logs.AllDigits(fraction) && len(cell) < 16 {
 		digits, _ := quantity.Plain(whole)
 		rest, _ := quantity.Plain(fraction)
 		scale := math.Pow10(len(fraction))
@@ -53,7 +55,8 @@ func (n *csvNumbers) read(cell string) (csvFigure, error) {
 		notation = figure.doubt
 	}
 	var err error
-	if figure.value, err = quantity.Parse(number, notation); err != nil {
+	figure.value, err = quantity.Parse(number, notation)
+	if err != nil {
 		return figure, err
 	}
 	if n.notation == quantity.Unsettled {
@@ -81,7 +84,8 @@ func (n *csvNumbers) settle(notation quantity.Notation) {
 	if notation == quantity.Unsettled {
 		return
 	}
-	if grouped := n.postponed[notation.Other()]; grouped != nil {
+	grouped := n.postponed[notation.Other()]
+	if grouped != nil {
 		for series, positions := range grouped.positions {
 			for _, at := range positions {
 				series.Values[at] = quantity.Unit{Factor: 1000}.Scale(series.Values[at])

@@ -58,7 +58,9 @@ func (r *csvReader) checkLabel(column int, cell string) error {
 	}
 	first, seen := r.firstNumbers[column]
 	if seen && first != cell {
-		return doubtError(fmt.Sprintf("it is not certain whether the column %.60q is a setting or a result", r.Titles[column]))
+		return doubtError(
+			fmt.Sprintf("it is not certain whether the column %.60q is a setting or a result", r.Titles[column]),
+		)
 	}
 	r.firstNumbers[column] = strings.Clone(cell)
 	return nil

@@ -192,9 +192,14 @@ func (r *csvReader) names(cells []string, column valueColumn) (name, metric stri
 
 // checkUnitStated warns of a unit that is left out of some rows, as after merged cells.
 func (r *csvReader) checkUnitStated(key bench.Key, stated bool) {
-	if first, seen := r.hasUnit[key]; !seen {
+	first, seen := r.hasUnit[key]
+	if !seen {
 		r.hasUnit[key] = stated
 	} else if first != stated {
-		r.Warn(r.records.line, "only some rows of %.100q have a unit, so they form two series; fill in the empty cells", key.Benchmark)
+		r.Warn(
+			r.records.line,
+			"only some rows of %.100q have a unit, so they form two series; fill in the empty cells",
+			key.Benchmark,
+		)
 	}
 }

@@ -18,7 +18,10 @@ type Date struct {
 }
 
 var (
-	clockInDate = logs.Pattern(`(?i)(?:^|[T\s_,]+|\sat\s)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)?\s*([ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d):?(\d\d)?)?(?:\s*UTC)?`)
+	clockInDate = logs.Pattern(
+		`(?i)(?:^|[T\s_,]+|\sat\s)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)?\s*([ap]\.?m\.?)?\s*(?:Z|` +
+			`UTC|GMT)?\s*(?:([+-])(\d\d):?(\d\d)?)?(?:\s*UTC)?`,
+	)
 	// zoneAfterYear is how git log writes dates.
 	zoneAfterYear = logs.Pattern(`(:\d\d) (\d{4}) ([+-]\d{4})$`)
 	wordsInDate   = logs.Pattern(`\d+|\pL+`)
@@ -27,14 +30,17 @@ var (
 // dateReadings returns a date read with the day before the month and with the
 // month before the day; a reading that is no date is zero. Without a zone it is in UTC.
 func dateReadings(text string) (dayFirst, monthFirst time.Time) {
-	if date, ok := machineDate(text); ok {
-		return date, date
+	exact, isExact := machineDate(text)
+	if isExact {
+		return exact, exact
 	}
 	text = zoneAfterYear().ReplaceAllString(text, "$1 $3 $2")
 	var clock time.Duration
-	if at := clockInDate().FindStringSubmatchIndex(text); at != nil {
+	at := clockInDate().FindStringSubmatchIndex(text)
+	if at != nil {
 		var ok bool
-		if clock, ok = parseClock(clockInDate().FindStringSubmatch(text)); !ok {
+		clock, ok = parseClock(clockInDate().FindStringSubmatch(text))
+		if !ok {
 			return
 		}
 		text = text[:at[0]] + " " + text[at[1]:]
@@ -70,7 +76,8 @@ func dateReadings(text string) (dayFirst, monthFirst time.Time) {
 
 // machineDate reads RFC 3339, compact dates, spreadsheets' day numbers and Unix times.
 func machineDate(text string) (time.Time, bool) {
-	for _, layout := range []string{time.RFC3339, "20060102", "20060102150405", "20060102T150405Z0700", "20060102T150405"} {
+	layouts := []string{time.RFC3339, "20060102", "20060102150405", "20060102T150405Z0700", "20060102T150405"}
+	for _, layout := range layouts {
 		if date, err := time.Parse(layout, text); err == nil && date.Year() >= 1970 && date.Year() <= 2200 {
 			return date, true
 		}
@@ -98,8 +105,10 @@ func parseClock(match []string) (time.Duration, bool) {
 		return time.Duration(n)
 	}
 	hour := part(1)
-	if half := strings.ToLower(match[5]); half != "" {
-		if hour %= 12; half[0] == 'p' {
+	half := strings.ToLower(match[5])
+	if half != "" {
+		hour %= 12
+		if half[0] == 'p' {
 			hour += 12
 		}
 	}
@@ -108,7 +117,14 @@ func parseClock(match []string) (time.Duration, bool) {
 	if match[6] == "-" {
 		offset = -offset
 	}
-	return hour*time.Hour + part(2)*time.Minute + part(3)*time.Second + part(4) - offset, hour <= 24 && part(2) < 60 && part(3) <= 60
+	return hour*time.Hour + part(
+			2,
+		)*time.Minute + part(
+			3,
+		)*time.Second + part(
+			4,
+		) - offset, hour <= 24 && part(2) < 60 &&
+			part(3) <= 60
 }
 
 // dateParts returns a date's numbers, and its month if that is written as a word.
@@ -134,7 +150,8 @@ type dateOrder struct {
 
 // see takes in one date of the file, and fails if it is none.
 func (o *dateOrder) see(date Date) error {
-	if _, seen := o.readings[date.Text]; seen || quantity.Missing(date.Text) {
+	_, seen := o.readings[date.Text]
+	if seen || quantity.Missing(date.Text) {
 		return nil
 	}
 	dayFirst, monthFirst := dateReadings(date.Text)
@@ -159,10 +176,17 @@ func (o *dateOrder) see(date Date) error {
 func (o *dateOrder) check() (line int, err error) {
 	switch {
 	case o.notDayFirst.Text != "" && o.notMonthFirst.Text != "":
-		return o.notDayFirst.Line, fmt.Errorf("%q has the month first, but %q in line %d the day; write dates like 2024-01-31",
-			o.notDayFirst.Text, o.notMonthFirst.Text, o.notMonthFirst.Line)
+		return o.notDayFirst.Line, fmt.Errorf(
+			"%q has the month first, but %q in line %d the day; write dates like 2024-01-31",
+			o.notDayFirst.Text,
+			o.notMonthFirst.Text,
+			o.notMonthFirst.Line,
+		)
 	case o.notDayFirst.Text == "" && o.notMonthFirst.Text == "" && o.doubtful.Text != "":
-		return o.doubtful.Line, fmt.Errorf("%q may have the day or the month first, and no other date in the file settles it; write dates like 2024-01-31", o.doubtful.Text)
+		return o.doubtful.Line, fmt.Errorf(
+			"%q may have the day or the month first, and no other date in the file settles it; write dates like 2024-01-31",
+			o.doubtful.Text,
+		)
 	}
 	return 0, nil
 }

@@ -52,7 +52,8 @@ func (t *Timeline) rowOrder() []int32 {
 		}
 		order, placed[run] = append(order, run), true
 		for _, next := range successors[run] {
-			if waiting[next]--; waiting[next] == 0 && !placed[next] {
+			waiting[next]--
+			if waiting[next] == 0 && !placed[next] {
 				heap.Push(&ready, next)
 			}
 		}
@@ -60,7 +61,8 @@ func (t *Timeline) rowOrder() []int32 {
 	return order
 }
 
-// successors lists the runs that directly follow each run in some series, and counts each run's mentions in those lists.
+// successors lists the runs that directly follow each run in some series, and counts each run's
+// mentions in those lists.
 func (t *Timeline) successors() (successors [][]int32, mentions []int) {
 	successors, mentions = make([][]int32, len(t.Runs)), make([]int, len(t.Runs))
 	if !slices.ContainsFunc(t.series, func(s *Series) bool { return !slices.IsSorted(s.At) }) {
@@ -134,7 +136,8 @@ func (g *Series) samplesOf(points []int32, values []float64) []float64 {
 	}
 	var samples []float64
 	for i, point := range points {
-		if samples = append(samples, g.Samples[point]...); len(g.Samples[point]) == 0 {
+		samples = append(samples, g.Samples[point]...)
+		if len(g.Samples[point]) == 0 {
 			samples = append(samples, values[i])
 		}
 	}

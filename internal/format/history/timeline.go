@@ -89,7 +89,11 @@ func (t *Timeline) SeriesFor(measure bench.Measure) *Series {
 	key := seriesKey{measure.Key, measure.Class}
 	series := t.bySeries[key]
 	if series == nil {
-		measure.Benchmark, measure.Class = strings.Clone(measure.Benchmark), strings.Clone(measure.Class) // lets go of the file's text
+		measure.Benchmark, measure.Class = strings.Clone(
+			measure.Benchmark,
+		), strings.Clone(
+			measure.Class,
+		) // lets go of the file's text
 		series = &Series{bench.Series{Measure: measure}}
 		t.bySeries[seriesKey{measure.Key, measure.Class}], t.series = series, append(t.series, series)
 	}
@@ -145,14 +149,19 @@ func AddTo(s *sheet.Sheet, ts *Timelines) error {
 
 func (t *Timeline) history() *bench.History {
 	order := t.order()
-	history := &bench.History{Config: t.Config, Runs: make([]bench.RunInfo, len(order)), Series: make([]bench.Series, len(t.series))}
+	history := &bench.History{
+		Config: t.Config,
+		Runs:   make([]bench.RunInfo, len(order)),
+		Series: make([]bench.Series, len(t.series)),
+	}
 	position := make([]int32, len(order))
 	for i, run := range order {
 		history.Runs[i], position[run] = t.Runs[run], int32(i)
 	}
 	classes, shared := map[bench.Key]string{}, map[string]bool{}
 	for _, series := range t.series {
-		if class, seen := classes[series.Key]; seen && class != series.Class {
+		class, seen := classes[series.Key]
+		if seen && class != series.Class {
 			shared[series.Benchmark] = true
 		}
 		classes[series.Key] = series.Class
@@ -161,7 +170,8 @@ func (t *Timeline) history() *bench.History {
 		for j, run := range series.At {
 			series.At[j] = position[run]
 		}
-		if history.Series[i] = series.folded(); shared[series.Benchmark] {
+		history.Series[i] = series.folded()
+		if shared[series.Benchmark] {
 			history.Series[i].Benchmark = sheet.JoinNames(".", series.Class, series.Benchmark)
 		}
 		series.Series = bench.Series{}
@@ -174,7 +184,8 @@ func AddNewestRun(s *sheet.Sheet) {
 	var newest *bench.History
 	lastDate := func(h *bench.History) time.Time { return h.Runs[len(h.Runs)-1].Date() }
 	for _, h := range s.Histories {
-		if newest == nil || lastDate(h).After(lastDate(newest)) || lastDate(h).Equal(lastDate(newest)) && len(h.Runs) > len(newest.Runs) {
+		if newest == nil || lastDate(h).After(lastDate(newest)) ||
+			lastDate(h).Equal(lastDate(newest)) && len(h.Runs) > len(newest.Runs) {
 			newest = h
 		}
 	}
@@ -187,7 +198,8 @@ func AddNewestRun(s *sheet.Sheet) {
 		maps.Copy(s.Context, h.Runs[run].Context)
 		job := JobOf(h.Runs[run])
 		for _, series := range h.Series {
-			if value, ok := series.ValueAt(run); ok {
+			value, ok := series.ValueAt(run)
+			if ok {
 				var samples []float64
 				if series.Samples != nil {
 					samples = series.Samples[series.Search(run)]

@@ -54,7 +54,8 @@ func (n Node) Get(path ...string) Node {
 // Either is the first of the keys that has a value.
 func (n Node) Either(keys ...string) Node {
 	for _, key := range keys {
-		if child := n.Get(key); child.Type != gjson.Null {
+		child := n.Get(key)
+		if child.Type != gjson.Null {
 			return child
 		}
 	}
@@ -102,7 +103,8 @@ func (n Node) Fields() iter.Seq2[string, Node] {
 // Item is one element of an array.
 func (n Node) Item(index int) Node {
 	for item := range n.Items() {
-		if index--; index < 0 {
+		index--
+		if index < 0 {
 			return item
 		}
 	}

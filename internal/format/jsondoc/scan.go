@@ -39,10 +39,12 @@ type jsonScanner struct {
 // Scan returns the valid form of the document that content starts with, and how far it read.
 func Scan(content string) (text string, length int, fault *Fault) {
 	j := &jsonScanner{content: content}
-	if cause, certain := j.scan(); cause != "" {
+	cause, certain := j.scan()
+	if cause != "" {
 		return "", j.at, &Fault{strings.Count(strings.TrimRight(content[:j.at], "\n"), "\n"), cause, certain}
 	}
-	if text = content[:j.at]; j.mended != nil {
+	text = content[:j.at]
+	if j.mended != nil {
 		text = string(append(j.mended, content[j.copied:j.at]...))
 	}
 	if gjson.Valid(text) {
@@ -63,12 +65,14 @@ func (j *jsonScanner) scan() (cause string, certain bool) {
 			j.at++
 		case '{', '[':
 			j.at++
-			if depth++; depth > MaxNesting {
+			depth++
+			if depth > MaxNesting {
 				return fmt.Sprintf("JSON nested deeper than the limit of %d", MaxNesting), true
 			}
 		case '}', ']':
 			j.at++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return "", false
 			}
 		case ',':
@@ -78,7 +82,8 @@ func (j *jsonScanner) scan() (cause string, certain bool) {
 				return "malformed JSON: a string is never closed", false
 			}
 		default:
-			if length := commentLength(j.content[j.at:]); length > 0 {
+			length := commentLength(j.content[j.at:])
+			if length > 0 {
 				j.replace(length, strings.Repeat("\n", strings.Count(j.content[j.at:j.at+length], "\n")))
 			} else if !j.word() {
 				found, _, _ := strings.Cut(j.content[j.at:min(len(j.content), j.at+30)], "\n")
@@ -102,7 +107,8 @@ func (j *jsonScanner) comma() {
 			j.replace(1, "")
 			return
 		}
-		if length := commentLength(j.content[next:]); length > 0 {
+		length := commentLength(j.content[next:])
+		if length > 0 {
 			next += length - 1
 		} else if c > ' ' {
 			break
@@ -159,12 +165,14 @@ func isEscape(s string) bool {
 func (j *jsonScanner) word() bool {
 	end := j.at
 	for ; end < len(j.content); end++ {
-		if c := j.content[end]; c-'0' > 9 && (c|0x20)-'a' > 25 && c != '.' && c != '-' && c != '+' {
+		c := j.content[end]
+		if c-'0' > 9 && (c|0x20)-'a' > 25 && c != '.' && c != '-' && c != '+' {
 			break
 		}
 	}
 	word := j.content[j.at:end]
-	if unsigned := strings.TrimPrefix(word, "-"); logs.StartsWithDigit(unsigned) || word == "true" || word == "false" || word == "null" {
+	unsigned := strings.TrimPrefix(word, "-")
+	if logs.StartsWithDigit(unsigned) || word == "true" || word == "false" || word == "null" {
 		j.at = end
 		return true
 	}

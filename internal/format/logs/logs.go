@@ -69,7 +69,8 @@ func LongLine(content string) int {
 
 // LineAfter is where the next line starts, or the end of the content.
 func LineAfter(content string, from int) int {
-	if end := strings.IndexByte(content[from:], '\n'); end >= 0 {
+	end := strings.IndexByte(content[from:], '\n')
+	if end >= 0 {
 		return from + end + 1
 	}
 	return len(content)

@@ -41,12 +41,16 @@ var prefixes = []prefix{
 	{pattern: startOfLine(`\[pod/[^\]]+\]`), certain: true},                           // kubectl
 	levelTag,
 	// Jenkins and TeamCity; GitHub, GitLab and Azure; a time in whole seconds
-	{pattern: startOfLine(`\[` + clockPattern + `(?:[.,]\d+)?` + zonePattern + `\](?:[ iWE]?:\t)?`), certain: true, tagged: true},
+	{
+		pattern: startOfLine(`\[` + clockPattern + `(?:[.,]\d+)?` + zonePattern + `\](?:[ iWE]?:\t)?`),
+		certain: true,
+		tagged:  true,
+	},
 	{pattern: startOfLine(clockPattern + `[.,]\d{6,}` + zonePattern + streamPattern), certain: true},
 	{pattern: startOfLine(clockPattern + `(?:[.,]\d+)?` + zonePattern + streamPattern), varies: true},
-	{pattern: startOfLine(`#\d+ \d+\.\d+`), certain: true},       // BuildKit
-	{pattern: startOfLine(`[\w.-]+[-_]\d+  +\|`), certain: true}, // Docker Compose's numbered containers
-	{pattern: startOfLine(`(?:[\w.-]+|\[[^\]]+\]) +\|`)},         // Docker Compose and act
+	{pattern: startOfLine(`#\d+ \d+\.\d+`), certain: true},                    // BuildKit
+	{pattern: startOfLine(`[\w.-]+[-_]\d+  +\|`), certain: true},              // Docker Compose's numbered containers
+	{pattern: startOfLine(`(?:[\w.-]+|\[[^\]]+\]) +\|`)},                      // Docker Compose and act
 	{pattern: startOfLine(`\d+:`)},                                            // CTest
 	{pattern: startOfLine(`[\w@/.-]+[: ][\w:-]*(?:bench|perf|test)[\w:-]*:`)}, // Turborepo and pnpm
 	levelTag,

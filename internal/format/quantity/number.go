@@ -32,8 +32,14 @@ type AmbiguousError struct{ Text string }
 
 func (e AmbiguousError) Error() string {
 	whole, fraction := e.Text[:len(e.Text)-4], e.Text[len(e.Text)-3:]
-	return fmt.Sprintf("%q may mean %s%s or %s and a fraction, and no other number in the file settles it; write it as %[2]s%[3]s or %[2]s.%[3]s0",
-		e.Text, whole, fraction, whole)
+	return fmt.Sprintf(
+		"%q may mean %s%s or %s and a fraction, and no other number in the file settles it; write it as "+
+			"%[2]s%[3]s or %[2]s.%[3]s0",
+		e.Text,
+		whole,
+		fraction,
+		whole,
+	)
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
@@ -63,7 +69,8 @@ func Plain(s string) (float64, bool) {
 
 func plainSlowly(s string) (float64, bool) {
 	for i := range len(s) {
-		if c := s[i]; c-'0' > 9 && c != '.' && c != '-' && c != '+' && c|0x20 != 'e' {
+		c := s[i]
+		if c-'0' > 9 && c != '.' && c != '-' && c != '+' && c|0x20 != 'e' {
 			return 0, false
 		}
 	}
@@ -90,7 +97,8 @@ func Parse(s string, notation Notation) (float64, error) {
 		return math.NaN(), nil
 	}
 	bare := withoutSpacing(s)
-	if mark := Doubt(bare); mark == Unsettled {
+	mark := Doubt(bare)
+	if mark == Unsettled {
 		notation = Proof(bare)
 	} else if notation == Unsettled {
 		return 0, AmbiguousError{s}
@@ -119,7 +127,8 @@ func withoutSpacing(s string) string {
 		switch r {
 		case ' ', '\u00a0', '\u202f', '\u2009', '\'', '’', '_':
 			rest := s[i+utf8.RuneLen(r):]
-			if digits := len(rest) - len(strings.TrimLeft(rest, "0123456789")); !afterDigit || inFraction || digits == 0 || digits == 3 {
+			digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+			if !afterDigit || inFraction || digits == 0 || digits == 3 {
 				continue
 			}
 		case '−', '–':
@@ -137,7 +146,8 @@ func withoutSpacing(s string) string {
 func ungroup(whole, mark string) (string, bool) {
 	groups := strings.Split(whole, mark)
 	for i, group := range groups[1:] {
-		if last := i == len(groups)-2; len(group) != 3 && (last || len(group) != 2) {
+		last := i == len(groups)-2
+		if len(group) != 3 && (last || len(group) != 2) {
 			return "", false
 		}
 	}

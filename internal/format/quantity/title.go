@@ -19,9 +19,40 @@ func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
 	}
 	for _, word := range words {
 		switch word {
-		case "throughput", "thrpt", "bandwidth", "ops", "rps", "qps", "tps", "fps", "iops", "ipc", "flops", "mflops", "gflops",
-			"tflops", "speed", "speedup", "score", "accuracy", "hit", "hits", "success", "kbps", "mbps", "gbps", "khz", "mhz",
-			"succeeded", "successful", "successes", "passed", "coverage", "availability", "efficiency", "recall":
+		case "throughput",
+			"thrpt",
+			"bandwidth",
+			"ops",
+			"rps",
+			"qps",
+			"tps",
+			"fps",
+			"iops",
+			"ipc",
+			"flops",
+			"mflops",
+			"gflops",
+			"tflops",
+			"speed",
+			"speedup",
+			"score",
+			"accuracy",
+			"hit",
+			"hits",
+			"success",
+			"kbps",
+			"mbps",
+			"gbps",
+			"khz",
+			"mhz",
+			"succeeded",
+			"successful",
+			"successes",
+			"passed",
+			"coverage",
+			"availability",
+			"efficiency",
+			"recall":
 			return bench.Higher
 		}
 	}
@@ -54,21 +85,26 @@ func Words(name string) []string {
 // into a name and a unit. The unit is empty if the title states none.
 func CutUnit(title string) (name, unit string) {
 	title = strings.TrimSpace(title)
-	if open := strings.LastIndexAny(title, "(["); open >= 0 && strings.ContainsAny(title[len(title)-1:], ")]") {
-		if unit = title[open+1 : len(title)-1]; IsUnit(unit) || strings.Contains(unit, "/") {
+	open := strings.LastIndexAny(title, "([")
+	if open >= 0 && strings.ContainsAny(title[len(title)-1:], ")]") {
+		unit = title[open+1 : len(title)-1]
+		if IsUnit(unit) || strings.Contains(unit, "/") {
 			return strings.TrimSpace(title[:open]), unit
 		}
 		return title, ""
 	}
 	for _, ending := range []string{"_per_s", "_per_sec", "_per_second"} {
-		if rest, ok := strings.CutSuffix(strings.ToLower(title), ending); ok {
-			if unit = rest[strings.LastIndex(rest, "_")+1:] + "/s"; ParseUnit(unit).Known() || ParseUnit(unit).Better == bench.Lower {
+		rest, ok := strings.CutSuffix(strings.ToLower(title), ending)
+		if ok {
+			unit = rest[strings.LastIndex(rest, "_")+1:] + "/s"
+			if ParseUnit(unit).Known() || ParseUnit(unit).Better == bench.Lower {
 				return title, unit
 			}
 			return title, "/s"
 		}
 	}
-	if at := strings.LastIndexAny(title, "_- "); at > 0 {
+	at := strings.LastIndexAny(title, "_- ")
+	if at > 0 {
 		switch unit = title[at+1:]; strings.ToLower(unit) {
 		case "m", "min", "h", "b", "day", "count": // more often a minimum, or part of a name
 		default:

@@ -43,7 +43,8 @@ func (u Unit) Scale(value float64) float64 {
 	}
 	// 1.1 µs is 1100 ns, though the product is one bit more.
 	scaled := value * u.Factor
-	if round := math.Round(scaled*1e4) / 1e4; math.Abs(round-scaled) <= math.Abs(scaled)*3e-16 {
+	round := math.Round(scaled*1e4) / 1e4
+	if math.Abs(round-scaled) <= math.Abs(scaled)*3e-16 {
 		return round
 	}
 	return scaled
@@ -131,10 +132,12 @@ func withSlash(unit string) string {
 // amount understands a time, a size or a count, in all or for each operation.
 func amount(unit string, each bool, kilo float64) (Unit, bool) {
 	lower := strings.ToLower(unit)
-	if length := nanoseconds(lower); length > 0 && unit != "M" {
+	length := nanoseconds(lower)
+	if length > 0 && unit != "M" {
 		return newUnit(bench.Nanoseconds, length, bench.Lower, bench.MetricTime), true
 	}
-	if size := byteSize(unit, kilo); size > 0 && each {
+	size := byteSize(unit, kilo)
+	if size > 0 && each {
 		return newUnit(bench.Bytes, size, bench.Lower, bench.MetricAllocBytes), true
 	} else if size > 0 {
 		return newUnit(bench.Bytes, size, bench.Lower, MetricSize), true
@@ -209,13 +212,14 @@ func Prefix(prefix string) float64 {
 	if len(letter) != 1 {
 		return 0
 	}
-	if power := strings.Index("kMGTPE", letter); power >= 0 && binary {
-		return math.Pow(1024, float64(power+1))
-	} else if power >= 0 {
-		return math.Pow10(3 * (power + 1))
-	}
-	if power := strings.Index("munpfa", letter); power >= 0 && !binary {
-		return math.Pow10(-3 * (power + 1))
+	above, below := strings.Index("kMGTPE", letter)+1, strings.Index("munpfa", letter)+1
+	switch {
+	case above > 0 && binary:
+		return math.Pow(1024, float64(above))
+	case above > 0:
+		return math.Pow10(3 * above)
+	case below > 0 && !binary:
+		return math.Pow10(-3 * below)
 	}
 	return 0
 }

@@ -57,7 +57,16 @@ func androidMetric(name string) (string, quantity.Unit) {
 	case "allocationCount":
 		return bench.MetricAllocs, quantity.InCounts
 	}
-	units := map[string]string{"Ns": "ns", "Us": "us", "Ms": "ms", "Kb": "KiB", "Uw": "µW", "Uws": "µJ", "Mah": "mAh", "Percent": "%"}
+	units := map[string]string{
+		"Ns":      "ns",
+		"Us":      "us",
+		"Ms":      "ms",
+		"Kb":      "KiB",
+		"Uw":      "µW",
+		"Uws":     "µJ",
+		"Mah":     "mAh",
+		"Percent": "%",
+	}
 	at := max(0, strings.LastIndexFunc(name, unicode.IsUpper))
 	unit, known := units[name[at:]]
 	switch {

@@ -65,7 +65,8 @@ func addASVResults(s *sheet.Sheet, n jsondoc.Node, catalogue asvCatalogue) {
 		} else if columns != nil {
 			cells := slices.Collect(row.Items())
 			cell := func(title string) jsondoc.Node {
-				if at := slices.Index(columns, title); at >= 0 && at < len(cells) {
+				at := slices.Index(columns, title)
+				if at >= 0 && at < len(cells) {
 					return cells[at]
 				}
 				return jsondoc.Node{}
@@ -74,7 +75,8 @@ func addASVResults(s *sheet.Sheet, n jsondoc.Node, catalogue asvCatalogue) {
 		}
 		// Results of a benchmark's earlier code are not comparable, so they form a series of their own.
 		suffix := ""
-		if current := catalogue[name].version; s.InHistory && current != "" && version != "" && version != current {
+		current := catalogue[name].version
+		if s.InHistory && current != "" && version != "" && version != current {
 			suffix = " [version " + version[:min(len(version), 8)] + "]"
 		}
 		addASVCases(s, name, suffix, catalogue[name].unit, result, parameters, samples)
@@ -141,7 +143,9 @@ func asvUnit(name, stated string) (string, quantity.Unit) {
 	return "", quantity.InSeconds
 }
 
-var asvLine = logs.Pattern(`%\] ··(?: Benchmarking (\S+)|· (\S+) +(?:([\d.e+-]+)(?:±[\d.e+-]+)?(\S*)|(failed|ok|\d+/\d+ failed)))$`)
+var asvLine = logs.Pattern(
+	`%\] ··(?: Benchmarking (\S+)|· (\S+) +(?:([\d.e+-]+)(?:±[\d.e+-]+)?(\S*)|(failed|ok|\d+/\d+ failed)))$`,
+)
 
 // readASVText reads the rounded figures that asv run prints for benchmarks without parameters.
 func readASVText(s *sheet.Sheet, content string) {
@@ -163,7 +167,12 @@ func readASVText(s *sheet.Sheet, content string) {
 			} else {
 				unit.Factor = cmp.Or(quantity.Prefix(match[4]), 1)
 			}
-			s.Add(sheet.Case{Class: asvClass(match[2]), Name: match[2], Job: environment}, metric, unit, quantity.Ungrouped(match[3]))
+			s.Add(
+				sheet.Case{Class: asvClass(match[2]), Name: match[2], Job: environment},
+				metric,
+				unit,
+				quantity.Ungrouped(match[3]),
+			)
 		}
 	}
 }
@@ -181,11 +190,16 @@ func asvRun(n jsondoc.Node) (history.Key, bench.RunInfo) {
 	for name, value := range n.Get("env_vars").Fields() {
 		labels[name] = value.String()
 	}
-	return history.Key{Config: bench.NewConfig(labels)}, bench.RunInfo{Commit: bench.Commit{Hash: strings.Clone(n.Text("commit_hash")), Time: unixMillis(n.Get("date"))}}
+	return history.Key{
+			Config: bench.NewConfig(labels),
+		}, bench.RunInfo{
+			Commit: bench.Commit{Hash: strings.Clone(n.Text("commit_hash")), Time: unixMillis(n.Get("date"))},
+		}
 }
 
 func unixMillis(n jsondoc.Node) time.Time {
-	if millis := n.Number(); millis > 0 && millis < 7e12 {
+	millis := n.Number()
+	if millis > 0 && millis < 7e12 {
 		return time.UnixMilli(int64(millis)).UTC()
 	}
 	return time.Time{}

@@ -47,7 +47,16 @@ func bmfMeasure(measure string) (string, quantity.Unit) {
 		return slug, quantity.InSeconds
 	case "file_size":
 		return slug, quantity.InBytes
-	case "instructions", "estimated_cycles", "l1_accesses", "l2_accesses", "ram_accesses", "total_accesses", "l1_hits", "l2_hits", "ll_hits", "ram_hits":
+	case "instructions",
+		"estimated_cycles",
+		"l1_accesses",
+		"l2_accesses",
+		"ram_accesses",
+		"total_accesses",
+		"l1_hits",
+		"l2_hits",
+		"ll_hits",
+		"ram_hits":
 		return slug, quantity.InCounts
 	}
 	_, stated := quantity.CutUnit(measure)

@@ -84,7 +84,8 @@ func catch2Margin(content string) string {
 func (r *catch2Console) startTable(header string) {
 	// Before 2.9 the columns are iters, elapsed ns and average.
 	r.nameWidth = max(0, strings.Index(header, "samples"), strings.Index(header, "iters"))
-	if r.analysed = !strings.HasSuffix(header, "mean") && !strings.HasSuffix(header, "average"); !r.analysed { // the titles are set to the right then
+	r.analysed = !strings.HasSuffix(header, "mean") && !strings.HasSuffix(header, "average")
+	if !r.analysed { // the titles are set to the right then
 		r.nameWidth = max(0, r.nameWidth-len("      "))
 	}
 }
@@ -103,7 +104,8 @@ func (r *catch2Console) rule(endsHeader bool) {
 
 // startCase adds the case before, if it got as far as its mean.
 func (r *catch2Console) startCase() {
-	if number, unit := logs.CutField(r.mean); number != "" {
+	number, unit := logs.CutField(r.mean)
+	if number != "" {
 		r.Add(r.seen.Distinct(r.id()), bench.MetricTime, quantity.NamedUnit("", unit), quantity.Ungrouped(number))
 	}
 	r.fragments, r.mean, r.interrupted, r.state = nil, "", false, catch2Naming
@@ -128,10 +130,12 @@ func unwrap(fragments []string, width int) string {
 	for i, fragment := range fragments {
 		switch {
 		case i == len(fragments)-1 || fragment == "":
-		case len(fragment) >= width && strings.HasSuffix(fragment, "-") && !strings.ContainsAny(fragment[:len(fragment)-1], " -/"):
+		case len(fragment) >= width && strings.HasSuffix(fragment, "-") &&
+			!strings.ContainsAny(fragment[:len(fragment)-1], " -/"):
 			fragment = fragment[:len(fragment)-1]
 		case strings.HasSuffix(fragment, "::"), strings.HasPrefix(fragments[i+1], "<"):
-		case len(fragment) > 1 && fragment[len(fragment)-2] != ' ' && strings.ContainsAny(fragment[len(fragment)-1:], `/\-=*+&.`):
+		case len(fragment) > 1 && fragment[len(fragment)-2] != ' ' &&
+			strings.ContainsAny(fragment[len(fragment)-1:], `/\-=*+&.`):
 		default:
 			fragment += " "
 		}
@@ -141,7 +145,8 @@ func unwrap(fragments []string, width int) string {
 }
 
 func (r *catch2Console) readRow(number int, line string) {
-	if before, cause, failed := strings.Cut(line, "Benchmark failed ("); failed {
+	before, cause, failed := strings.Cut(line, "Benchmark failed (")
+	if failed {
 		r.addFragment(before)
 		r.Fail(number, r.id(), strings.TrimSuffix(cause, ")"))
 		r.startCase()
@@ -155,7 +160,8 @@ func (r *catch2Console) readRow(number int, line string) {
 	switch {
 	case counts != nil:
 		r.addFragment(counts[1])
-		if r.state, r.rowWidth = catch2AwaitingMean, len(line); !r.analysed {
+		r.state, r.rowWidth = catch2AwaitingMean, len(line)
+		if !r.analysed {
 			r.mean = counts[2]
 			r.startCase()
 		}
@@ -186,7 +192,8 @@ func (r *catch2Console) addFragment(line string) {
 	if len(line) > r.nameWidth && line[r.nameWidth-1] == ' ' {
 		line, r.interrupted = line[:r.nameWidth], strings.TrimSpace(line[r.nameWidth:]) != ""
 	}
-	if line = strings.TrimSpace(line); line != "" {
+	line = strings.TrimSpace(line)
+	if line != "" {
 		r.fragments = append(r.fragments, line)
 	}
 }

@@ -52,7 +52,9 @@ func cargoTarget(line string, target *string) bool {
 	return match != nil
 }
 
-var criterionProgress = logs.Pattern(`^Benchmarking (.+?)(?:: (?:Warming up for|Collecting \d+ samples|Analyzing$).*)?$`)
+var criterionProgress = logs.Pattern(
+	`^Benchmarking (.+?)(?:: (?:Warming up for|Collecting \d+ samples|Analyzing$).*)?$`,
+)
 
 // readCriterionText finds a long name on a line above its time. Progress goes to the
 // other stream, so in a CI log it may come early or late; it only vouches for a name.
@@ -78,7 +80,8 @@ func readCriterionText(s *sheet.Sheet, content string) {
 			id, above, running = criterionCase(name, target), "", ""
 			s.AddText(id, "", match[3])
 		case strings.HasPrefix(line, "Benchmarking "):
-			if progress := criterionProgress().FindStringSubmatch(line); progress != nil {
+			progress := criterionProgress().FindStringSubmatch(line)
+			if progress != nil {
 				running, started[progress[1]] = progress[1], true
 			}
 		case running != "" && strings.Contains(line, "panicked at"):
@@ -163,7 +166,8 @@ func addCriterionFiles(s *sheet.Sheet, path string, estimates, sample jsondoc.No
 // criterionFolderName is the part of a path between "criterion" and the baseline's folder.
 func criterionFolderName(path string) string {
 	parts := strings.Split(filepath.ToSlash(path), "/")
-	if at := slices.Index(parts, "criterion"); at >= 0 && at+1 < len(parts)-2 {
+	at := slices.Index(parts, "criterion")
+	if at >= 0 && at+1 < len(parts)-2 {
 		return strings.Join(parts[at+1:len(parts)-2], "/")
 	}
 	return "criterion"
@@ -179,7 +183,13 @@ func readCriterionCSV(s *sheet.Sheet, content string) {
 			total := cmp.Or(t.Cell(row, "sample_measured_value"), t.Cell(row, "sample_time_nanos"))
 			samples = append(samples, quantity.Ungrouped(total)/quantity.Ungrouped(t.Cell(row, "iteration_count")))
 			if i+1 == len(t.Rows) || name(t.Rows[i+1]) != name(row) {
-				s.Add(criterionCase(name(row), ""), "", quantity.ParseUnit(cmp.Or(t.Cell(row, "unit"), "ns")), stats.Mean(samples), samples)
+				s.Add(
+					criterionCase(name(row), ""),
+					"",
+					quantity.ParseUnit(cmp.Or(t.Cell(row, "unit"), "ns")),
+					stats.Mean(samples),
+					samples,
+				)
 				samples = nil
 			}
 		}

@@ -55,7 +55,8 @@ func readCustomJSON(s *sheet.Sheet, n jsondoc.Node) {
 	entries := customEntries(n)
 	notation := quantity.Unsettled
 	for _, entry := range entries {
-		if value := entry.Get("value"); value.Type == gjson.String {
+		value := entry.Get("value")
+		if value.Type == gjson.String {
 			number, _ := quantity.Split(value.Str)
 			notation = cmp.Or(notation, quantity.Proof(number))
 		}

@@ -59,7 +59,10 @@ func dataJSRun(entry jsondoc.Node) bench.RunInfo {
 	commit := entry.Get("commit").Indexed()
 	subject, _, _ := strings.Cut(commit.Text("message"), "\n")
 	date, _ := time.Parse(time.RFC3339, commit.Text("timestamp")) // without it, the run's own time orders it
-	return bench.RunInfo{Commit: bench.Commit{Hash: commit.Text("id"), Subject: strings.TrimSpace(subject), Time: date.UTC()}, Time: unixMillis(entry.Get("date"))}
+	return bench.RunInfo{
+		Commit: bench.Commit{Hash: commit.Text("id"), Subject: strings.TrimSpace(subject), Time: date.UTC()},
+		Time:   unixMillis(entry.Get("date")),
+	}
 }
 
 var dataJSHarnesses = map[string]string{
@@ -119,7 +122,8 @@ func addDataJSGoogle(s *sheet.Sheet, benches []jsondoc.Node, suite string) {
 // dataJSName gives a JMH case the name that it has when its own file is read.
 func dataJSName(tool, name string) string {
 	method, parameters, ok := strings.Cut(name, " ( {")
-	if parameters = "{" + strings.TrimSuffix(parameters, " )"); tool != "jmh" || !ok || !gjson.Valid(parameters) {
+	parameters = "{" + strings.TrimSuffix(parameters, " )")
+	if tool != "jmh" || !ok || !gjson.Valid(parameters) {
 		return strings.TrimSpace(name)
 	}
 	c := jmhCase{method: method}
@@ -137,7 +141,8 @@ func addDataJSGo(s *sheet.Sheet, benches []jsondoc.Node, suite string) {
 	type turn struct{ name, procs string }
 	split := map[string]bool{}
 	for _, b := range benches {
-		if name, ok := strings.CutSuffix(b.Text("name"), " - "+b.Text("unit")); ok {
+		name, ok := strings.CutSuffix(b.Text("name"), " - "+b.Text("unit"))
+		if ok {
 			split[name] = true
 		}
 	}
@@ -148,9 +153,11 @@ func addDataJSGo(s *sheet.Sheet, benches []jsondoc.Node, suite string) {
 		name, isSplit := strings.CutSuffix(b.Text("name"), " - "+b.Text("unit"))
 		// The repeats of -count are neighbours; a name that comes back later is another package's.
 		_, procs, _ := strings.Cut(b.Text("extra"), "\n")
-		if current := (turn{name, procs}); current != previous {
+		current := (turn{name, procs})
+		if current != previous {
 			id, previous = sheet.Case{Name: name, Job: sheet.JobOf(suite, procs)}, current
-			if match := dataJSPackage().FindStringSubmatch(name); match != nil {
+			match := dataJSPackage().FindStringSubmatch(name)
+			if match != nil {
 				id.Class, id.Name = match[2], match[2]+"."+match[1]
 			}
 			id = seen.Distinct(id)

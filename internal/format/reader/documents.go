@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -15,7 +16,10 @@ const dataJSPrefix = "window.BENCHMARK_DATA"
 // readDocuments reads each JSON document that starts a line, whatever stands
 // around it. It returns the content with those blanked, and the first fault.
 func readDocuments(s *sheet.Sheet, content string) (string, *jsondoc.Fault) {
-	formats := slices.DeleteFunc(slices.Concat(jsonFormats, looseFormats), func(f jsonFormat) bool { return !s.Allows(f.name) })
+	formats := slices.DeleteFunc(
+		slices.Concat(jsonFormats, looseFormats),
+		func(f jsonFormat) bool { return !s.Allows(f.name) },
+	)
 	found := make([][]jsondoc.Document, len(formats))
 	var rest strings.Builder
 	var first *jsondoc.Fault
@@ -30,13 +34,14 @@ func readDocuments(s *sheet.Sheet, content string) (string, *jsondoc.Fault) {
 			if i >= 0 {
 				found[i] = append(found[i], jsondoc.Document{Text: text, Line: line})
 			}
-			if i >= 0 || strings.Contains(text, `":`) || strings.Contains(text, "\n") { // not the start of a name, as in "[1]*1000"
+			if i >= 0 || strings.Contains(text, `":`) ||
+				strings.Contains(text, "\n") { // not the start of a name, as in "[1]*1000"
 				rest.WriteString(content[copied:start])
 				rest.WriteString(strings.Repeat("\n", strings.Count(content[start:start+length], "\n")))
 				copied = start + length
 			}
-		} else if fault = weigh(s, fault, line, content[start:start+length], start <= indent); fault != nil && first == nil {
-			first = fault
+		} else {
+			first = cmp.Or(first, weigh(s, fault, line, content[start:start+length], start <= indent))
 		}
 		start = nextDocument(content, start+max(length, 1))
 	}

@@ -32,7 +32,12 @@ func readDotNetJSON(s *sheet.Sheet, n jsondoc.Node) {
 			s.Fail(0, id, "")
 			continue
 		}
-		s.Add(id, bench.MetricTime, quantity.InNanoseconds, statistics.Number("Mean"), dotNetLaunches(b, statistics.Get("OriginalValues").Numbers())...)
+		s.Add(
+			id,
+			bench.MetricTime,
+			quantity.InNanoseconds,
+			statistics.Number("Mean"),
+			dotNetLaunches(b, statistics.Get("OriginalValues").Numbers())...)
 		allocated := b.Number("Memory", "BytesAllocatedPerOperation")
 		for metric := range b.Get("Metrics").Items() {
 			descriptor := metric.Get("Descriptor").Indexed()
@@ -58,11 +63,16 @@ func dotNetCase(b jsondoc.Node) sheet.Case {
 	if !found {
 		_, job, _ = strings.Cut(display, ": ")
 	}
-	if key, _, _ := strings.Cut(parameters, "="); key != "" {
+	key, _, _ := strings.Cut(parameters, "=")
+	if key != "" {
 		job, _, _ = strings.Cut(job, " ["+key+"=")
 	}
 	job, settings, _ := strings.Cut(strings.TrimSuffix(job, ")"), "(")
-	return sheet.Case{Class: class, Name: cmp.Or(name, sheet.JoinNames(".", class, b.Text("Method"))), Job: dotNetJob(job, strings.Split(settings, ", "))}
+	return sheet.Case{
+		Class: class,
+		Name:  cmp.Or(name, sheet.JoinNames(".", class, b.Text("Method"))),
+		Job:   dotNetJob(job, strings.Split(settings, ", ")),
+	}
 }
 
 var dotNetRandomJob = logs.Pattern(`^Job-[A-Z]{6}$`)
@@ -118,7 +128,8 @@ var dotNetGeneration = logs.Pattern(`^Gen ?(\d)`)
 
 // dotNetMetric gives a column the same name in every version and report.
 func dotNetMetric(title string) string {
-	if match := dotNetGeneration().FindStringSubmatch(title); match != nil {
+	match := dotNetGeneration().FindStringSubmatch(title)
+	if match != nil {
 		return "gen" + match[1] + "_per_1000_ops"
 	}
 	switch title {

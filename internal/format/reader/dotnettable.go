@@ -22,14 +22,23 @@ func init() {
 
 var (
 	// dotNetSetting matches the columns that describe a job; any other before the figures is a parameter.
-	dotNetSetting = logs.Pattern(`^(?:AnalyzeLaunchVariance|EvaluateOverhead|Max(?:Absolute|Relative)Error|MaxStdErrRelative|MinInvokeCount|MinIterationTime|` +
-		`OutlierMode|RemoveOutliers|Affinity|EnvironmentVariables|Jit|LargeAddressAware|Platform|PowerPlanMode|Runtime|AllowVeryLargeObjects|Concurrent|` +
-		`CpuGroups|Force|HeapAffinitizeMask|HeapCount|NoAffinitize|RetainVm|Server|Arguments|BuildConfiguration|Clock|EngineFactory|NuGetReferences|` +
-		`Toolchain|IsMutator|IsBaseline|InvocationCount|(?:Max|Min)?(?:Warmup|Target)?IterationCount|IterationTime|LaunchCount|MemoryRandomization|RunStrategy|` +
-		`UnrollFactor|WarmupCount|TargetCount|JitTieringMode|ConsumeTasksSynchronously)$`)
+	dotNetSetting = logs.Pattern(
+		`^(?:AnalyzeLaunchVariance|EvaluateOverhead|Max(?:Absolute|Relative)Error|MaxStdErrRelative|` +
+			`MinInvokeCount|MinIterationTime|` +
+			`OutlierMode|RemoveOutliers|Affinity|EnvironmentVariables|Jit|LargeAddressAware|Platform|` +
+			`PowerPlanMode|Runtime|AllowVeryLargeObjects|Concurrent|` +
+			`CpuGroups|Force|HeapAffinitizeMask|HeapCount|NoAffinitize|RetainVm|Server|Arguments|` +
+			`BuildConfiguration|Clock|EngineFactory|NuGetReferences|` +
+			`Toolchain|IsMutator|IsBaseline|InvocationCount|(?:Max|Min)?(?:Warmup|Target)?IterationCount|` +
+			`IterationTime|LaunchCount|MemoryRandomization|RunStrategy|` +
+			`UnrollFactor|WarmupCount|TargetCount|JitTieringMode|ConsumeTasksSynchronously)$`,
+	)
 	// dotNetDerived matches the columns that only describe the time's distribution or compare rows.
-	dotNetDerived = logs.Pattern(`^(?:Mean|Median|Error|StdDev|StdErr|Min|Max|Q1|Q3|P\d+|Rank|Place|Baseline|LogicalGroup|Iterations|MValue|Skewness|Kurtosis|CI.*|` +
-		`.*Ratio|RatioSD|Scaled.*|MannWhitney.*|Welch.*|t-test.*)$`)
+	dotNetDerived = logs.Pattern(
+		`^(?:Mean|Median|Error|StdDev|StdErr|Min|Max|Q1|Q3|P\d+|Rank|Place|Baseline|LogicalGroup|Iterations|` +
+			`MValue|Skewness|Kurtosis|CI.*|` +
+			`.*Ratio|RatioSD|Scaled.*|MannWhitney.*|Welch.*|t-test.*)$`,
+	)
 	dotNetReport = logs.Pattern(`(?:^|[\\/\s])((?:[\w.]+\.)?[A-Z][^\\/\s]*)-report(?:-\w+)?\.(?:csv|md|html)$`)
 	dotNetCPU    = logs.Pattern(`^(.+?),? \d+ CPU, \d+ logical`)
 )
@@ -62,6 +71,7 @@ func readDotNetSummaries(s *sheet.Sheet, content string, tables []*table.Table) 
 		if len(tables) == 0 {
 			return
 		}
+		_, runtime, ok := strings.Cut(line, "[Host]")
 		if number == tables[0].Line {
 			if class != "" {
 				clear(seen) // the same class again is a repeat
@@ -70,11 +80,12 @@ func readDotNetSummaries(s *sheet.Sheet, content string, tables []*table.Table) 
 			tables, class = tables[1:], ""
 		} else if strings.Contains(line, "-report") {
 			class = cmp.Or(dotNetClass(line), class)
-		} else if _, runtime, ok := strings.Cut(line, "[Host]"); ok {
+		} else if ok {
 			runtime, _, _ = strings.Cut(strings.TrimLeft(runtime, " :"), " (")
 			s.Note(bench.ContextToolchain, runtime)
 		} else if strings.Contains(line, " logical") {
-			if match := dotNetCPU().FindStringSubmatch(line); match != nil {
+			match := dotNetCPU().FindStringSubmatch(line)
+			if match != nil {
 				s.Note(bench.ContextCPU, match[1])
 			}
 		}
@@ -82,7 +93,8 @@ func readDotNetSummaries(s *sheet.Sheet, content string, tables []*table.Table) 
 }
 
 func dotNetClass(path string) string {
-	if match := dotNetReport().FindStringSubmatch(path); match != nil && !strings.HasPrefix(match[1], "BenchmarkRun-") {
+	match := dotNetReport().FindStringSubmatch(path)
+	if match != nil && !strings.HasPrefix(match[1], "BenchmarkRun-") {
 		return match[1]
 	}
 	return ""
@@ -115,7 +127,8 @@ func readDotNetSummary(s *sheet.Sheet, t *table.Table, class string, seen sheet.
 
 // withUnit gives a bare number the unit from its column's title.
 func withUnit(cell, stated string) string {
-	if number, unit := quantity.Split(cell); unit == "" {
+	number, unit := quantity.Split(cell)
+	if unit == "" {
 		return number + " " + stated
 	}
 	return cell
@@ -132,14 +145,19 @@ func dotNetRowCase(t *table.Table, row table.Row, first int, class string) sheet
 			parameters = append(parameters, title+"="+cell)
 		}
 	}
-	if own := t.Cell(row, "Type"); own != "" {
+	own := t.Cell(row, "Type")
+	if own != "" {
 		class = sheet.JoinNames(".", t.Cell(row, "Namespace"), own)
 	}
 	method := t.Cell(row, "Method")
 	if len(method) > 2 && method[0] == '\'' && method[len(method)-1] == '\'' {
 		method = method[1 : len(method)-1]
 	}
-	return sheet.Case{Class: class, Name: sheet.WithParameters(sheet.JoinNames(".", class, method), parameters), Job: dotNetJob(t.Cell(row, "Job"), settings)}
+	return sheet.Case{
+		Class: class,
+		Name:  sheet.WithParameters(sheet.JoinNames(".", class, method), parameters),
+		Job:   dotNetJob(t.Cell(row, "Job"), settings),
+	}
 }
 
 func addDotNetColumn(s *sheet.Sheet, id sheet.Case, title, cell string, notation quantity.Notation) {
@@ -160,7 +178,8 @@ func addDotNetColumn(s *sheet.Sheet, id sheet.Case, title, cell string, notation
 	if cell == "-" { // zero, where other tools mean "unknown"
 		cell = "0"
 	}
-	if value, unit, ok := quantity.ParseFigure(withUnit(cell, stated), notation, quantity.ParseBinaryUnit); ok {
+	value, unit, ok := quantity.ParseFigure(withUnit(cell, stated), notation, quantity.ParseBinaryUnit)
+	if ok {
 		if unit.Base == bench.Count {
 			unit.Better = quantity.DirectionOf(name, bench.Lower)
 		}

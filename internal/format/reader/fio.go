@@ -20,6 +20,7 @@ func init() {
 
 var (
 	fioDirections  = []string{"read", "write", "trim", "mixed"}
+	fioSettings    = strings.Fields("rw rwmixread bs iodepth numjobs ioengine direct size filename")
 	fioPercentiles = []float64{50, 90, 95, 99, 99.9}
 )
 
@@ -44,7 +45,7 @@ func readFioJSON(s *sheet.Sheet, reports iter.Seq[jsondoc.Node]) {
 func readFioReport(s *sheet.Sheet, report jsondoc.Node) {
 	for job := range report.Either("jobs", "client_stats").Items() {
 		var options []string
-		for _, key := range []string{"rw", "rwmixread", "bs", "iodepth", "numjobs", "ioengine", "direct", "size", "filename"} {
+		for _, key := range fioSettings {
 			value := cmp.Or(job.Text("job options", key), report.Text("global options", key))
 			if value != "" {
 				options = append(options, key+"="+value)

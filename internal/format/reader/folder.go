@@ -20,7 +20,8 @@ func ReadFolder(s *sheet.Sheet) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "env", "html"}, entry.Name()) && filepath.Clean(path) != filepath.Clean(s.Name) && estimates == nil:
+		case entry.IsDir() && slices.Contains([]string{".git", "node_modules", "env", "html"}, entry.Name()) &&
+			filepath.Clean(path) != filepath.Clean(s.Name) && estimates == nil:
 			return filepath.SkipDir
 		case !entry.Type().IsRegular():
 		case entry.Name() == "estimates.json":

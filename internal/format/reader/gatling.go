@@ -29,7 +29,8 @@ func addGatlingFigure(s *sheet.Sheet, id sheet.Case, title string, value float64
 	first, _ := logs.CutField(title)
 	percentile := gatlingPercentile().FindStringSubmatch(title)
 	switch {
-	case title == "cnt/s" || title == "req/s" || strings.Contains(title, "throughput") || strings.Contains(title, "requests/sec"):
+	case title == "cnt/s" || title == "req/s" || strings.Contains(title, "throughput") ||
+		strings.Contains(title, "requests/sec"):
 		s.Add(id, bench.MetricThroughput, quantity.PerSecond, value)
 	case percentile != nil:
 		s.Add(id, latencyMetric(percentile[1]), quantity.InMilliseconds, value)
@@ -40,8 +41,10 @@ func addGatlingFigure(s *sheet.Sheet, id sheet.Case, title string, value float64
 
 var (
 	gatlingTitle = logs.Pattern(`<th[^>]* id="col-(\d+)"[^>]*><span>(?:<abbr[^>]*>)?([^<]*)`)
-	gatlingRow   = logs.Pattern(`(?s)<tr id="([^"]*)"(?: data-parent="([^"]*)")?.*?class="ellipsed-name">([^<]*)(.*?)</tr>`)
-	gatlingCell  = logs.Pattern(`<td class="value \w+ col-(\d+)">([^<]*)`)
+	gatlingRow   = logs.Pattern(
+		`(?s)<tr id="([^"]*)"(?: data-parent="([^"]*)")?.*?class="ellipsed-name">([^<]*)(.*?)</tr>`,
+	)
+	gatlingCell = logs.Pattern(`<td class="value \w+ col-(\d+)">([^<]*)`)
 )
 
 // readGatlingHTML reads the report's index.html, the one file in which current versions have each request.
@@ -70,7 +73,8 @@ func isGatlingJSON(n jsondoc.Node) bool {
 	return n.Has("numberOfRequests") || n.Has("stats", "numberOfRequests")
 }
 
-// readGatlingJSON reads the stats.json or global_stats.json of older versions, which do not say what their percentiles are.
+// readGatlingJSON reads the stats.json or global_stats.json of older versions, which do not say what
+// their percentiles are.
 func readGatlingJSON(s *sheet.Sheet, n jsondoc.Node) {
 	figures := n
 	if n.Has("stats") {

@@ -43,7 +43,10 @@ func (r *goReader) finish() {
 				meaning = goMeaning(m.unit, declared.Units())
 				meanings[m.unit] = meaning
 			}
-			if slices.ContainsFunc(c.metrics[:i], func(other *goMetric) bool { return meanings[other.unit].metric == meaning.metric }) {
+			if slices.ContainsFunc(
+				c.metrics[:i],
+				func(other *goMetric) bool { return meanings[other.unit].metric == meaning.metric },
+			) {
 				meaning.metric = m.unit
 			}
 			r.addMetric(id, meaning, m)
@@ -107,7 +110,8 @@ func cpuSuffixes(cases []*goCase, announced map[string]bool) map[string]string {
 		if announced[c.name] && !announced[strings.TrimSuffix(c.name, suffix)] && strings.Contains(c.name, "/") {
 			suffix = ""
 		}
-		if seen, ok := shared[c.pkg]; ok && seen != suffix {
+		seen, ok := shared[c.pkg]
+		if ok && seen != suffix {
 			suffix = ""
 		}
 		shared[c.pkg] = suffix
@@ -128,7 +132,8 @@ func cpuSuffixes(cases []*goCase, announced map[string]bool) map[string]string {
 // cpuSuffix is the end of a name, if it has the form of a CPU count.
 func cpuSuffix(name string) string {
 	at := strings.LastIndexByte(name, '-')
-	if count := name[at+1:]; at < 0 || !logs.AllDigits(count) || count[0] == '0' || count == "1" {
+	count := name[at+1:]
+	if at < 0 || !logs.AllDigits(count) || count[0] == '0' || count == "1" {
 		return ""
 	}
 	return name[at:]

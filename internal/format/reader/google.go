@@ -59,7 +59,9 @@ func googleCounter(name string, value float64) figure {
 		return figure{name, quantity.InBytes, value}
 	}
 	unit := quantity.InCounts
-	if lower := strings.ToLower(name); strings.HasSuffix(lower, "rate") || strings.Contains(lower, "/s") || strings.Contains(strings.ReplaceAll(lower, "_", ""), "persec") {
+	lower := strings.ToLower(name)
+	if strings.HasSuffix(lower, "rate") || strings.Contains(lower, "/s") ||
+		strings.Contains(strings.ReplaceAll(lower, "_", ""), "persec") {
 		unit.Better = bench.Higher
 	}
 	unit.Better = quantity.DirectionOf(name, unit.Better)
@@ -140,13 +142,15 @@ func labelAggregates(rows []googleRow) {
 		base, ok := strings.CutSuffix(rows[i].name, "_mean")
 		iterations := rows[i].iterations
 		if !ok || rows[i].labelled || !slices.ContainsFunc(rows[i:min(i+3, len(rows))], func(r googleRow) bool {
-			return r.name == base+"_stddev" && (r.iterations == iterations || r.iterations == "0") || r.name == base+"_median" && r.iterations == iterations
+			return r.name == base+"_stddev" && (r.iterations == iterations || r.iterations == "0") ||
+				r.name == base+"_median" && r.iterations == iterations
 		}) {
 			continue
 		}
 		for first := i; i < len(rows); i++ {
 			statistic, ok := strings.CutPrefix(rows[i].name, base+"_")
-			if !ok || i > first && statistic == "mean" || rows[i].iterations != iterations && statistic != "stddev" && statistic != "cv" {
+			if !ok || i > first && statistic == "mean" ||
+				rows[i].iterations != iterations && statistic != "stddev" && statistic != "cv" {
 				break
 			}
 			rows[i].name, rows[i].aggregate = base, statistic
@@ -199,7 +203,16 @@ func isGoogleField(key string) bool {
 }
 
 func readGoogleCSV(s *sheet.Sheet, t *table.Table) {
-	t.Respell("iterations", "cpu_time", "time_unit", "bytes_per_second", "items_per_second", "label", "error_occurred", "error_message")
+	t.Respell(
+		"iterations",
+		"cpu_time",
+		"time_unit",
+		"bytes_per_second",
+		"items_per_second",
+		"label",
+		"error_occurred",
+		"error_message",
+	)
 	t.Settle(func(column int) bool { return strings.HasSuffix(t.Titles[column], "_time") })
 	var rows []googleRow
 	for _, r := range t.Rows {

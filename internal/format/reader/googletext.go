@@ -15,7 +15,10 @@ func init() {
 
 var (
 	googleHeader = logs.Pattern(`^\s*Benchmark\s+Time(?:\((\w+)\))?\s+CPU(?:\(\w+\))?\s+Iterations(.*)$`)
-	googleLine   = logs.Pattern(`^\s*(\S.*?)\s+(-?(?:\d[\d.,e+]*|nan|inf)) (ns|us|ms|s|%)\s+(-?(?:\d[\d.,e+]*|nan|inf)) (?:ns|us|ms|s|%)\s+(\d+)(\s.*)?$`)
+	googleLine   = logs.Pattern(
+		`^\s*(\S.*?)\s+(-?(?:\d[\d.,e+]*|nan|inf)) (ns|us|ms|s|%)\s+(-?(?:\d[\d.,e+]*|nan|inf)) (?:ns|us|ms|s|` +
+			`%)\s+(\d+)(\s.*)?$`,
+	)
 	// googleBareLine is from the first versions, whose header has the unit.
 	googleBareLine = logs.Pattern(`^\s*(\S.*?)\s+(\d+)()\s+(\d+)\s+(\d+)(\s.*)?$`)
 	googleAmount   = logs.Pattern(`^(-?\d[\d.]*(?:e[+-]?\d+)?)([kMGTPE]i?|Ki|[munpfa])?(/s|s|%)?$`)
@@ -82,7 +85,8 @@ func parseGoogleLine(line, headerUnit string, columns []string) (googleRow, bool
 		case i < len(columns) && !named:
 			name, amount = columns[i], word
 		case !named && strings.HasSuffix(word, "B/s"):
-			if value, unit, ok := quantity.ParseBinaryFigure(word); ok {
+			value, unit, ok := quantity.ParseBinaryFigure(word)
+			if ok {
 				row.figures = append(row.figures, figure{unit.Metric, unit, value})
 			}
 			continue
@@ -94,7 +98,8 @@ func parseGoogleLine(line, headerUnit string, columns []string) (googleRow, bool
 		case !named:
 			continue
 		}
-		if counter, ok := parseGoogleCounter(name, amount); ok && name != "" {
+		counter, ok := parseGoogleCounter(name, amount)
+		if ok && name != "" {
 			row.figures = append(row.figures, counter)
 		}
 	}

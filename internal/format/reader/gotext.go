@@ -95,8 +95,10 @@ func (r *goReader) readLine(number int, line string) bool {
 	}
 	if strings.Contains(rest, " ns/op") {
 		// Text that was printed with no line end, or a log's prefix, may stand before the name.
-		if at := strings.LastIndex(line, "Benchmark"); at > 0 {
-			if name, figures := logs.CutField(line[at:]); isGoBenchmark(name) && r.parseFigures(figures) {
+		at := strings.LastIndex(line, "Benchmark")
+		if at > 0 {
+			name, figures := logs.CutField(line[at:])
+			if isGoBenchmark(name) && r.parseFigures(figures) {
 				r.record(name)
 				return true
 			}
@@ -131,7 +133,7 @@ func (r *goReader) interrupted(number int, name, rest string) {
 		r.record(name)
 	case logs.AllDigits(iterations) && r.scope != (goScope{}) && !strings.Contains(more, ":") && name != "Benchmark":
 		r.waiting, r.damagedAt = name, number
-	case name != "Benchmark" && (r.waiting == "" || strings.Contains(rest, "\t")): // not a log line that starts with the name
+	case name != "Benchmark" && (r.waiting == "" || strings.Contains(rest, "\t")): // no log line
 		r.waiting = name
 	}
 }
@@ -150,7 +152,8 @@ func (r *goReader) readSetting(number int, key, value string) {
 	case "cpu:":
 		r.Note(bench.ContextCPU, value)
 	case "go":
-		if version, ok := strings.CutPrefix(value, "version go"); ok {
+		version, ok := strings.CutPrefix(value, "version go")
+		if ok {
 			version, _ = logs.CutField(version)
 			r.Note(bench.ContextToolchain, "go"+version)
 		}
@@ -216,7 +219,8 @@ func (r *goReader) endProcess() {
 var goTrailerLine = logs.Pattern(`^\s*(?:ok|FAIL)\s+(\S+)\s+(?:[\d.]+s|\[\w+ failed\])`)
 
 func goTrailer(line string) string {
-	if match := goTrailerLine().FindStringSubmatch(line); match != nil {
+	match := goTrailerLine().FindStringSubmatch(line)
+	if match != nil {
 		return match[1]
 	}
 	return ""
@@ -229,7 +233,8 @@ func packageAhead(following string) string {
 		case "goos:", "pkg:":
 			return ""
 		case "ok", "FAIL":
-			if pkg := goTrailer(line); pkg != "" {
+			pkg := goTrailer(line)
+			if pkg != "" {
 				return pkg
 			}
 		}
@@ -246,7 +251,8 @@ func (r *goReader) parseFigures(s string) bool {
 	r.figures = r.figures[:0]
 	for {
 		var number, unit string
-		if number, s = logs.CutField(s); number == "" {
+		number, s = logs.CutField(s)
+		if number == "" {
 			return len(r.figures) > 0
 		}
 		unit, s = logs.CutField(s)

@@ -108,7 +108,8 @@ func readHaskellCSV(s *sheet.Sheet, content string) {
 		t.Respell("Name", "Mean")
 		for _, row := range t.Rows {
 			name := t.Cell(row, "Name")
-			if _, seen := means[name]; !seen {
+			_, seen := means[name]
+			if !seen {
 				names = append(names, name)
 			}
 			means[name] = t.Number(t.Cell(row, "Mean"))

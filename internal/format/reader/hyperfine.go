@@ -60,16 +60,19 @@ func readHyperfineText(s *sheet.Sheet, content string) {
 	var id sheet.Case
 	seen := sheet.Namesakes{}
 	for number, line := range logs.Lines(content) {
-		if command := hyperfineCommand().FindStringSubmatch(line); command != nil {
+		command := hyperfineCommand().FindStringSubmatch(line)
+		times := hyperfineTimes().FindStringSubmatch(line)
+		if command != nil {
 			if command[1] == "1" {
 				seen = sheet.Namesakes{}
 			}
 			id = seen.Distinct(sheet.Case{Name: command[2]})
-		} else if times := hyperfineTimes().FindStringSubmatch(line); times != nil {
+		} else if times != nil {
 			for i, metric := range []string{bench.MetricTime, metricUserTime, metricSystemTime} {
 				s.AddText(id, metric, times[i+1])
 			}
-		} else if strings.HasPrefix(line, "Error: Command terminated") || strings.Contains(line, "Ignoring non-zero exit code") {
+		} else if strings.HasPrefix(line, "Error: Command terminated") ||
+			strings.Contains(line, "Ignoring non-zero exit code") {
 			s.Fail(number, id, "its exit status was not 0")
 		}
 	}
@@ -78,11 +81,13 @@ func readHyperfineText(s *sheet.Sheet, content string) {
 // readHyperfineTable reads the CSV and the Markdown export.
 func readHyperfineTable(s *sheet.Sheet, content string) {
 	accept := func(titles []string) bool {
-		return len(titles) > 2 && (titles[0] == "command" && titles[2] == "stddev" || titles[0] == "Command" && strings.HasPrefix(titles[1], "Mean ["))
+		return len(titles) > 2 &&
+			(titles[0] == "command" && titles[2] == "stddev" || titles[0] == "Command" && strings.HasPrefix(titles[1], "Mean ["))
 	}
 	for _, t := range table.Find(content, table.CSV+table.Markdown, "ommand", accept) {
 		unit, seen := quantity.InSeconds, sheet.Namesakes{}
-		if _, stated := quantity.CutUnit(t.Titles[1]); stated != "" {
+		_, stated := quantity.CutUnit(t.Titles[1])
+		if stated != "" {
 			unit = quantity.ParseUnit(stated)
 		}
 		for _, row := range t.Rows {

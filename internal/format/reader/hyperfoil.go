@@ -51,7 +51,9 @@ func readHyperfoilText(s *sheet.Sheet, content string) {
 		if indented && len(cells) > 1 && logs.StartsWithDigit(cells[1]) { // a blank phase is the one above
 			cells = append([]string{phase}, cells...)
 		}
-		if mean := slices.Index(titles, "MEAN"); !recent && mean > 2 && mean < len(cells) && !logs.AllDigits(cells[mean]) && quantity.Finite(goDuration(cells[mean])) {
+		mean := slices.Index(titles, "MEAN")
+		if !recent && mean > 2 && mean < len(cells) && !logs.AllDigits(cells[mean]) &&
+			quantity.Finite(goDuration(cells[mean])) {
 			phase, row = cells[0], cells
 		}
 	}
@@ -73,7 +75,8 @@ func addHyperfoilRow(s *sheet.Sheet, titles, cells []string) {
 			counts[title] = quantity.Ungrouped(cells[i])
 		}
 	}
-	if _, ok := counts["ERRORS"]; ok {
+	_, ok := counts["ERRORS"]
+	if ok {
 		addHyperfoilErrors(s, id, counts["ERRORS"]+counts["TIMEOUTS"], counts["4xx"]+counts["5xx"], counts["INVALID"])
 	}
 }
@@ -84,7 +87,8 @@ func addHyperfoilErrors(s *sheet.Sheet, id sheet.Case, unanswered, badStatus, in
 }
 
 func isHyperfoilJSON(n jsondoc.Node) bool {
-	return n.Get("stats").Item(0).Has("total", "summary") || n.Either("statistics", "total").Item(0).Has("summary", "meanResponseTime")
+	return n.Get("stats").Item(0).Has("total", "summary") ||
+		n.Either("statistics", "total").Item(0).Has("summary", "meanResponseTime")
 }
 
 // readHyperfoilJSON reads a run's all.json, and the controller's total statistics.
@@ -102,7 +106,12 @@ func readHyperfoilJSON(s *sheet.Sheet, n jsondoc.Node) {
 			s.Fail(0, id, noSuccess)
 			continue
 		}
-		s.Add(id, bench.MetricThroughput, quantity.PerSecond, 1000*summary.Number("responseCount")/(summary.Number("endTime")-summary.Number("startTime")))
+		s.Add(
+			id,
+			bench.MetricThroughput,
+			quantity.PerSecond,
+			1000*summary.Number("responseCount")/(summary.Number("endTime")-summary.Number("startTime")),
+		)
 		s.Add(id, latencyMetric("mean"), quantity.InNanoseconds, summary.Number("meanResponseTime"))
 		s.Add(id, latencyMetric("max"), quantity.InNanoseconds, summary.Number("maxResponseTime"))
 		for percentile, value := range summary.Get("percentileResponseTime").Fields() {
@@ -115,7 +124,20 @@ func readHyperfoilJSON(s *sheet.Sheet, n jsondoc.Node) {
 			return total
 		}
 		statuses := []string{"status_4xx", "status_5xx"} // in the summary itself in early versions
-		addHyperfoilErrors(s, id, sum(summary, "connectionErrors", "internalErrors", "requestTimeouts", "timeouts", "resetCount", "connectFailureCount"),
-			sum(summary, statuses...)+sum(summary.Get("extensions", "http"), statuses...), sum(summary, "invalid"))
+		addHyperfoilErrors(
+			s,
+			id,
+			sum(
+				summary,
+				"connectionErrors",
+				"internalErrors",
+				"requestTimeouts",
+				"timeouts",
+				"resetCount",
+				"connectFailureCount",
+			),
+			sum(summary, statuses...)+sum(summary.Get("extensions", "http"), statuses...),
+			sum(summary, "invalid"),
+		)
 	}
 }

@@ -38,7 +38,10 @@ func readIai(s *sheet.Sheet, content string) {
 		name, tool, figures, tools, comparing = "", "", nil, iaiTools{}, false
 	}
 	for _, line := range logs.Lines(content) {
-		if next := target; cargoTarget(line, &next) {
+		next := target
+		header := iaiTool().FindStringSubmatch(line)
+		match := iaiMetric().FindStringSubmatch(line)
+		if cargoTarget(line, &next) {
 			flush()
 			target = next
 		} else if line != "" && line[0] != ' ' && line[0] != '|' && line[0] != '-' {
@@ -46,14 +49,15 @@ func readIai(s *sheet.Sheet, content string) {
 				flush()
 			}
 			// What the benchmark prints comes between its name and its figures.
-			if first, _ := logs.CutField(line); strings.Contains(first, "::") || !strings.Contains(name, "::") {
+			first, _ := logs.CutField(line)
+			if strings.Contains(first, "::") || !strings.Contains(name, "::") {
 				name = line
 			}
-		} else if header := iaiTool().FindStringSubmatch(line); header != nil {
+		} else if header != nil {
 			tool, comparing = tools.prefix(header[1]), false
 		} else if strings.HasPrefix(strings.TrimLeft(line, " |"), "Comparison with ") { // another case's figures follow
 			comparing = true
-		} else if match := iaiMetric().FindStringSubmatch(line); match != nil && name != "" && !comparing && len(figures) < table.MaxColumns &&
+		} else if match != nil && name != "" && !comparing && len(figures) < table.MaxColumns &&
 			(len(figures) > 0 || match[1] == "Instructions" || match[3] == "|") {
 			f := iaiFigure(tool, match[1], quantity.Ungrouped(match[2]))
 			// The total comes after the figures of each process and thread, and replaces them.
@@ -67,7 +71,8 @@ func readIai(s *sheet.Sheet, content string) {
 type iaiTools struct{ counter string }
 
 func (t *iaiTools) prefix(tool string) string {
-	if tool = strings.ToLower(tool); t.counter == "" && (tool == "callgrind" || tool == "cachegrind") {
+	tool = strings.ToLower(tool)
+	if t.counter == "" && (tool == "callgrind" || tool == "cachegrind") {
 		t.counter = tool
 	}
 	if tool == t.counter {
@@ -127,6 +132,19 @@ func addIaiMetrics(s *sheet.Sheet, id sheet.Case, tool string, metrics jsondoc.N
 var (
 	iaiWordStart = logs.Pattern(`([a-z\d])([A-Z][a-z])`)
 	iaiTitles    = sync.OnceValue(func() *strings.Replacer {
-		return strings.NewReplacer("hits", " Hits", "TotalRW", "Total read+write", "AtTGmax", "At t-gmax", "AtTEnd", "At t-end", "LLHit", "LL Hit", "LLMiss", "LL Miss")
+		return strings.NewReplacer(
+			"hits",
+			" Hits",
+			"TotalRW",
+			"Total read+write",
+			"AtTGmax",
+			"At t-gmax",
+			"AtTEnd",
+			"At t-end",
+			"LLHit",
+			"LL Hit",
+			"LLMiss",
+			"LL Miss",
+		)
 	})
 )

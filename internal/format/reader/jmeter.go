@@ -27,7 +27,11 @@ func init() {
 	registerText("jmeter-text", harnessJMeter, readJMeterText, "/s Avg: ")
 }
 
-const jmeterTotal = "Total"
+const (
+	jmeterTotal = "Total"
+	// leastUnixMilliseconds tells the default timestamps from those of another format, which give no rate.
+	leastUnixMilliseconds = 1e11
+)
 
 // jmeterRequest is one row of a result file. Its times are in milliseconds.
 type jmeterRequest struct {
@@ -94,7 +98,7 @@ func (m *jmeterSummary) addTo(s *sheet.Sheet) {
 		}
 		s.Add(id, latencyMetric("min"), quantity.InMilliseconds, l.elapsed[0])
 		s.Add(id, latencyMetric("max"), quantity.InMilliseconds, l.elapsed[len(l.elapsed)-1])
-		if seconds > 0 {
+		if seconds > 0 && l.first > leastUnixMilliseconds {
 			s.Add(id, bench.MetricThroughput, quantity.PerSecond, requests/seconds)
 			s.Add(id, "", quantity.BytesPerSecond, l.bytes/seconds)
 		}
@@ -111,7 +115,7 @@ func readJMeterCSV(s *sheet.Sheet, content string) {
 	t.Respell("timeStamp", "elapsed", "label", "success", "bytes", "allThreads")
 	for row := range rows {
 		number := func(title string) float64 { return quantity.Grouped(t.Cell(row, title)) }
-		if !quantity.Finite(number("elapsed")) {
+		if !quantity.Finite(number("elapsed")) || t.Cell(row, "label") == "" {
 			s.Warn(row.Line, "left out a row that is no request")
 			continue
 		}

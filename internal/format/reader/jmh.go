@@ -27,7 +27,11 @@ type jmhCase struct {
 }
 
 func (c jmhCase) id() sheet.Case {
-	return sheet.Case{Class: c.method[:max(0, strings.LastIndexByte(c.method, '.'))], Name: sheet.WithParameters(c.method, slices.SortedFunc(slices.Values(c.parameters), byParameterName)), Job: c.job}
+	return sheet.Case{
+		Class: c.method[:max(0, strings.LastIndexByte(c.method, '.'))],
+		Name:  sheet.WithParameters(c.method, slices.SortedFunc(slices.Values(c.parameters), byParameterName)),
+		Job:   c.job,
+	}
 }
 
 func byParameterName(a, b string) int {
@@ -79,7 +83,8 @@ func jmhSecondaryName(name string) string {
 // cutJMHName splits "Class.method:metric", and drops the method's name where the metric repeats it.
 func cutJMHName(name string) (method, secondary string) {
 	method, secondary, _ = strings.Cut(name, ":")
-	if match := jmhOwnPercentile().FindStringSubmatch(secondary); match != nil && strings.HasSuffix(method, "."+match[1]) {
+	match := jmhOwnPercentile().FindStringSubmatch(secondary)
+	if match != nil && strings.HasSuffix(method, "."+match[1]) {
 		secondary = match[2]
 	} else if match != nil {
 		secondary = match[1] + ":" + match[2]
@@ -108,7 +113,10 @@ func readJMHResult(s *sheet.Sheet, result jsondoc.Node) {
 		job = append(job, argument.String())
 	}
 	c.job = sheet.JobOf(job...)
-	s.Note(bench.ContextToolchain, sheet.JoinNames(" ", result.Text("vmName"), result.Either("vmVersion", "jdkVersion").String()))
+	s.Note(
+		bench.ContextToolchain,
+		sheet.JoinNames(" ", result.Text("vmName"), result.Either("vmVersion", "jdkVersion").String()),
+	)
 	primary := result.Get("primaryMetric").Indexed()
 	addJMH(s, c, "", primary.Text("scoreUnit"), primary.Number("score"), jmhForks(primary)...)
 	for name, metric := range result.Get("secondaryMetrics").Fields() {
@@ -135,7 +143,8 @@ func jmhForks(metric jsondoc.Node) [][]float64 {
 		for iteration := range fork.Items() {
 			sum, count := 0.0, 0.0
 			for bucket := range iteration.Items() {
-				if pair := bucket.Numbers(); len(pair) == 2 {
+				pair := bucket.Numbers()
+				if len(pair) == 2 {
 					sum, count = sum+pair[0]*pair[1], count+pair[1]
 				}
 			}
@@ -160,7 +169,12 @@ func readJMHCSV(s *sheet.Sheet, t *table.Table) {
 		score, unit := t.Number(t.Cell(row, "Score")), t.Cell(row, "Unit")
 		switch {
 		case row.Cell(len(t.Titles)) != "":
-			s.Refuse(row.Line, "the row has %d cells and the header %d; are decimal commas not in quotation marks?", len(row.Cells), len(t.Titles))
+			s.Refuse(
+				row.Line,
+				"the row has %d cells and the header %d; are decimal commas not in quotation marks?",
+				len(row.Cells),
+				len(t.Titles),
+			)
 		case unit == "" || math.IsNaN(score) && !quantity.Missing(t.Cell(row, "Score")):
 			s.Warn(row.Line, "left out %.100q, which is not a row of results", method)
 		default:

@@ -46,7 +46,8 @@ func (r *jmhLog) readRow(number int, line string) {
 		}
 	}
 	var forks [][]float64
-	if block := r.claim(c); block != nil {
+	block := r.claim(c)
+	if block != nil {
 		c, forks = block.jmhCase, block.forks[jmhSecondaryName(secondary)]
 	}
 	cells, unit := cutJMHUnit(strings.Fields(part(4)))
@@ -63,7 +64,8 @@ func (r *jmhLog) readRow(number int, line string) {
 // cutJMHUnit finds the unit after a row's figures. People add remarks after it.
 func cutJMHUnit(words []string) (figures []string, unit string) {
 	at := 1
-	for at < len(words)-1 && (words[at] == "NaN" || !strings.ContainsFunc(words[at], func(r rune) bool { return r == '#' || r == '%' || r >= 'a' && r <= 'z' })) {
+	isOfUnit := func(r rune) bool { return r == '#' || r == '%' || r >= 'a' && r <= 'z' }
+	for at < len(words)-1 && (words[at] == "NaN" || !strings.ContainsFunc(words[at], isOfUnit)) {
 		at++
 	}
 	return words[:at], words[at]
@@ -99,12 +101,14 @@ func (r *jmhLog) parameterCells(line string, from int) []string {
 // claim finds the block of a row. Namesakes in several packages come in the same order in both.
 func (r *jmhLog) claim(c jmhCase) *jmhBlock {
 	key := c.matchKey()
-	if block, ok := r.claimed[c.method+key]; ok {
+	block, ok := r.claimed[c.method+key]
+	if ok {
 		return block
 	}
 	blocks := r.unclaimed[key]
 	for i := len(blocks) - 1; i >= max(0, len(blocks)-100); i-- {
-		if block := blocks[i]; shortens(c.method, block.method) {
+		block := blocks[i]
+		if shortens(c.method, block.method) {
 			block.matched, r.claimed[c.method+key], r.unclaimed[key] = true, block, slices.Delete(blocks, i, i+1)
 			return block
 		}
@@ -126,7 +130,9 @@ func jmhNumber(s string) float64 {
 	if !tiny {
 		return quantity.Ungrouped(s)
 	}
-	power, err := strconv.Atoi(strings.Map(func(r rune) rune { return '0' + rune(slices.Index([]rune("⁰¹²³⁴⁵⁶⁷⁸⁹"), r)) }, exponent))
+	power, err := strconv.Atoi(
+		strings.Map(func(r rune) rune { return '0' + rune(slices.Index([]rune("⁰¹²³⁴⁵⁶⁷⁸⁹"), r)) }, exponent),
+	)
 	if err != nil {
 		return math.NaN()
 	}

@@ -47,7 +47,9 @@ type jmhColumn struct {
 }
 
 var (
-	jmhHeader    = logs.Pattern(`^\s*Benchmark\s.*\bMode\s+(?:Thr\s+)?(?:(?:Cnt|Count|Samples)\s+)?(?:Sec\s+)?(?:Score|Mean)\s.*Units$`)
+	jmhHeader = logs.Pattern(
+		`^\s*Benchmark\s.*\bMode\s+(?:Thr\s+)?(?:(?:Cnt|Count|Samples)\s+)?(?:Sec\s+)?(?:Score|Mean)\s.*Units$`,
+	)
 	jmhParameter = logs.Pattern(`\((\S+)\)`)
 	jmhRow       = logs.Pattern(`^\s*(\S+)\s(.*\s)?(thrpt|avgt|sample|ss)\s+([^\sA-MO-Za-z].*\s\S+)$`)
 	jmhIteration = logs.Pattern(`(?:^|\s)((?:[^\s\d]+ )?\d[^\s]*) (?:\S*\(99.9%\) \S+ )?(ops/\w+|\w+/op)$`)
@@ -85,7 +87,8 @@ func (r *jmhLog) readSetting(number int, line string) {
 	switch key {
 	case "VM version":
 		r.vm = value
-		if parts := strings.Split(value, ", "); len(parts) == 3 {
+		parts := strings.Split(value, ", ")
+		if len(parts) == 3 {
 			r.vm = parts[1] + " " + parts[2]
 		}
 		r.Note(bench.ContextToolchain, r.vm)
@@ -101,7 +104,10 @@ func (r *jmhLog) readSetting(number int, line string) {
 			break // a heading in other text
 		}
 		job := sheet.JobOf(append([]string{"threads=" + r.threads, r.vm}, strings.Fields(r.options)...)...)
-		r.blocks = append(r.blocks, &jmhBlock{jmhCase: jmhCase{value, r.mode, nil, job}, line: number, forks: map[string][][]float64{}})
+		r.blocks = append(
+			r.blocks,
+			&jmhBlock{jmhCase: jmhCase{value, r.mode, nil, job}, line: number, forks: map[string][][]float64{}},
+		)
 		r.inTable = false
 	case "Parameters":
 		if len(r.blocks) > 0 {
@@ -135,12 +141,14 @@ func (r *jmhLog) readProgress(line string, block *jmhBlock) {
 		r.awaiting = true
 	}
 	if r.awaiting {
-		if match := jmhIteration().FindStringSubmatch(line); match != nil {
+		match := jmhIteration().FindStringSubmatch(line)
+		if match != nil {
 			block.record("", jmhNumber(match[1]))
 			block.unit, r.awaiting = match[2], false
 		}
 	} else if strings.HasPrefix(line, "          ") && block.hasIteration() {
-		if match := jmhSecondary().FindStringSubmatch(line); match != nil {
+		match := jmhSecondary().FindStringSubmatch(line)
+		if match != nil {
 			_, secondary := cutJMHName(block.method + ":" + match[1])
 			block.record(jmhSecondaryName(secondary), jmhNumber(match[2]))
 		}

@@ -58,7 +58,8 @@ func k6Rate(metric string) quantity.Unit {
 
 func isK6JSON(n jsondoc.Node) bool {
 	metrics := n.Get("metrics").Indexed()
-	return metrics.Has("iterations") || metrics.Has("http_req_duration") || metrics.Has("data_sent") || n.Get("results", "metrics").Item(0).Has("contains")
+	return metrics.Has("iterations") || metrics.Has("http_req_duration") || metrics.Has("data_sent") ||
+		n.Get("results", "metrics").Item(0).Has("contains")
 }
 
 // readK6JSON reads the data of handleSummary, the flatter file of --summary-export, and the machine-readable summary.
@@ -76,7 +77,9 @@ func readK6JSON(s *sheet.Sheet, n jsondoc.Node) {
 	}
 }
 
-var k6Timed = logs.Pattern(`^http_req_|duration|time|latency|connecting|^ws_ping$|^browser_web_vital_(?:fcp|fid|inp|lcp|ttfb)$`)
+var k6Timed = logs.Pattern(
+	`^http_req_|duration|time|latency|connecting|^ws_ping$|^browser_web_vital_(?:fcp|fid|inp|lcp|ttfb)$`,
+)
 
 func readK6Metric(s *sheet.Sheet, name string, about jsondoc.Node, seconds float64) {
 	id, metric := k6Case(name)
@@ -85,7 +88,8 @@ func readK6Metric(s *sheet.Sheet, name string, about jsondoc.Node, seconds float
 		values = about.Get("values").Indexed()
 	}
 	unit := quantity.NamedUnit(metric, "")
-	if contains := about.Text("contains"); contains == "time" || contains == "" && k6Timed().MatchString(metric) {
+	contains := about.Text("contains")
+	if contains == "time" || contains == "" && k6Timed().MatchString(metric) {
 		unit = quantity.InMilliseconds
 	} else if contains == "data" {
 		unit = quantity.InBytes
@@ -118,12 +122,15 @@ var (
 	k6Counter = logs.Pattern(`^[\d.]+(?: \w?B)? +([\d.]+)( \w?B)?/s$`)
 )
 
-// readK6Text reads the summary at the end of a test. In k6 1.0 and later, the sections after the totals repeat them for each scenario.
+// readK6Text reads the summary at the end of a test. In k6 1.0 and later, the sections after the
+// totals repeat them for each scenario.
 func readK6Text(s *sheet.Sheet, content string) {
 	parent, scope := "", ""
 	for _, line := range logs.Lines(content) {
-		if _, section, ok := strings.Cut(line, "█ "); ok {
-			if scope = ""; strings.HasPrefix(section, "SCENARIO: ") || strings.HasPrefix(section, "GROUP: ") {
+		_, section, ok := strings.Cut(line, "█ ")
+		if ok {
+			scope = ""
+			if strings.HasPrefix(section, "SCENARIO: ") || strings.HasPrefix(section, "GROUP: ") {
 				scope = " " + section
 			}
 		}
@@ -143,16 +150,19 @@ func readK6Text(s *sheet.Sheet, content string) {
 
 func readK6Values(s *sheet.Sheet, id sheet.Case, metric, values string) {
 	first, _ := logs.CutField(values)
-	if counter := k6Counter().FindStringSubmatch(values); counter != nil && counter[2] != "" {
+	counter := k6Counter().FindStringSubmatch(values)
+	share, isShare := strings.CutSuffix(first, "%")
+	if counter != nil && counter[2] != "" {
 		s.AddText(id, metric, counter[1]+counter[2]+"/s")
 	} else if counter != nil {
 		s.Add(id, metric, k6Rate(metric), quantity.Ungrouped(counter[1]))
-	} else if share, ok := strings.CutSuffix(first, "%"); ok {
+	} else if isShare {
 		addK6Share(s, id, metric, quantity.Ungrouped(share))
 	} else if strings.Contains(first, "=") {
 		for word := range strings.FieldsSeq(values) {
 			statistic, value, _ := strings.Cut(word, "=")
-			if plain, ok := quantity.Plain(value); !ok {
+			plain, ok := quantity.Plain(value)
+			if !ok {
 				s.Add(id, k6Statistic(metric, statistic), quantity.InNanoseconds, goDuration(value))
 			} else if statistic != "count" {
 				s.Add(id, k6Statistic(metric, statistic), quantity.NamedUnit(metric, ""), plain)

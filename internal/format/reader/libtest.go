@@ -15,7 +15,9 @@ func init() {
 	registerJSON("libtest-json", bench.HarnessLibtest, isLibtestEvent, readLibtestEvent)
 }
 
-var libtestFigures = logs.Pattern(`bench: +(\d[\d,.]*|NaN|inf) (\S+) \(\+/- *(?:[\d,.]+|NaN|inf)\)(?: = ([\d,.]+) (\S+))?`)
+var libtestFigures = logs.Pattern(
+	`bench: +(\d[\d,.]*|NaN|inf) (\S+) \(\+/- *(?:[\d,.]+|NaN|inf)\)(?: = ([\d,.]+) (\S+))?`,
+)
 
 func libtestCase(name, target string) sheet.Case {
 	return sheet.Case{Class: name[:max(0, strings.LastIndex(name, "::"))], Name: name, Job: target}
@@ -32,19 +34,22 @@ func readLibtest(s *sheet.Sheet, content string) {
 		} else if strings.HasPrefix(line, "running ") {
 			announced = true
 		}
-		if test, ok := strings.CutPrefix(line, "test "); ok && strings.Contains(test, " ...") {
+		test, ok := strings.CutPrefix(line, "test ")
+		if ok && strings.Contains(test, " ...") {
 			name, line, _ = strings.Cut(test, " ...")
 			name = strings.TrimSpace(name)
 		}
 		if name == "" {
 			continue
 		}
+		match := libtestFigures().FindStringSubmatch(line)
 		if strings.TrimSpace(line) == "FAILED" {
 			s.Fail(number, libtestCase(name, target), "")
 			name = ""
-		} else if match := libtestFigures().FindStringSubmatch(line); match != nil {
+		} else if match != nil {
 			id := libtestCase(name, target)
-			if s.Harness = bench.HarnessLibtest; !announced && id.Class == "" && strings.ContainsAny(name, " /") {
+			s.Harness = bench.HarnessLibtest
+			if !announced && id.Class == "" && strings.ContainsAny(name, " /") {
 				s.Harness, id = bench.HarnessCriterion, criterionCase(name, target)
 			}
 			s.AddText(id, "", match[1]+" "+match[2])

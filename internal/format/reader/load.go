@@ -39,7 +39,12 @@ func addSuccess(s *sheet.Sheet, line int, id sheet.Case, percent float64) {
 	if percent == 0 {
 		s.Fail(line, id, noSuccess)
 	} else if percent < 100 {
-		s.Warn(line, "only %.4g%% of the requests of %.300s succeeded, and the latencies include the others", percent, id.Name)
+		s.Warn(
+			line,
+			"only %.4g%% of the requests of %.300s succeeded, and the latencies include the others",
+			percent,
+			id.Name,
+		)
 	}
 }
 

@@ -37,7 +37,7 @@ func readLocustCSV(s *sheet.Sheet, t *table.Table) {
 	t.Settle(func(column int) bool { return column > 1 })
 	for _, row := range t.Rows {
 		number := func(title string) float64 { return t.Number(t.Cell(row, title)) }
-		if math.IsNaN(number("Requests/s")) {
+		if math.IsNaN(number("Requests/s")) || t.Cell(row, "Name") == "" {
 			continue
 		}
 		id := locustCase(t.Cell(row, "Type"), t.Cell(row, "Name"))

@@ -65,7 +65,7 @@ func readNanobenchCSV(s *sheet.Sheet, t *table.Table) {
 	seen := sheet.Namesakes{}
 	for _, row := range t.Rows {
 		batch := t.Number(t.Cell(row, "batch"))
-		if math.IsNaN(batch) {
+		if math.IsNaN(batch) || t.Cell(row, "name") == "" {
 			continue
 		}
 		id := seen.Distinct(nanobenchCase(t.Cell(row, "title"), t.Cell(row, "name"), ""))

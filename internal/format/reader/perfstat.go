@@ -18,13 +18,21 @@ func init() {
 }
 
 var (
-	perfHeading   = logs.Pattern(`Performance counter stats for (?:'(.*)'|(.*?))(?: \(\d+ runs\))?:$`)
-	perfCounter   = logs.Pattern(`^\s*(\d(?:[\d.,'’\x{a0}\x{202f}]| \d{3})*)\s+(?:(msec|ns|us|Joules|MiB|[kMG]?B|Bytes)\s+)?([A-Za-z][^\s#]*)( \(msec\))?\s*(?:$|[#(\[])`)
+	perfHeading = logs.Pattern(`Performance counter stats for (?:'(.*)'|(.*?))(?: \(\d+ runs\))?:$`)
+	perfCounter = logs.Pattern(
+		`^\s*(\d(?:[\d.,'’\x{a0}\x{202f}]| \d{3})*)\s+(?:(msec|ns|us|Joules|MiB|[kMG]?B|Bytes)` +
+			`\s+)?([A-Za-z][^\s#]*)( \(msec\))?\s*(?:$|[#(\[])`,
+	)
 	perfProcessID = logs.Pattern(` id '[\d,]+'$`) // differs in every run
 	perfUncounted = logs.Pattern(`<(not counted|not supported)>\s+(?:msec )?(\S+)`)
 	perfTime      = logs.Pattern(`^\s*(\d[\d.,]*)(?: +\+- +[\d.,]+)? +seconds (time elapsed|user|sys)`)
-	perfRecord    = logs.Pattern(`^(\d+(?:[.,]\d+)?|<not \w+>)[,;\t|](\w*)[,;\t|]([A-Za-z][^,;\t|/]*(?:/[^/]*/\w*)?)[,;\t|](?:[\d.,]+%[,;\t|])?\d+[,;\t|]\d+[.,]\d\d(?:$|[,;\t|])`)
+	perfRecord    = logs.Pattern(
+		`^(\d+(?:[.,]\d+)?|<not \w+>)[,;\t|](\w*)[,;\t|]([A-Za-z][^,;\t|/]*(?:/[^/]*/\w*)?)[,;\t|]` +
+			`(?:[\d.,]+%[,;\t|])?\d+[,;\t|]\d+[.,]\d\d(?:$|[,;\t|])`,
+	)
 )
+
+var perfTimes = map[string]string{"time elapsed": bench.MetricTime, "user": metricUserTime, "sys": metricSystemTime}
 
 // perfUnnamed stands for the command in the formats that do not name it.
 var perfUnnamed = sheet.Case{Name: "perf stat"}
@@ -36,18 +44,23 @@ func readPerfText(s *sheet.Sheet, content string) {
 	var counts []perfCount
 	counting := false
 	for number, line := range logs.Lines(content) {
-		if heading := perfHeading().FindStringSubmatch(line); heading != nil {
+		heading := perfHeading().FindStringSubmatch(line)
+		time := perfTime().FindStringSubmatch(line)
+		counter := perfCounter().FindStringSubmatch(line)
+		uncounted := perfUncounted().FindStringSubmatch(line)
+		if heading != nil {
 			addPerfCounts(s, id, counts, quantity.Point)
-			id, counts, counting = sheet.Case{Name: cmp.Or(heading[1]+perfProcessID().ReplaceAllString(heading[2], ""), perfUnnamed.Name)}, nil, true
-		} else if time := perfTime().FindStringSubmatch(line); time != nil && id.Name != "" {
+			id, counts, counting = sheet.Case{
+				Name: cmp.Or(heading[1]+perfProcessID().ReplaceAllString(heading[2], ""), perfUnnamed.Name),
+			}, nil, true
+		} else if time != nil && id.Name != "" {
 			// The time comes last and always has a fraction, so it shows how the locale writes numbers.
 			addPerfCounts(s, id, counts, quantity.Notation(time[1][max(0, strings.LastIndexAny(time[1], ".,"))]))
-			metric := map[string]string{"time elapsed": bench.MetricTime, "user": metricUserTime, "sys": metricSystemTime}[time[2]]
-			s.Add(id, metric, quantity.InSeconds, quantity.Ungrouped(time[1]))
+			s.Add(id, perfTimes[time[2]], quantity.InSeconds, quantity.Ungrouped(time[1]))
 			counts, counting = nil, false
-		} else if counter := perfCounter().FindStringSubmatch(line); counter != nil && counting {
+		} else if counter != nil && counting {
 			counts = append(counts, perfCount{counter[1], counter[2] + strings.Trim(counter[4], " ()"), counter[3]})
-		} else if uncounted := perfUncounted().FindStringSubmatch(line); uncounted != nil && counting {
+		} else if uncounted != nil && counting {
 			s.Warn(number, "%.100s was %s", uncounted[2], uncounted[1])
 		}
 	}
@@ -70,7 +83,8 @@ func addPerfEvent(s *sheet.Sheet, id sheet.Case, event, unit string, value float
 	base, _, _ := strings.Cut(event, ":")
 	if unit == "" && (strings.HasPrefix(base, "task-clock") || strings.HasPrefix(base, "cpu-clock")) {
 		// Old versions print milliseconds with no unit, and some new ones whole nanoseconds.
-		if unit = "ns"; hasFraction {
+		unit = "ns"
+		if hasFraction {
 			unit = "ms"
 		}
 	}
@@ -95,7 +109,8 @@ func readPerfCSV(s *sheet.Sheet, content string) {
 		if !logs.StartsWithDigit(line) && !strings.HasPrefix(line, "<not ") {
 			continue
 		}
-		if match := perfRecord().FindStringSubmatch(line); match != nil {
+		match := perfRecord().FindStringSubmatch(line)
+		if match != nil {
 			addPerfRecord(s, number, match[1], match[2], match[3])
 		}
 	}
@@ -106,7 +121,14 @@ func addPerfRecord(s *sheet.Sheet, line int, value, unit, event string) {
 		s.Warn(line, "%.100s was %.20s", event, strings.Trim(value, "<>"))
 		return
 	}
-	addPerfEvent(s, perfUnnamed, event, unit, quantity.Ungrouped(value), strings.ContainsAny(strings.TrimSuffix(value, ".000000"), ".,"))
+	addPerfEvent(
+		s,
+		perfUnnamed,
+		event,
+		unit,
+		quantity.Ungrouped(value),
+		strings.ContainsAny(strings.TrimSuffix(value, ".000000"), ".,"),
+	)
 }
 
 func isPerfJSON(n jsondoc.Node) bool {

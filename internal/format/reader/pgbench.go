@@ -13,7 +13,12 @@ import (
 func init() { registerText("pgbench", "pgbench", readPgbench, "transaction type: ") }
 
 var (
-	pgbenchSettings  = map[string]string{"scaling factor": "scale", "query mode": "mode", "number of clients": "clients", "number of threads": "threads"}
+	pgbenchSettings = map[string]string{
+		"scaling factor":    "scale",
+		"query mode":        "mode",
+		"number of clients": "clients",
+		"number of threads": "threads",
+	}
 	pgbenchScript    = logs.Pattern(`^SQL script \d+: (.*)$`)
 	pgbenchLatency   = logs.Pattern(`^(?: - )?latency average ?[=:] ([\d.]+) ms`)
 	pgbenchRate      = logs.Pattern(`^tps = (\S+) \((\w+ \w+)|^ - \d+ transactions .*tps = ([\d.]+)\)`)

@@ -34,9 +34,11 @@ func readPyperfJSON(s *sheet.Sheet, n jsondoc.Node) {
 		s.Note(bench.ContextToolchain, sheet.JoinNames(" ", metadata("python_implementation"), metadata("python_version")))
 		var workers, peaks [][]float64
 		for run := range b.Get("runs").Items() {
-			if values := run.Either("values", "samples").Numbers(); len(values) > 0 {
+			values := run.Either("values", "samples").Numbers()
+			if len(values) > 0 {
 				workers = append(workers, values)
-				if peak := run.Get("metadata").Either("command_max_rss", "mem_max_rss").Number(); quantity.Finite(peak) {
+				peak := run.Get("metadata").Either("command_max_rss", "mem_max_rss").Number()
+				if quantity.Finite(peak) {
 					peaks = append(peaks, []float64{peak})
 				}
 			}
@@ -57,15 +59,17 @@ func readPyperfJSON(s *sheet.Sheet, n jsondoc.Node) {
 func readPyperfText(s *sheet.Sheet, content string) {
 	heading, printed := "", map[string]bool{}
 	for _, line := range logs.Lines(content) {
-		if name, ok := strings.CutPrefix(line, "### "); ok {
-			heading = strings.TrimSuffix(name, " ###")
+		if strings.HasPrefix(line, "### ") {
+			heading = strings.TrimSuffix(line[len("### "):], " ###")
 		}
 		name, figures, ok := strings.Cut(line, "Mean +- std dev: ")
-		if name = strings.TrimSuffix(strings.TrimSpace(name), ":"); !ok || name == "" && printed[heading] || strings.Contains(figures, "->") {
+		name = strings.TrimSuffix(strings.TrimSpace(name), ":")
+		if !ok || name == "" && printed[heading] || strings.Contains(figures, "->") {
 			continue
 		}
 		mean, _, _ := strings.Cut(figures, " +- ")
-		if value, unit, ok := quantity.ParseBinaryFigure(mean); ok {
+		value, unit, ok := quantity.ParseBinaryFigure(mean)
+		if ok {
 			s.Add(sheet.Case{Name: cmp.Or(name, heading, "timeit")}, "", unit, value)
 			printed[name] = name != ""
 		}

@@ -25,7 +25,10 @@ func readPytestJSON(s *sheet.Sheet, n jsondoc.Node) {
 	s.Note(bench.ContextCPU, machine.Get("cpu").Either("brand_raw", "brand").String())
 	s.Note(bench.ContextHost, machine.Text("node"))
 	s.Note(bench.ContextKernel, machine.Text("release"))
-	s.Note(bench.ContextToolchain, sheet.JoinNames(" ", machine.Text("python_implementation"), machine.Text("python_version")))
+	s.Note(
+		bench.ContextToolchain,
+		sheet.JoinNames(" ", machine.Text("python_implementation"), machine.Text("python_version")),
+	)
 	for b := range n.Get("benchmarks").Items() {
 		name, statistics := b.Either("fullname", "name").String(), b.Get("stats").Indexed()
 		function, _, _ := strings.Cut(name, "[")

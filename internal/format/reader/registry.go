@@ -60,7 +60,13 @@ func registerCSV(name, harness string, read func(*sheet.Sheet, *table.Table), ti
 func anyCase(title string) []string {
 	spaced := strings.ReplaceAll(strings.ToLower(title), "_", " ")
 	capitalised := cases.Title(language.Und).String(spaced)
-	return []string{title, strings.ToLower(title), strings.ToUpper(title), capitalised, strings.ReplaceAll(spaced, " ", "_")}
+	return []string{
+		title,
+		strings.ToLower(title),
+		strings.ToUpper(title),
+		capitalised,
+		strings.ReplaceAll(spaced, " ", "_"),
+	}
 }
 
 // claimTable keeps a harness's table from being read as stepwatch's own CSV.

@@ -21,19 +21,31 @@ func tastyCase(name string) sheet.Case {
 }
 
 // tastyMemory names the figures that +RTS -T adds, by the console's words and the CSV's titles.
-var tastyMemory = map[string]string{"allocated": bench.MetricAllocBytes, "copied": "copied_bytes", "peak memory": "peak_memory"}
+var tastyMemory = map[string]string{
+	"allocated":   bench.MetricAllocBytes,
+	"copied":      "copied_bytes",
+	"peak memory": "peak_memory",
+}
 
 func readTastyCSV(s *sheet.Sheet, t *table.Table) {
 	for _, row := range t.Rows {
 		id := tastyCase(t.Cell(row, "Name"))
-		s.Add(id, bench.MetricTime, quantity.ParseUnit("ps"), quantity.Grouped(t.Cell(row, "Mean (ps)")))
+		s.Add(id, bench.MetricTime, quantity.ParseUnit("ps"), wholeNumber(t.Cell(row, "Mean (ps)")))
 		for i, title := range t.Titles {
 			metric := tastyMemory[strings.ToLower(title)]
 			if metric != "" {
-				s.Add(id, metric, quantity.InBytes, quantity.Grouped(row.Cell(i)))
+				s.Add(id, metric, quantity.InBytes, wholeNumber(row.Cell(i)))
 			}
 		}
 	}
+}
+
+// wholeNumber reads a figure that never has a fraction, so that any mark in it groups digits.
+func wholeNumber(cell string) float64 {
+	if quantity.Doubt(cell) == quantity.Point {
+		cell = strings.ReplaceAll(cell, ".", "")
+	}
+	return quantity.Grouped(cell)
 }
 
 var (

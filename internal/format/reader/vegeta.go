@@ -27,7 +27,8 @@ func goDuration(s string) float64 {
 	if duration, err := time.ParseDuration(s); err == nil {
 		return float64(duration)
 	}
-	if value, unit, ok := quantity.ParseBinaryFigure(s); ok && unit.Base == bench.Nanoseconds {
+	value, unit, ok := quantity.ParseBinaryFigure(s)
+	if ok && unit.Base == bench.Nanoseconds {
 		return unit.Scale(value)
 	}
 	return math.NaN()
@@ -66,7 +67,8 @@ func isVegetaJSON(n jsondoc.Node) bool { return n.Has("latencies", "mean") && n.
 func readVegetaJSON(s *sheet.Sheet, reports iter.Seq[jsondoc.Node]) {
 	var last jsondoc.Node
 	for report := range reports {
-		if start := last.Text("earliest"); last.Exists() && (start == "" || start != report.Text("earliest")) {
+		start := last.Text("earliest")
+		if last.Exists() && (start == "" || start != report.Text("earliest")) {
 			readVegetaReport(s, last)
 		}
 		last = report

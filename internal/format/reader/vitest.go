@@ -2,7 +2,6 @@ package reader
 
 import (
 	"math"
-	"path"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -48,15 +47,6 @@ func readVitestGroup(s *sheet.Sheet, seen sheet.Namesakes, group string, benchma
 	}
 }
 
-// fileCase names a case of vitest 5. The JSON has a file's absolute path and
-// the console its relative one, so the folders only tell namesakes apart.
-func fileCase(file, test, task string) sheet.Case {
-	folder, base := path.Split(strings.ReplaceAll(file, `\`, "/"))
-	id := groupedCase(sheet.JoinNames(" > ", base, test), task)
-	id.Job = sheet.JobOf(strings.Split(folder, "/")...)
-	return id
-}
-
 // readVitestFile reads one file's tests from the ordinary report, where vitest 5 puts benchmarks.
 func readVitestFile(s *sheet.Sheet, seen sheet.Namesakes, file jsondoc.Node) {
 	tests := file.Get("assertionResults")
@@ -89,7 +79,9 @@ func readVitestFile(s *sheet.Sheet, seen sheet.Namesakes, file jsondoc.Node) {
 var (
 	vitestHeading = logs.Pattern(`^( *)([✓√❯×]) (?:\|([^|]*)\| )?(.+?)(?: \(\d+(?: tests?[^)]*)?\))?(?: [\d.]+m?s)?$`)
 	// vitestRow captures the dot of versions before 5, the name, the rate, the mean and any remark.
-	vitestRow = logs.Pattern(`^\s*([·✓] )?(\S.*?) +(\d[\d,.]*)(?: +\d[\d,.]*){2} +(\d[\d,.]*)(?: +\d[\d,.]*){4} +\S*%? +\d+( .*)?$`)
+	vitestRow = logs.Pattern(
+		`^\s*([·✓] )?(\S.*?) +(\d[\d,.]*)(?: +\d[\d,.]*){2} +(\d[\d,.]*)(?: +\d[\d,.]*){4} +\S*%? +\d+( .*)?$`,
+	)
 	// vitestColouredProject is the project's name in colour, which has spaces where bars stand otherwise.
 	vitestColouredProject = logs.Pattern(`^( *[✓√❯×] ) (\S+(?: \(bench\))?)  `)
 )

@@ -38,10 +38,12 @@ func readWrk(s *sheet.Sheet, content string) {
 	for number, line := range logs.Lines(content) {
 		line = strings.TrimSpace(line)
 		label, rest := logs.CutField(line)
-		if start := wrkStart().FindStringSubmatch(line); start != nil {
+		start := wrkStart().FindStringSubmatch(line)
+		if start != nil {
 			run, finished = &wrkRun{address: start[1]}, nil
 		} else if label == "Transfer/sec:" && finished != nil {
-			if value, unit, ok := quantity.ParseBinaryFigure(rest + "/s"); ok {
+			value, unit, ok := quantity.ParseBinaryFigure(rest + "/s")
+			if ok {
 				s.Add(finished.id(), "", unit, value)
 			}
 		} else if label == "Requests/sec:" && run != nil {
@@ -63,13 +65,15 @@ func (r *wrkRun) readLine(line string) {
 	if strings.HasPrefix(line, "Non-2xx or 3xx responses:") {
 		r.refused = quantity.Ungrouped(words[len(words)-1])
 	}
-	if load := wrkLoad().FindStringSubmatch(line); load != nil {
+	load := wrkLoad().FindStringSubmatch(line)
+	match := wrkPercentile().FindStringSubmatch(line)
+	if load != nil {
 		r.load = []string{"threads=" + load[1], "connections=" + load[2]}
 	} else if strings.HasPrefix(line, "Latency Distribution") {
 		r.uncorrected = strings.Contains(line, "Uncorrected")
 	} else if len(words) == 5 && words[0] == "Latency" {
 		r.latencies = append(r.latencies, [2]string{"mean", words[1]}, [2]string{"max", words[3]})
-	} else if match := wrkPercentile().FindStringSubmatch(line); match != nil && !r.uncorrected {
+	} else if match != nil && !r.uncorrected {
 		r.latencies = append(r.latencies, [2]string{match[1], match[2]})
 	} else if strings.HasPrefix(line, "Socket errors:") || strings.HasPrefix(line, "Non-2xx or 3xx responses:") {
 		for _, word := range words {

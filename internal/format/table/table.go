@@ -56,7 +56,8 @@ func Find(content, separators, marker string, accept func(titles []string) bool)
 }
 
 func headerCells(line, separators, marker string, accept func([]string) bool) ([]string, byte) {
-	if !strings.Contains(line, marker) || logs.StartsWithDigit(line) {
+	// Most lines of a large table are rows, which is quick to tell if they start with a number.
+	if !strings.Contains(line, marker) || logs.AllDigits(line[:max(0, strings.IndexAny(line, separators))]) {
 		return nil, 0
 	}
 	for _, separator := range []byte(separators) {
@@ -88,7 +89,8 @@ func IsRule(cells []string) bool {
 
 // withoutRemark drops what stands after a Markdown row's closing bar, if the row is whole without it.
 func (t *Table) withoutRemark(line string) string {
-	if at := strings.LastIndexByte(line, '|'); t.closed && at >= 0 && at < len(line)-1 && len(tableCells(line[:at+1], '|')) == len(t.Titles) {
+	at := strings.LastIndexByte(line, '|')
+	if t.closed && at >= 0 && at < len(line)-1 && len(tableCells(line[:at+1], '|')) == len(t.Titles) {
 		return line[:at+1]
 	}
 	return line
@@ -141,8 +143,10 @@ func (t *Table) Respell(known ...string) {
 func (t *Table) Settle(holdsFigures func(column int) bool) {
 	for _, row := range t.Rows {
 		for i, cell := range row.Cells[:min(len(row.Cells), len(t.Titles))] {
-			if number, _ := quantity.Split(cell); logs.StartsWithDigit(number) && holdsFigures(i) {
-				if t.Notation = quantity.Proof(number); t.Notation != quantity.Unsettled {
+			number, _ := quantity.Split(cell)
+			if logs.StartsWithDigit(number) && holdsFigures(i) {
+				t.Notation = quantity.Proof(number)
+				if t.Notation != quantity.Unsettled {
 					return
 				}
 			}
