@@ -96,6 +96,11 @@ func ReadHistoryFrom(name string, r io.Reader, options Options) (*HistoryFile, e
 // only if they agree in all that they state about it; otherwise what differs joins its name.
 // A file that is the same as an earlier one adds nothing. Warnings has only those about merging.
 func Merge(files []*File) (merged *File, repeated int) {
+	if len(files) == 1 {
+		only := *files[0]
+		only.Warnings = nil
+		return &only, 0
+	}
 	all := sheet.New("these files", "")
 	for i, file := range files {
 		isCopy := func(earlier *File) bool { return file.sheet.Equal(earlier.sheet) }

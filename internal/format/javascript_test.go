@@ -33,6 +33,6 @@ bad   error: boom
 ------------ -----
 after 500.00 ps/iter  75.93 ps █`, want: "top | time 1890 ns\ng > a b | time 17.5 ns\nafter | time 0.5 ns", warning: "g > bad failed"},
 		{name: "libtest in the same log", input: heading + "a  2.00 ns/iter  2 ns\nrunning 1 test\ntest b ... bench:  3 ns/iter (+/- 1)",
-			want: "a | time 2 ns\nb | time 3 ns"},
+			want: "b | time 3 ns\na | time 2 ns"},
 	})
 }

@@ -194,29 +194,30 @@ func (b *Built) read(printed io.Reader) ([]bench.Result, error) {
 // readAll reads what a run printed, or else the files that it wrote.
 func (b *Built) readAll(printed io.Reader) (results []bench.Result, failures []bench.Failure, err error) {
 	options := format.Options{Format: b.Suite.Format}
+	var files []*format.File
 	take := func(file *format.File, err error) error {
 		if err == nil {
-			results = append(results, file.Results...)
-			failures = append(failures, file.Failures...)
+			files = append(files, file)
 			b.warn(file.Warnings)
 		}
 		return err
 	}
 	if b.outputPattern() == "" {
 		err = take(format.Read("its output", printed, options))
-		return results, failures, err
+	} else {
+		err = b.outputs(func(root *os.Root, name string) error {
+			if err := onlyPlainFiles(root, name); err != nil {
+				return err
+			}
+			return take(format.ReadPath(filepath.Join(b.Root, filepath.FromSlash(name)), options))
+		})
 	}
-	err = b.outputs(func(root *os.Root, name string) error {
-		if err := onlyPlainFiles(root, name); err != nil {
-			return err
-		}
-		return take(format.ReadPath(filepath.Join(b.Root, filepath.FromSlash(name)), options))
-	})
-	if err == nil && len(results) == 0 {
+	if err == nil && len(files) == 0 {
 		output := cmp.Or(b.Suite.Output, config.OutputPlaceholder)
 		err = fmt.Errorf("%w: nothing was written to %s", format.ErrNoResults, output)
 	}
-	return results, failures, err
+	all, _ := format.Merge(files)
+	return all.Results, all.Failures, err
 }
 
 func (b *Built) warn(warnings []string) {

@@ -233,7 +233,9 @@ func readAlert(ctx context.Context, q Querier, project string, number int64) (*a
 	if err := json.Unmarshal(summary, &stored); err != nil {
 		return nil, q.explain(err)
 	}
-	return &stored, q.explain(json.Unmarshal(changes, &stored))
+	err = json.Unmarshal(changes, &stored)
+	rebaseAlert(&stored)
+	return &stored, q.explain(err)
 }
 
 // alertChanges is the part of an Alert that lists do without.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format/continuity"
 )
@@ -174,4 +175,24 @@ func (p *Project) open(ctx context.Context) (*view, *catalog, error) {
 
 func cleanKey(key bench.Key) bench.Key {
 	return bench.Key{Benchmark: Text(key.Benchmark), Metric: Text(key.Metric), Unit: bench.Unit(Text(string(key.Unit)))}
+}
+
+// rebaseAlert gives the levels in an alert the unit that their series has today, so that the two can be compared.
+func rebaseAlert(a *alert.Alert) {
+	rebase := func(change *alert.Change) {
+		var conversion continuity.Conversion
+		change.Measure, conversion = continuity.Rebase(change.Measure)
+		change.Before, change.After = conversion.Apply(change.Before), conversion.Apply(change.After)
+		for _, reading := range []*alert.Reading{change.History, change.Paired} {
+			if reading != nil {
+				reading.Before, reading.After = conversion.Apply(reading.Before), conversion.Apply(reading.After)
+			}
+		}
+	}
+	rebase(&a.Lead)
+	for _, changes := range [][]alert.Change{a.Changes, a.Past} {
+		for i := range changes {
+			rebase(&changes[i])
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format"
 	"stepwatch/internal/testenv/database"
@@ -74,4 +75,15 @@ func TestHistoryOfTheActionContinues(t *testing.T) {
 		addRead(t, p, "b<a", c.recorded)
 		same(t, fmt.Sprint(seriesListing(t, p)), c.want)
 	}
+}
+
+func TestAlertInAnEarlierUnitFollowsItsSeries(t *testing.T) {
+	p := openAt(t, database.SQLite(t)).Project("")
+	change := alert.Change{Change: bench.NewChange(1.2, 0.6)}
+	change.Key = bench.Key{Benchmark: "copy", Metric: "bandwidth", Unit: "GB/s"}
+	noError(t, p.UpdateAlerts(t.Context(), func(alerts *AlertTx) error {
+		return alerts.Save(t.Context(), &alert.Alert{State: alert.Open, Changes: []alert.Change{change}}, nil)
+	}))
+	read := must(p.Alert(t.Context(), 1))(t).Changes[0]
+	same(t, fmt.Sprint(read.Before, read.After, read.Unit), "1200 600MB/s")
 }

@@ -25,7 +25,7 @@ func readAndroidJSON(s *sheet.Sheet, n jsondoc.Node) {
 	for b := range n.Get("benchmarks").Items() {
 		class := b.Text("className")
 		job := sheet.JobOf(build.Text("model"), sheet.JoinNames("=", "sdk", build.Text("version", "sdk")))
-		id := sheet.Case{Class: class, Name: class + "." + b.Text("name"), Job: job}
+		id := sheet.Case{Class: class, Name: sheet.JoinNames(".", class, b.Text("name")), Job: job}
 		for name, metric := range b.Get("metrics").Fields() {
 			if name == "frameCount" { // how many frames were sampled
 				continue

@@ -31,7 +31,7 @@ func readFioJSON(s *sheet.Sheet, reports iter.Seq[jsondoc.Node]) {
 	var last jsondoc.Node
 	for report := range reports {
 		job := report.Get("jobs").Item(0)
-		start := report.Number("timestamp_ms") - max(job.Get("read", "runtime").Num, job.Get("write", "runtime").Num)
+		start := report.Number("timestamp_ms") - max(job.Get("read", "runtime").Float(), job.Get("write", "runtime").Float())
 		continues := start < last.Number("timestamp_ms") && job.Text("jobname") == last.Get("jobs").Item(0).Text("jobname")
 		if !continues {
 			readFioReport(s, last)
@@ -52,7 +52,7 @@ func readFioReport(s *sheet.Sheet, report jsondoc.Node) {
 			}
 		}
 		id := sheet.Case{Name: job.Text("jobname"), Job: sheet.JobOf(options...)}
-		if job.Get("error").Num != 0 {
+		if job.Get("error").Float() != 0 {
 			s.Fail(0, id, "error "+job.Text("error"))
 		}
 		for _, direction := range fioDirections {

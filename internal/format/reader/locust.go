@@ -58,13 +58,13 @@ func isLocustJSON(n jsondoc.Node) bool { return n.Item(0).Has("total_response_ti
 func readLocustJSON(s *sheet.Sheet, n jsondoc.Node) {
 	for entry := range n.Items() {
 		id, requests := locustCase(entry.Text("method"), entry.Text("name")), entry.Number("num_requests")
-		timed := requests - entry.Get("num_none_requests").Num
+		timed := requests - entry.Get("num_none_requests").Float()
 		s.Add(id, latencyMetric("mean"), quantity.InMilliseconds, entry.Number("total_response_time")/timed)
 		s.Add(id, latencyMetric("min"), quantity.InMilliseconds, entry.Number("min_response_time"))
 		s.Add(id, latencyMetric("max"), quantity.InMilliseconds, entry.Number("max_response_time"))
 		counts := map[float64]float64{}
 		for milliseconds, count := range entry.Get("response_times").Fields() {
-			counts[quantity.Ungrouped(milliseconds)] += count.Num
+			counts[quantity.Ungrouped(milliseconds)] += count.Number()
 		}
 		for _, percentile := range []float64{50, 90, 95, 99} {
 			addLocustPercentile(s, id, fmt.Sprint(percentile, "%"), firstBeyond(counts, timed*percentile/100))

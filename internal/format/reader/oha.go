@@ -48,7 +48,7 @@ func readOhaJSON(s *sheet.Sheet, n jsondoc.Node) {
 	var outcomes ohaOutcomes
 	for _, key := range []string{"statusCodeDistribution", "errorDistribution"} {
 		for outcome, count := range n.Get(key).Fields() {
-			outcomes.add(outcome, count.Num)
+			outcomes.add(outcome, count.Number())
 		}
 	}
 	addOutcomes(s, n.Line, ohaCase, outcomes.requests, outcomes.failed)

@@ -133,7 +133,7 @@ func readPlain(s *sheet.Sheet, content string) (malformed error) {
 		s.Refuse(fault.Line, "%s", fault.Cause)
 		return nil
 	}
-	readText(s, rest)
+	readText(s, strings.ReplaceAll(rest, "\u00a0", " ")) // as text copied from a web page has
 	if fault != nil {
 		return s.ErrorAt(fault.Line, "%s", fault.Cause)
 	}
