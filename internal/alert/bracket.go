@@ -63,7 +63,8 @@ func (w *Window) recurrence(t, undone *trace, b bracket) bracket {
 	if back < 0 {
 		return b
 	}
-	again := back + slices.IndexFunc(series.Values[back:], func(value float64) bool { return t.share(value) >= halfway })
+	isHigh := func(value float64) bool { return t.share(value) >= halfway }
+	again := back + slices.IndexFunc(series.Values[back:], isHigh)
 	if again <= back || int(series.At[again]) > b.last {
 		return b
 	}

@@ -56,9 +56,12 @@ func (w *Window) watch(alerts []*Alert) []*watch {
 	}
 	var watches []*watch
 	for _, a := range alerts {
-		watches = append(watches, &watch{Alert: a, traces: w.traces(a.Changes, seriesOf), past: w.traces(a.Past, seriesOf)})
+		traces, past := w.traces(a.Changes, seriesOf), w.traces(a.Past, seriesOf)
+		watches = append(watches, &watch{Alert: a, traces: traces, past: past})
 	}
-	slices.SortStableFunc(watches, func(x, y *watch) int { return trueFirst(x.State != Withdrawn, y.State != Withdrawn) })
+	slices.SortStableFunc(watches, func(x, y *watch) int {
+		return trueFirst(x.State != Withdrawn, y.State != Withdrawn)
+	})
 	return watches
 }
 

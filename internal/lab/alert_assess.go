@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"stepwatch/internal/alert"
+	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/store"
 )
@@ -67,10 +68,8 @@ func alertsIn(ctx context.Context, alerts *store.AlertTx, w *alert.Window) ([]*a
 }
 
 func appendNews(news []AlertNews, outcome alert.Outcome) []AlertNews {
-	heading := *outcome.Alert
-	heading.Changes, heading.Past = nil, nil
 	for _, event := range outcome.Events {
-		news = append(news, AlertNews{event, heading})
+		news = append(news, AlertNews{event, headingOf(outcome.Alert)})
 	}
 	if outcome.Split != nil {
 		return appendNews(news, *outcome.Split)
@@ -101,4 +100,54 @@ func Reassess(ctx context.Context, project *store.Project, settings *config.Conf
 		news = append(news, more...)
 	}
 	return news, nil
+}
+
+// Revise brings a recording's account of its alerts up to date, once experiments have been made on them.
+// What the gate decided stays as it is.
+func (r *Recorded) Revise(ctx context.Context, project *store.Project) error {
+	numbers := map[int64]bool{}
+	for _, news := range r.Alerts {
+		numbers[news.Alert.Number] = true
+	}
+	for _, change := range r.Changes {
+		numbers[change.Alert] = true
+	}
+	delete(numbers, 0)
+	for number := range numbers {
+		current, err := project.Alert(ctx, number)
+		if err != nil {
+			return err
+		}
+		if current.Confirmed() {
+			r.adopt(current)
+		}
+	}
+	return nil
+}
+
+// adopt puts a confirmed alert's commits and figures in place of the history's estimates.
+func (r *Recorded) adopt(confirmed *alert.Alert) {
+	measured := map[bench.Key]alert.Change{}
+	for _, change := range confirmed.ChangesIn(r.Run.Config) {
+		measured[change.Key] = change
+	}
+	for i, listed := range r.Changes {
+		if change, found := measured[listed.Key]; found && listed.Alert == confirmed.Number {
+			r.Changes[i].Change = change
+		}
+	}
+	r.Alerts = slices.DeleteFunc(r.Alerts, func(news AlertNews) bool {
+		return news.Alert.Number == confirmed.Number && news.Event.Kind == alert.EventUpdated
+	})
+	for i := range r.Alerts {
+		if r.Alerts[i].Alert.Number == confirmed.Number {
+			r.Alerts[i].Alert = headingOf(confirmed)
+		}
+	}
+}
+
+func headingOf(whole *alert.Alert) alert.Alert {
+	heading := *whole
+	heading.Changes, heading.Past = nil, nil
+	return heading
 }

@@ -61,10 +61,11 @@ func (c *openCase) reload(ctx context.Context) error {
 // catchUp steps an alert through the trials that it lacks. A trial is
 // saved before the alert takes it in, and so a crash in between loses nothing.
 func (c *openCase) catchUp(a *alert.Alert) []alert.Outcome {
-	if c.Format == 0 {
-		return c.upgrade(a)
-	}
 	var outcomes []alert.Outcome
+	if c.Format == 0 {
+		a = c.upgrade(a)
+		outcomes = append(outcomes, alert.Outcome{Alert: a})
+	}
 	for _, t := range c.Trials[min(a.Measurements, len(c.Trials)):] {
 		outcome, _ := alert.Step(a, t.measurement(a)) // a measurement is never refused
 		a, outcomes = outcome.Alert, append(outcomes, outcome)
@@ -130,7 +131,13 @@ func (c *openCase) accept(ctx context.Context, note string) error {
 	judgement := alert.Judgement{State: alert.Accepted, Note: note, Saw: c.alert.Sight()}
 	if c.Rehearsal != nil {
 		c.Rehearsal.judge(c.alert.Number, judgement)
-	} else if err := c.Project.StepAlert(ctx, c.alert.Number, judgement); !errors.Is(err, alert.ErrRefused) && err != nil {
+		return c.reload(ctx)
+	}
+	err := c.Project.StepAlert(ctx, c.alert.Number, judgement)
+	if errors.Is(err, alert.ErrRefused) {
+		return store.ErrOvertaken
+	}
+	if err != nil {
 		return err
 	}
 	if err := c.reload(ctx); err != nil {

@@ -91,7 +91,8 @@ func (c *openCase) doubts() []document.Block {
 	case tried.Verdict == bench.Inconclusive:
 		blocks = append(blocks, unconfirmed(tried.Doubt))
 	case tried.Verdict == bench.Unchanged && cleared:
-		blocks = append(blocks, document.Say("Paired runs of ", c.ends(tried.Base, tried.Head, tried), " show no change:"))
+		ends := c.ends(tried.Base, tried.Head, tried)
+		blocks = append(blocks, document.Say("Paired runs of ", ends, " show no change:"))
 	default:
 		return []document.Block{unconfirmed(cmp.Or(c.Obstacle, "no paired run has measured all of it"))}
 	}
@@ -149,7 +150,8 @@ func (c *openCase) profiled() *trial {
 func effect(culprit alert.Culprit) document.Text {
 	series, moved := culprit.Series, culprit.Change
 	scale := series.Unit.ScaleFor(moved.Before, moved.After)
-	words := document.Join(document.Code(series.Benchmark), " from ", scale.Format(moved.Before), " to ", scale.Format(moved.After))
+	before, after := scale.Format(moved.Before), scale.Format(moved.After)
+	words := document.Join(document.Code(series.Benchmark), " from ", before, " to ", after)
 	if moved.Ratio.Known() {
 		words = document.Join(words, " (", report.PercentChange(moved.Ratio), ")")
 	}
@@ -168,7 +170,8 @@ func mainlineCommit(culprit alert.Culprit) string { return cmp.Or(culprit.Merge,
 func (c *openCase) payloads() []document.Block {
 	var list document.List
 	if c.Links.Alert != nil {
-		list.Items = append(list.Items, document.Plain("This alert on the dashboard").Link(c.Links.Alert(c.alert.Number)))
+		words := document.Plain("This alert on the dashboard")
+		list.Items = append(list.Items, words.Link(c.Links.Alert(c.alert.Number)))
 	}
 	last := cmp.Or(c.profiled(), c.newest(func(t *trial) bool { return len(t.Artifacts) > 0 }))
 	switch {

@@ -201,6 +201,17 @@ func TestTheCulpritAndOneFigureStandEverywhere(t *testing.T) {
 	}
 }
 
+func TestTheReportOfARecordingTakesTheCulpritFoundSince(t *testing.T) {
+	w := newWorld(t, &script{machine: labMachine, verdict: bench.Regression, culprit: 31})
+	w.record(15, 100)
+	for len(w.recorded.Alerts) == 0 && w.commits < 50 {
+		w.record(1, 150)
+	}
+	w.issues(1)
+	w.must(w.recorded.Revise(t.Context(), w.Project))
+	w.says(w.recorded.Document(w.Settings).Markdown(), "opened at `"+hashOf(31)[:10], "1.73")
+}
+
 func TestAnInconclusiveConfirmationIsTriedAgainForLonger(t *testing.T) {
 	runner := &script{machine: labMachine, verdict: bench.Inconclusive}
 	w := newWorld(t, runner)
@@ -267,4 +278,15 @@ func TestABenchmarkThatWasNeverMeasuredIsNotCalledConfirmed(t *testing.T) {
 	w.others = 1 // the script has no result for it
 	w.slowDown()
 	w.says(w.issues(1)[0].Body, "**Confirmed**", "marked as unconfirmed", "| unconfirmed |")
+}
+
+func TestADryRunAnswersARequestOnce(t *testing.T) {
+	runner := &script{machine: labMachine, verdict: bench.Regression}
+	w := newWorld(t, runner)
+	w.slowDown()
+	w.must(Act(t.Context(), w.Project, 1, Action{Verb: "confirm", Actor: "maintainer"}))
+	w.Forge, w.Rehearsal = forge.DryRun(w.Forge, io.Discard), &Rehearsal{}
+	if w.issues(0); len(runner.ran) != 3 {
+		t.Errorf("%d experiments, want a confirmation, a bisection and a profile", len(runner.ran))
+	}
 }

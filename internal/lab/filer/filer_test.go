@@ -86,6 +86,8 @@ type world struct {
 	random  *rand.Rand
 	config  bench.Config
 	commits int
+	// recorded is what became of the last run.
+	recorded *lab.Recorded
 	// others is how many further benchmarks move with Parse.
 	others int
 }
@@ -122,8 +124,7 @@ func (w *world) record(runs int, level float64) {
 			}
 			run.Results = append(run.Results, bench.Result{Measure: bench.Measure{Key: key, Harness: "go"}, Value: level * (1 + 0.01*w.random.NormFloat64())})
 		}
-		_, err := lab.Record(w.Context(), w.Project, run, lab.RecordOptions{})
-		w.must(err)
+		w.recorded = testenv.Must(lab.Record(w.Context(), w.Project, run, lab.RecordOptions{}))
 	}
 }
 

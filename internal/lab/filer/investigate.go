@@ -100,7 +100,7 @@ func (c *openCase) dropNeedless(ctx context.Context) error {
 		return nil
 	}
 	if c.Runner != nil && c.Rehearsal == nil {
-		reason := fmt.Sprintf("since alert %d is %s", c.alert.Number, cmp.Or(c.lastDecision().Kind, string(c.alert.State)))
+		reason := fmt.Sprintf("since alert %d is %s", c.alert.Number, c.lastDecision().Kind)
 		if err := c.Runner.Cancel(ctx, jobPrefix(c.alert.Number), reason); err != nil {
 			return err
 		}

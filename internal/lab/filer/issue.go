@@ -37,19 +37,24 @@ func (c *openCase) issueLink() document.Text {
 	return document.Plainf("issue %d", c.filing.Issue).Link(c.Posts.IssueURL)
 }
 
+// uploader stores a chart and returns its address, or "" if it cannot.
+type uploader func(name, svg string) string
+
 // render gives the issue's title, and its body followed by the comments that continue it.
-func (c *openCase) render(ctx context.Context, upload func(name, svg string) string) (title string, parts []string, err error) {
+func (c *openCase) render(ctx context.Context, upload uploader) (title string, parts []string, err error) {
 	title, doc, err := c.document(ctx, upload)
 	if err != nil {
 		return "", nil, err
 	}
 	doc.Add(document.Rule{}, document.Say("This issue closes itself on recovery. To triage it, comment ",
-		document.Code("@stepwatch accept"), " (the change is intended), ", document.Code("@stepwatch noise"), " or ", document.Code("@stepwatch bisect"), "."))
+		document.Code("@stepwatch accept"), " (the change is intended), ",
+		document.Code("@stepwatch noise"), " or ", document.Code("@stepwatch bisect"), "."))
 	const roomForNote = 200
 	parts = doc.MarkdownParts(c.Forge.BodyLimit() - roomForNote)
 	if len(parts) > mostParts {
 		parts = parts[:mostParts]
-		parts[mostParts-1] += markdown(document.Say("The rest is left out: ", document.Code(fmt.Sprint("stepwatch alerts show ", c.alert.Number)), " has all of it."))
+		command := document.Code(fmt.Sprint("stepwatch alerts show ", c.alert.Number))
+		parts[mostParts-1] += markdown(document.Say("The rest is left out: ", command, " has all of it."))
 	}
 	for i := range len(parts) - 1 {
 		parts[i] += "The report continues in the comments.\n"
@@ -57,7 +62,7 @@ func (c *openCase) render(ctx context.Context, upload func(name, svg string) str
 	return title, parts, nil
 }
 
-func (c *openCase) document(ctx context.Context, upload func(name, svg string) string) (title string, doc *document.Document, err error) {
+func (c *openCase) document(ctx context.Context, upload uploader) (title string, doc *document.Document, err error) {
 	accounts, err := report.AlertAccounts(c.alert, func(config bench.Config, keys []bench.Key) (*bench.History, error) {
 		return c.Project.History(ctx, config, "", store.Selection{Keys: keys})
 	})

@@ -26,7 +26,8 @@ func (c *openCase) describe(ctx context.Context, e alert.Experiment) (spec job.S
 	if e.Purpose == alert.Bisect {
 		spec.Kind, spec.Key = job.Bisect, e.Keys[0]
 	}
-	spec.SuiteName = cmp.Or(cmp.Or(c.Share, &Share{}).Suite, spec.Labels[job.LabelSuite], c.Settings.SuiteNameOf(e.Harness))
+	share := cmp.Or(c.Share, &Share{})
+	spec.SuiteName = cmp.Or(share.Suite, spec.Labels[job.LabelSuite], c.Settings.SuiteNameOf(e.Harness))
 	if _, _, err := c.Settings.Suite(spec.SuiteName); err != nil {
 		return spec, "the settings have no suite for these benchmarks"
 	}

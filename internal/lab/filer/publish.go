@@ -59,7 +59,8 @@ func (c *openCase) update(ctx context.Context) error {
 // isDeleted tells a deleted issue from a repository that the token cannot see just now.
 func (c *openCase) isDeleted(ctx context.Context) bool {
 	issues, err := c.Forge.OwnIssues(ctx)
-	if err != nil || slices.ContainsFunc(issues, func(issue forge.Issue) bool { return issue.Number == c.filing.Issue }) {
+	isOurs := func(issue forge.Issue) bool { return issue.Number == c.filing.Issue }
+	if err != nil || slices.ContainsFunc(issues, isOurs) {
 		return false
 	}
 	_, err = c.Forge.Issue(ctx, c.filing.Issue)
@@ -122,7 +123,8 @@ func (c *openCase) filed(ctx context.Context, issue forge.Issue) error {
 // shown changes whenever the issue's text may have.
 func (c *openCase) shown() string {
 	a := c.alert
-	return fingerprint(c.standing(), a.Sight(), a.Lead.Key, a.Span, a.ChangeCount, len(c.Trials), c.Obstacle, a.BisectAsked)
+	return fingerprint(c.standing(), a.Sight(), a.Lead.Key, a.Span, a.ChangeCount,
+		len(c.Trials), c.Obstacle, a.BisectAsked)
 }
 
 // refresh rewrites the issue, and the comments that continue it, if the evidence has changed.
@@ -150,7 +152,8 @@ func (c *openCase) refresh(ctx context.Context) error {
 		if i < len(parts) {
 			body = parts[i]
 		}
-		if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), fmt.Sprintf("%s/part/%d", c.key(), i+1), body); err != nil {
+		key := fmt.Sprintf("%s/part/%d", c.key(), i+1)
+		if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, body); err != nil {
 			return err
 		}
 	}
@@ -193,7 +196,7 @@ func (c *openCase) announce(ctx context.Context) error {
 		news = document.Join(news, " This issue stays closed, since a person closed it.")
 	}
 	key := fmt.Sprintf("%s/news/%d", c.key(), c.Posts.Announcements+1)
-	if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, markdown(document.Paragraph{Text: news})); err != nil {
+	if _, err := forge.UpsertComment(ctx, c.Forge, c.thread(), key, markdown(document.Say(news))); err != nil {
 		return err
 	}
 	if issue.Open != wantOpen && !closedByPerson {

@@ -59,7 +59,8 @@ func (c *openCase) blame(ctx context.Context) error {
 		}
 		pull, err := c.Forge.PullRequestOf(ctx, commit)
 		if err == nil {
-			_, err = forge.UpsertComment(ctx, c.Forge, forge.Thread{Number: pull.Number, Pull: true}, c.key()+"/culprit", markdown(c.blameNote(culprit)))
+			thread := forge.Thread{Number: pull.Number, Pull: true}
+			_, err = forge.UpsertComment(ctx, c.Forge, thread, c.key()+"/culprit", markdown(c.blameNote(culprit)))
 		}
 		if errors.Is(err, forge.ErrForbidden) {
 			note := "The culprit's pull request gets no comment: " + err.Error()

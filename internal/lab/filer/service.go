@@ -63,7 +63,8 @@ func (s *Service) Run(ctx context.Context) {
 
 func (s *Service) watch(ctx context.Context, name string) {
 	host, _ := os.Hostname()
-	filer := &Filer{Project: s.Store.Project(name), Settings: &config.Config{}, Links: s.Links(name), Owner: "server on " + host}
+	filer := &Filer{Project: s.Store.Project(name), Settings: &config.Config{}, Links: s.Links(name)}
+	filer.Owner = "server on " + host
 	if s.DryRun {
 		filer.Rehearsal = &Rehearsal{}
 	}
@@ -75,20 +76,25 @@ func (s *Service) watch(ctx context.Context, name string) {
 		filer.Runner, filer.Origin = Workers{s.Queue, name}, job.OnForge(connected)
 	}
 	w := &watcher{Filer: filer, queue: s.Queue, connected: connected}
-	afterFailure := &backoff.ExponentialBackOff{InitialInterval: 2 * stepEvery, MaxInterval: longestBackoff, Multiplier: 2}
+	afterFailure := &backoff.ExponentialBackOff{
+		InitialInterval: 2 * stepEvery, MaxInterval: longestBackoff, Multiplier: 2,
+	}
 	for {
 		pause := stepEvery
 		if err := w.step(ctx); err == nil {
 			afterFailure.Reset()
 		} else if ctx.Err() == nil {
 			pause = afterFailure.NextBackOff()
-			cmp.Or(s.Logger, slog.Default()).Warn("working on alerts failed, and will be tried again", "project", name, "in", pause, "error", err)
+			s.logger().Warn("working on alerts failed, and will be tried again",
+				"project", name, "in", pause, "error", err)
 		}
 		if !wait.Sleep(ctx, pause) {
 			return
 		}
 	}
 }
+
+func (s *Service) logger() *slog.Logger { return cmp.Or(s.Logger, slog.Default()) }
 
 // watcher steps one project's filer whenever that could achieve something.
 type watcher struct {
@@ -110,7 +116,8 @@ func (w *watcher) step(ctx context.Context) error {
 		return err
 	}
 	if w.connected != nil && time.Since(w.fetched) > longestRest {
-		// A mistake in the repository's settings is logged where they are kept fresh; the last good ones serve meanwhile.
+		// A mistake in the repository's settings is logged where they are kept fresh.
+		// The last good ones serve meanwhile.
 		if _, err := w.connected.Settings(ctx); err != nil && !errors.Is(err, connect.ErrSettings) {
 			return err
 		}
@@ -145,7 +152,7 @@ func (s *Service) Triage(ctx context.Context, project string, comment forge.Comm
 	if s.DryRun {
 		number, err := AlertOf(ctx, s.Store.Project(project), comment.Thread)
 		if number != 0 {
-			cmp.Or(s.Logger, slog.Default()).Info("a dry run leaves triage undone", "project", project, "alert", number, "action", action)
+			s.logger().Info("a dry run leaves triage undone", "project", project, "alert", number, "action", action)
 		}
 		return number != 0, err
 	}

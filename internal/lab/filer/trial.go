@@ -123,7 +123,8 @@ func (t *trial) judge(expected bench.Verdict, difference string) {
 func (t trial) measurement(a *alert.Alert) alert.Measurement {
 	m := alert.Measurement{
 		Experiment: alert.Experiment{
-			Purpose: t.Purpose, Round: t.Round, Config: t.Config, Keys: t.Keys, Range: alert.Range{Good: t.Base, Bad: t.Head},
+			Purpose: t.Purpose, Round: t.Round, Config: t.Config, Keys: t.Keys,
+			Range: alert.Range{Good: t.Base, Bad: t.Head},
 		},
 		Head:    bench.Commit{Hash: t.Head},
 		Results: map[bench.Key]alert.Result{},

@@ -12,11 +12,14 @@ const dossierFormat = 2
 
 // upgrade gives an alert what the first release kept in its dossier and its log alone: the
 // paired runs, the culprit and people's open requests. The log has all of that already.
-func (c *openCase) upgrade(stored *alert.Alert) []alert.Outcome {
+func (c *openCase) upgrade(stored *alert.Alert) *alert.Alert {
 	a := new(*stored)
 	a.Overruled = a.Overruled || c.overruled()
 	answered := map[alert.Purpose]int{}
 	for i, t := range c.Trials {
+		if t.Keys != nil { // this and the rest are a rehearsal's
+			break
+		}
 		answered[t.Purpose] = t.Asked
 		if i < a.Measurements {
 			continue
@@ -34,7 +37,7 @@ func (c *openCase) upgrade(stored *alert.Alert) []alert.Outcome {
 			a = outcome.Alert
 		}
 	}
-	return []alert.Outcome{{Alert: a}}
+	return a
 }
 
 // overruled reports whether a person reopened the alert, and nobody has asked for a paired run since.
@@ -52,9 +55,6 @@ func (c *openCase) overruled() bool {
 
 // upgraded says which series an old confirmation speaks for: if it showed the change, only those that had it.
 func (t trial) upgraded(expected bench.Verdict) trial {
-	if t.Keys != nil {
-		return t
-	}
 	for _, comparison := range t.Comparisons {
 		if t.Verdict != expected || comparison.Verdict == expected {
 			t.Keys = append(t.Keys, comparison.Key)

@@ -27,7 +27,7 @@ type Origin struct {
 	// Branches has the project's own branches. An upload or a comment can name any commit that
 	// the source serves, such as a fork's, so without this nothing is trusted.
 	Branches func(context.Context) (*git.Repo, error)
-	// SameRights says that the code has the caller's rights in any case, as in a CI job, so that distrust would gain nothing.
+	// SameRights says that the code has the caller's rights in any case, as in a CI job.
 	SameRights bool
 }
 

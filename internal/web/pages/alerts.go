@@ -75,7 +75,7 @@ func (v *visit) alertRows(alerts []alert.Alert) ([]findingRow, error) {
 			row.State = string(stored.Severity)
 		}
 		index, measured := v.snapshot.SeriesOf(lead.Key)
-		if run, placed := v.snapshot.RunOf(lead.Commit.Hash); measured && placed && slices.Contains(stored.Configs, v.line.Config) {
+		if run, placed := v.snapshot.RunOf(lead.Estimate().Commit.Hash); measured && placed && slices.Contains(stored.Configs, v.line.Config) {
 			row.Sparkline = sparkline(&v.snapshot.Series[index], v.snapshot.Series[index].Search(run))
 		}
 		rows = append(rows, row)
