@@ -250,6 +250,9 @@ public final class StepwatchServer {
 
         @Override public Collection<? extends Result> afterIteration(
                 BenchmarkParams benchmark, IterationParams iteration, IterationResult result) {
+            if (result == null || result.getRawPrimaryResults().isEmpty()) { // it failed, as JMH is about to say
+                return Collections.emptyList();
+            }
             Clocks start = Workers.start, end = Workers.end;
             double score = result.getPrimaryResult().getScore();
             double wall = end.wall - start.wall, cpu = end.cpu - start.cpu;
