@@ -130,18 +130,25 @@ func (c *Checkout) buildBench(
 	options = slices.Concat(options, slices.DeleteFunc(slices.Clone(c.Suite.Args), func(arg string) bool {
 		return !cargoOption.MatchString(arg)
 	}))
-	output, err := c.Run(ctx, c.cargo(StepBuild, slices.Concat(
+	build := c.cargo(StepBuild, slices.Concat(
 		[]string{"rustc", "--offline", "--quiet", "--profile=bench", "--message-format=json-render-diagnostics"},
 		[]string{"--manifest-path", crate.Manifest, "--bench", target.Name},
 		[]string{"--features=" + strings.Join(target.Features, ",")},
 		options, []string{"--", "-Csave-temps", "--print=link-args"},
-	)...))
+	)...)
+	// In a file, its messages do not bury the compiler's errors.
+	file := c.scratchPath("cargo.json")
+	build.Line, build.Args = words(build.Args)+" > "+quote(file), nil
+	if _, err := c.Run(ctx, build); err != nil {
+		return program{}, err
+	}
+	messages, err := c.read(file)
 	if err != nil {
 		return program{}, err
 	}
 	dir := filepath.Dir(crate.Manifest)
 	built := program{Dir: dir, Env: []string{"CARGO_MANIFEST_DIR=" + dir}, LinkDir: workspace.Root}
-	for line := range bytes.Lines(output.Stdout) {
+	for line := range bytes.Lines(messages) {
 		var message struct {
 			Target     cargoTarget
 			Executable string

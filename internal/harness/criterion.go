@@ -32,7 +32,7 @@ func newCriterion(checkout *Checkout) Driver {
 	return &criterionDriver{newListed[nativePlan](checkout)}
 }
 
-// criterionEdits hold from Criterion 0.3 to 0.8.
+// criterionEdits hold from Criterion 0.3 to 0.8. One with no old text goes first in its file.
 var criterionEdits = []struct{ file, old, replacement string }{
 	{"benchmark_group.rs", "func.test(&self.criterion.measurement, input);", `
 		let measurement = &self.criterion.measurement;
@@ -41,6 +41,8 @@ var criterionEdits = []struct{ file, old, replacement string }{
 	{"measurement.rs", "Instant::now()", "crate::stepwatch::start()"},
 	{"measurement.rs", "i.elapsed()", "crate::stepwatch::end(i)"},
 	{"lib.rs", "\nmod routine;", "\nmod routine;\nmod stepwatch;"},
+	// Cargo hushes only the crates of a registry, and a project may make warnings errors.
+	{"lib.rs", "", "#![allow(warnings)]\n"},
 }
 
 func (d *criterionDriver) Build(ctx context.Context) error {
@@ -128,7 +130,7 @@ func (d *criterionDriver) edit(sources string) error {
 		if err != nil {
 			return err
 		}
-		if strings.Count(string(source), edit.old) != 1 {
+		if edit.old != "" && strings.Count(string(source), edit.old) != 1 {
 			return fmt.Errorf("its %s is unfamiliar", edit.file)
 		}
 		if err := d.write(file, []byte(strings.Replace(string(source), edit.old, edit.replacement, 1))); err != nil {

@@ -1,5 +1,4 @@
 //! Added to a copy of Criterion, whose test mode then serves stepwatch's requests to run a case so many times.
-#![allow(warnings)]
 
 use crate::measurement::Measurement;
 use crate::Throughput;
