@@ -19,8 +19,8 @@ from stepwatch_server import Request, Server
 server = Server()
 
 # These come after the server has put the checkout first on the path, since they may be installed there.
-from asv_runner._aux import update_sys_path  # noqa: E402
-from asv_runner.discovery import disc_benchmarks, get_benchmark_from_name  # noqa: E402
+from asv_runner._aux import update_sys_path
+from asv_runner.discovery import disc_benchmarks, get_benchmark_from_name
 
 SUITE = server.plan["targets"][0]
 
@@ -112,7 +112,7 @@ def main() -> None:
                 serve(request.id, used)
         except NotImplementedError:
             server.answer(skipped=True)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - whatever a benchmark raises fails that case alone
             traceback.print_exc()
             if server.pending and server.pending.id in (request.id, ""):
                 server.answer(error=f"{type(error).__name__}: {error}")

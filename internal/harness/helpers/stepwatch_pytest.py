@@ -5,15 +5,16 @@ from __future__ import annotations
 import gc
 import re
 import sys
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from stepwatch_server import Request, Server
 
 server = Server()
 
 # These come after the server has put the checkout first on the path, since they may import it.
-import pytest  # noqa: E402
-from _pytest.runner import call_and_report  # noqa: E402
+import pytest
+from _pytest.runner import call_and_report
 
 
 def time_calls(

@@ -9,8 +9,9 @@ import resource
 import site
 import sys
 import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Callable, Mapping, NamedTuple, Sequence
+from typing import Any, NamedTuple
 
 REQUESTS, REPLIES = 3, 4
 
