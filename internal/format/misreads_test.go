@@ -22,6 +22,8 @@ func TestDirectionBelongsToEachMetric(t *testing.T) {
 	checkExamples(t, []example{
 		{name: "the unit outranks the name", input: `[{"name":"decode time","unit":"tokens/s","value":1},{"name":"hit","unit":"instructions","value":2},{"name":"speed","unit":"errors/s","value":3}]`,
 			want: "decode time | value 1 tokens/s higher\nhit | instructions 2 count\nspeed | value 3 errors/s"},
+		{name: "so does a cost that stays as given", input: `[{"name":"hit","unit":"p99 ms","value":1},{"name":"score","unit":"J","value":2}]`,
+			want: "hit | value 1 p99 ms\nscore | value 2 J"},
 		{name: "camel case", input: `[{"name":"cacheHitRate","unit":"%","value":9}]`, want: "cacheHitRate | value 9 % higher"},
 		{name: "a time in a suite of rates", input: `{"lastUpdate":1,"entries":{"s":[{"tool":"customBiggerIsBetter","benches":[{"name":"a","value":1,"unit":"ns"},{"name":"b","value":2,"unit":"x"}]}]}}`,
 			want: "a | time 1 ns\nb | value 2 x higher"},

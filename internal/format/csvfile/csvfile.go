@@ -11,6 +11,7 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/format/history"
+	"stepwatch/internal/format/logs"
 	"stepwatch/internal/format/quantity"
 	"stepwatch/internal/format/sheet"
 	"stepwatch/internal/format/table"
@@ -32,9 +33,11 @@ type csvReader struct {
 	spellings         map[spellingKey]string
 	firstNumbers      map[int]string
 	hasUnit           map[bench.Key]bool // whether a series' first row stated one
-	suspects          []suspect
-	last              *rowKind
-	key               []byte
+	// statuses lists the columns that say whether a case ran well.
+	statuses []int
+	suspects []suspect
+	last     *rowKind
+	key      []byte
 }
 
 // rowKind is what all rows with the same cells in the identity columns share.
@@ -57,7 +60,7 @@ type target struct {
 func Read(s *sheet.Sheet, stream io.Reader, layout *Layout) error {
 	s.Begin(Format, "")
 	if layout.doubt != "" {
-		return s.ErrorAt(layout.headerLine, "%w that are certain: %s%s", sheet.ErrNoResults, layout.doubt, layout.advice())
+		return s.ErrorAt(layout.headerLine, "%w: %s%s", sheet.ErrNoResults, layout.doubt, layout.advice())
 	}
 	if s.WantHistory && !layout.has(roleCommit) {
 		return s.ErrorAt(layout.headerLine, "a history needs a commit column%s", layout.advice())
@@ -69,6 +72,9 @@ func Read(s *sheet.Sheet, stream io.Reader, layout *Layout) error {
 	for i, role := range layout.roles {
 		if role <= rolePullRequest && role != roleValue {
 			r.identity = append(r.identity, i)
+		}
+		if role != roleIgnored && slices.Contains(statusTitles, table.PlainTitle(layout.Titles[i])) {
+			r.statuses = append(r.statuses, i)
 		}
 	}
 	err := r.readRows(stream)
@@ -200,8 +206,9 @@ func (r *csvReader) addFigure(kind *rowKind, run int32, value int, cells []strin
 	if figure.missing {
 		scaled, _ = quantity.NotFinite(cell)
 	}
-	if figure.missing || scaled <= 0 && to.unit.Base == bench.Nanoseconds && !r.WantHistory {
-		r.suspects = append(r.suspects, suspect{*to, kind.timeline.Runs[run], scaled})
+	status := r.failedStatus(cells)
+	if status != "" && !r.WantHistory || figure.missing || scaled <= 0 && to.unit.Base == bench.Nanoseconds && !r.WantHistory {
+		r.suspects = append(r.suspects, suspect{*to, kind.timeline.Runs[run], scaled, status})
 	}
 	if figure.missing {
 		return nil
@@ -224,6 +231,20 @@ type suspect struct {
 	target
 	run   bench.RunInfo
 	value float64
+	// status is what the row says, if that is a failure.
+	status string
+}
+
+// failedStatus is the cell by which a row says that its case failed, with the title, if there is one.
+func (r *csvReader) failedStatus(cells []string) string {
+	for _, at := range r.statuses {
+		cell := strings.ToLower(cells[at])
+		isExitCode := strings.Contains(strings.ToLower(r.Titles[at]), "code") && logs.AllDigits(strings.TrimPrefix(cell, "-"))
+		if isExitCode && cell != "0" || slices.Contains(failureWords, cell) {
+			return kept(r.Titles[at] + " " + cells[at])
+		}
+	}
+	return ""
 }
 
 func (r *csvReader) isFailure(cell string) bool {
@@ -238,6 +259,9 @@ func (r *csvReader) addFailures() {
 	for _, s := range r.suspects {
 		r.Harness = s.measure.Harness
 		id := sheet.Case{Class: s.measure.Class, Name: s.measure.Benchmark, Job: history.JobOf(s.run)}
+		if s.status != "" {
+			r.Fail(0, id, s.status)
+		}
 		r.Check(id, s.measure.Metric, s.unit, s.value)
 	}
 }

@@ -208,6 +208,7 @@ func (l *Layout) assignByContent(column int, cells sample, others role) {
 	isBareAmount := len(words) == 1 && hasAny(words, amountWords)
 	hasUnit := unit != "" || len(name) > 1 && quantity.IsUnit(name) || cells.all(isFigure) ||
 		l.has(roleUnit) && hasAny(words, statisticWords)
+	mayBeInput := quantity.ParseUnit(cmp.Or(unit, name)).Base == bench.Bytes && !isResult && !hasAny(words, memoryWords)
 	switch {
 	case hasAny(words, spreadWords) && !cells.holdsText():
 		l.assign(column, roleIgnored)
@@ -220,6 +221,7 @@ func (l *Layout) assignByContent(column int, cells sample, others role) {
 	case cells.holdsText() && isOtava:
 		l.assign(column, roleDetail) // one of Otava's attributes
 	case cells.holdsText() || !l.wide || isBareAmount:
+	case mayBeInput && l.tellsNamesApart(column, cells):
 	case hasUnit, isResult && l.has(roleCommit), isOtava && !hasAny(words, amountWords):
 		l.addValue(column, "", nil)
 	case isResult && !hasAny(words, statisticWords) && !hasAny(words, amountWords):

@@ -71,7 +71,9 @@ var roleTitles = [roles][]string{
 
 // The words that show what a column of numbers is.
 var (
-	spreadWords = strings.Fields("stddev stdev std dev stderr sd sem deviation variance mad iqr cv rsd rme moe margin")
+	spreadWords = strings.Fields(`stddev stdev std dev stderr sd sem deviation variance mad iqr cv rsd rme moe margin
+		ci confidence lower upper lb ub`)
+	memoryWords = strings.Fields("memory mem rss heap peak used alloc allocs allocations allocated instructions cycles")
 	// statisticWords take their unit from a unit column.
 	statisticWords = strings.Fields("mean median average avg time duration elapsed latency")
 	settingWords   = strings.Fields(`n threads thread workers jobs procs processes cores cpus gpus nodes replicas shards
@@ -80,6 +82,11 @@ var (
 		machine pool runner config configuration variant mode scenario os arch`)
 	// amountWords may be a setting, a result, or how much was sampled.
 	amountWords = strings.Fields("size length len count total requests reqs iterations iters samples rounds runs revs")
+)
+
+var (
+	statusTitles = strings.Fields("status outcome success ok passed exitcode returncode")
+	failureWords = strings.Fields("fail failed failure error false timeout crashed")
 )
 
 func hasAny(words, wanted []string) bool {

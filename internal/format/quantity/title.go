@@ -34,7 +34,7 @@ func DirectionOf(name string, otherwise bench.Direction) bench.Direction {
 			"gflops",
 			"tflops",
 			"speed",
-			"speedup",
+			"speedup", "faster",
 			"score",
 			"accuracy",
 			"hit",

@@ -2,6 +2,7 @@ package quantity
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -83,8 +84,17 @@ func parseUnit(given string, kilo float64) Unit {
 		return unit
 	}
 	unit = newUnit(bench.Unit(given), 1, DirectionOf(given, bench.Lower), MetricValue)
-	unit.Assumed = !HasDirection(given)
+	unit.Assumed = !HasDirection(given) && !slices.ContainsFunc(strings.Fields(given), isCost)
 	return unit
+}
+
+// isCost recognises a word that makes a unit a cost, as in "p99 ms" or "kB gzipped", though it stays as given.
+func isCost(word string) bool {
+	unit, ok := plainUnit(word, 1000)
+	if ok {
+		return unit.Better == bench.Lower && !unit.Assumed
+	}
+	return slices.Contains(strings.Fields("j mj kj uj µj joule joules w mw watt watts cpb gas ticks"), strings.ToLower(word))
 }
 
 // plainUnit understands an amount, a rate, or a cost for each of something.
