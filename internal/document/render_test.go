@@ -77,7 +77,8 @@ func TestNamesStayTextInHTMLAndTerminals(t *testing.T) {
 	document := Document{Title: name, Blocks: []Block{
 		Heading{1, Plain(name)}, Caution{Code(name)}, List{[]Text{Plain(name).Link("javascript:alert(1)")}},
 		Facts{{name, Plain("x").Link(`http://example.invalid/?"><i>`)}}, Table{[]Column{{Title: name}}, [][]Text{{Plain(name)}}},
-		Details{Plain(name), []Block{Listing{name, name}}}, Figure{Caption: name, SVG: chart.SVG(), Sketch: name},
+		Details{Summary: Plain(name), Blocks: []Block{Listing{name, name}}},
+		Figure{Caption: name, SVG: chart.SVG(), Sketch: name},
 		Histogram{Title: name, Sets: []ValueSet{{name, []float64{1}}, {name, nil}}}.Figure(),
 	}}
 	for format, rendered := range map[string]string{"html": document.HTML(), "text": document.Text(false), "markdown": document.Markdown()} {
