@@ -89,7 +89,7 @@ func (w *Window) findFix(a *watch, t *trace) bool {
 			continue
 		}
 		left := t.share(c.After)
-		slight := math.Abs(c.After-t.Before) < summary.Threshold*math.Abs(t.Before)
+		slight := !summary.Counts(bench.NewChange(t.Before, c.After).Size())
 		overshoots := left < -halfway && !slight
 		// Losing an improvement is a regression like any other, unless the improvement was never real.
 		if !overshoots && (t.Verdict == bench.Regression || a.dismissed()) {
