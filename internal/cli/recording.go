@@ -135,6 +135,8 @@ func (o *recordOptions) gate(a *app, recorded *lab.Recorded) error {
 	switch {
 	case o.failOn == "":
 		return nil
+	case recorded.Gate.Status == "":
+		return errors.New("the run is recorded, but the server is too old to answer --fail-on; upgrade it")
 	case !recorded.Gate.NoBaseline:
 		return recorded.Gate.Err()
 	case o.allowNoHistory:
