@@ -9,6 +9,10 @@ import (
 	"stepwatch/internal/store"
 )
 
+// plainClarity is how many times its series' noise a change must be to fail the gate at a later commit.
+// In replays of real histories, most changes above it lasted, and most below it did not.
+const plainClarity = 2.5
+
 // alerted is what the alerts say about a recorded commit.
 type alerted struct {
 	// changes are those of open alerts that the commit caused, revealed or made convincing.
@@ -18,7 +22,7 @@ type alerted struct {
 }
 
 // collectAlerted lets each regression fail the gate once: at its own commit
-// if it stood out there, and else at the commit that makes its alert convincing.
+// if it stood out there, and else, if it is plain, at the commit that makes its alert convincing.
 func (r *recording) collectAlerted(ctx context.Context, w *window) (alerted, error) {
 	found, hash := alerted{settled: map[bench.Key]bool{}}, r.run.Commit.Hash
 	numbers, err := r.project.AlertsAt(ctx, hash)
@@ -50,9 +54,9 @@ func (r *recording) collectAlerted(ctx context.Context, w *window) (alerted, err
 			case stored.State != alert.Open || fixed != "":
 			case own:
 				found.changes = append(found.changes, RecordedChange{Change: change, Alert: number})
-			case stored.ConvincedBy == hash:
+			case stored.ConvincedBy == hash && change.Clarity() >= plainClarity:
 				found.changes = append(found.changes, RecordedChange{Change: change, Alert: number, Excuse: excuse})
-			case change.RevealedBy == hash:
+			case stored.ConvincedBy == hash || change.RevealedBy == hash:
 				found.changes = append(found.changes, RecordedChange{Change: change, Alert: number, Tentative: true})
 			}
 		}
