@@ -14,8 +14,6 @@ const (
 	// A common step is a candidate from hintGain, and from sureGain it is taken out so that the next can be looked for.
 	hintGain = 3.0
 	sureGain = 10.0
-	// equalSay is added to each line's noise, so that a few quiet lines cannot speak for the suite.
-	equalSay = 0.01
 )
 
 // commonStep is a step of the suite as a whole.
@@ -63,7 +61,7 @@ func (w *window) commonLevels() []float64 {
 	levels, residuals := make([]float64, w.runs), make([]float64, w.runs)
 	sizes, total := make([][]float64, w.runs+1), 0.0
 	for _, l := range w.lines {
-		weight := 1 / (l.ownScale*l.ownScale + equalSay*equalSay)
+		weight := 1 / (l.ownScale * l.ownScale)
 		total += weight
 		w.residuals(l, residuals)
 		for t, residual := range residuals {

@@ -29,7 +29,7 @@ const (
 	// The usual stray is the worst miss that usualRunShare of the earlier runs stayed within.
 	usualRunShare = 0.95
 	// tailPerStray turns it into a suite's own bar. It trades slowdowns found for false failures. Fitted.
-	tailPerStray = 1.7
+	tailPerStray = 1.75
 	// strayMargin is how far beyond the usual stray a miss must lie in any case.
 	strayMargin = 1.3
 	// cpuSpread is the ratio by which another CPU model can move a suite, and one benchmark within it.

@@ -96,6 +96,9 @@ func TestScenarios(t *testing.T) {
 		"whole suite under machine noise": {
 			func(n int) suite { return newSuite(n, 15, 120, 0.007).onMachines(evenMix, false).step(70, 1.08) }, everySeries(15, 70),
 		},
+		"slow flips under machine noise": {
+			func(n int) suite { return newSuite(n, 15, 200, 0.007).onMachines(evenMix, false).flip(0.1) }, nil,
+		},
 		"mix shifts":            {func(n int) suite { return newSuite(n, 15, 120, 0.01).onMachines(shiftingMix, false) }, nil},
 		"mix shifts under one":  {func(n int) suite { return newSuite(n, 1, 120, 0.01).onMachines(shiftingMix, false) }, nil},
 		"mix shifts under four": {func(n int) suite { return newSuite(n, 4, 120, 0.01).onMachines(shiftingMix, false) }, nil},
@@ -249,6 +252,12 @@ func TestBimodalIsListedOnce(t *testing.T) {
 	}
 	if modes := result.Series[0].Modes; math.Abs(modes.Low-100) > 2 || math.Abs(modes.High-130) > 2 || modes.Flips < 30 {
 		t.Errorf("modes = %+v", modes)
+	}
+}
+
+func TestAPoolOfMachinesMakesNoBenchmarkBimodal(t *testing.T) {
+	if got := bimodalIn(newSuite(1, 15, 150, 0.007).onMachines(evenMix, false).detect()); len(got) > 0 {
+		t.Errorf("bimodal series = %v", got)
 	}
 }
 

@@ -153,14 +153,9 @@ func (w *window) accept(e *event, where place) {
 		if b.chance < joinChance {
 			continue
 		}
-		confidence := together * b.chance
-		if h := e.account; h.reach == wholeSuite && math.Abs(b.size) < 2*math.Abs(h.size) {
-			// A step of the whole suite is above the threshold for all or for none.
-			confidence *= chanceAbove(math.Abs(h.size)-l.track.rule.LeastSize(), math.Sqrt(h.sizeVariance))
-		}
 		// A plain step stands whether or not others share it, and wherever exactly it is.
 		ownChance := e.rival.belief(&m).chance
-		confidence = (confidence + (1-together)*ownChance) * placed
+		confidence := (together*b.chance + (1-together)*ownChance) * placed
 		if ownConfidence > confidence && ownChance >= leastCredence {
 			confidence = min(ownConfidence, ownChance)
 		}

@@ -19,8 +19,6 @@ const (
 	spikeLimit = 6.0
 	// deviationPerScale is the standard deviation of clipped noise over its scale.
 	deviationPerScale = 1.15
-	// leastOwnShare keeps one line from being trusted as a perfect gauge of the machine.
-	leastOwnShare = 0.1
 	// leastFreedom is the fewest points that a line needs beyond one for each factor.
 	leastFreedom = 8
 )
@@ -208,5 +206,5 @@ func (f *factorFit) refit(i int, l *line, kept *vector) {
 		return
 	}
 	own := deviationPerScale * fitScale(residuals, l.ownScale/deviationPerScale, l.least)
-	l.ownScale = max(leastOwnShare*l.rawScale, math.Sqrt(own*own*float64(len(residuals))/float64(free)+ownSay))
+	l.ownScale = math.Sqrt(own*own*float64(len(residuals))/float64(free) + ownSay)
 }

@@ -21,8 +21,6 @@ const (
 	suiteOdds = -7.0
 	// normalSuiteCost is charged to a step of the whole suite that matching runs did not see, since machines are far from normal noise.
 	normalSuiteCost = 6.0
-	// mostExcused is how strongly the lines may speak against a step that matching runs saw, and be overruled.
-	mostExcused = 8.0
 	// mostShare is the largest share of lines that a step in some lines may move.
 	mostShare = 0.7
 	// shareCost is the slope of the log prior on that share: a few lines going one way is likelier than the rest going the other.
@@ -86,7 +84,8 @@ func (e *event) explain() {
 		if c := e.common; c != nil {
 			// The evidence from matching runs takes the place of what normal noise says of the same move.
 			gain, chance := e.uniformGain(c.size)
-			try(hypothesis{reach: wholeSuite, size: c.size, sizeVariance: c.spread * c.spread, given: true, chance: chance}, suiteOdds+c.gain-max(gain, -mostExcused))
+			h := hypothesis{reach: wholeSuite, size: c.size, sizeVariance: c.spread * c.spread, given: true, chance: chance}
+			try(h, suiteOdds+c.gain-max(0, gain))
 		}
 	}
 	e.logOdds = best[1].score - best[0].score

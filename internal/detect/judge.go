@@ -5,8 +5,6 @@ import "math"
 const (
 	// leastCredence is the probability from which a step is reported.
 	leastCredence = 0.65
-	// leastErrors is how many standard errors a lone step must span. It keeps a mere change of noise from being reported.
-	leastErrors = 3.0
 	// An excursion of up to briefRuns is not reported if its size times its length is below briefCost, such as 10% for 7 runs.
 	briefRuns = 12
 	briefCost = 0.7
@@ -40,7 +38,7 @@ func (w *window) judge(l *line, k int) (why doubt, bar float64) {
 	switch {
 	case size < l.track.rule.LeastSize():
 		return tooSmall, 0
-	case l.credence(c) < leastCredence, c.reach == alone && size < leastErrors*c.spread:
+	case l.credence(c) < leastCredence:
 		return couldBeNoise, 0
 	case l.brief(k):
 		return tooBrief, 0
@@ -58,11 +56,7 @@ func (w *window) judge(l *line, k int) (why doubt, bar float64) {
 
 // credence is the probability that a cut is a real step above the threshold.
 func (l *line) credence(c *cut) float64 {
-	excess := math.Abs(c.size) - l.track.rule.LeastSize()
-	if excess >= 0 && c.spread < l.notable {
-		return c.confidence
-	}
-	return c.confidence * chanceAbove(excess, c.spread)
+	return c.confidence * chanceAbove(math.Abs(c.size)-l.track.rule.LeastSize(), c.spread)
 }
 
 // chanceAbove is the probability that a normal variable is positive.

@@ -8,8 +8,6 @@ import (
 const (
 	// shapeLines is how many lines describe a run's shape; more add little.
 	shapeLines = 32
-	// shapeSay is added to each line's noise, since a step of the whole suite changes the shape a little too.
-	shapeSay = 0.005
 	// Each run has matchCount matches, none within matchApart runs of it: neighbours would vouch for their own step.
 	matchCount = 12
 	matchApart = 3
@@ -49,7 +47,7 @@ func (w *window) shapes() [][]float64 {
 	weights, total := make([]float64, width), 0.0
 	for i := range weights {
 		l := w.lines[i*len(w.lines)/width]
-		weights[i] = 1 / math.Hypot(l.ownScale, shapeSay)
+		weights[i] = 1 / l.ownScale
 		total += weights[i] * weights[i]
 		w.residuals(l, residuals)
 		for t, residual := range residuals {

@@ -98,11 +98,7 @@ func (l *line) contrast(from, at, to int) contrast {
 	a, b := left.variance()*c.before.stretch*c.before.stretch, right.variance()*c.after.stretch*c.after.stretch
 	c.variance = a + b + l.wander
 
-	// One level would lie between two close ones, and with the majority of two far apart.
 	guess := (c.before.level*b + c.after.level*a) / (a + b)
-	if math.Abs(c.size) > 3*l.scale {
-		guess = [2]float64{c.before.level, c.after.level}[index(at-from < to-at)]
-	}
 	// The gain stops growing once the levels are far apart, so from there drift must take ever less of it.
 	wander := l.wander / max(1, c.size*c.size/(farthest*farthest*l.scale*l.scale))
 	gain := max(0, l.slice(from, to).fit(guess, 1).loss-c.before.loss-c.after.loss) * (a + b) / (a + b + wander)

@@ -6,10 +6,8 @@ import "math"
 // machines in flux. One more shift like the others is no news, so there a step
 // must be larger, unless anyone would see it on a chart.
 const (
-	// A step is obvious from obviousScales times the raw noise, or from plainScales if it is also above largeStep.
+	// A step is obvious, and never held back, from obviousScales times the raw noise.
 	obviousScales = 6.0
-	plainScales   = 4.0
-	largeStep     = 0.18
 	// restlessBar is the bar, in scales of a line's own noise, where each line has one like step in a hundred runs.
 	restlessBar = 4.5
 	// calmRate is the rate that even a calm suite is taken to have.
@@ -32,8 +30,7 @@ func (w *window) unrestBar(l *line, k int) float64 {
 		return 0
 	}
 	before, after := l.scaleBetween(l.edge(k-1), c.at), l.scaleBetween(c.at, l.edge(k+1))
-	visible := max(l.rawScale, before, after)
-	obvious := min(obviousScales*visible, max(plainScales*visible, largeStep))
+	obvious := obviousScales * max(l.rawScale, before, after)
 	if math.Abs(c.size) >= obvious {
 		return obvious
 	}
