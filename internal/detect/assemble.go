@@ -7,9 +7,6 @@ import (
 	"stepwatch/internal/bench"
 )
 
-// undoneWithin is how much of a step may remain for it to count as taken back.
-const undoneWithin = 0.25
-
 // assemble turns the tracks' steps into a result.
 func assemble(history *bench.History, tracks []*track) *Result {
 	result := &Result{Series: make([]Summary, len(tracks))}

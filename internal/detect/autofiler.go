@@ -86,9 +86,11 @@ func (t *track) trials() []trial {
 	var trials []trial
 	count, lastFiled := len(t.values), 0
 	try := func(at, end int, changePoint bool) {
-		tr := trial{at: at, run: int(t.at[at]), changePoint: changePoint, base: t.values[max(lastFiled, at-baselineRuns):at], test: t.values[at:min(end, at+testRuns)]}
+		tr := trial{at: at, run: int(t.at[at]), changePoint: changePoint}
+		tr.base, tr.test = t.values[max(lastFiled, at-baselineRuns):at], t.values[at:min(end, at+testRuns)]
 		tr.apply(t)
-		if trials = append(trials, tr); tr.passed() {
+		trials = append(trials, tr)
+		if tr.passed() {
 			lastFiled = at
 		}
 	}

@@ -6,18 +6,6 @@ import (
 	"slices"
 )
 
-const (
-	// A run is a candidate if at least two cuts, and voteShare of the lines, point to it.
-	voteShare = 0.03
-	// It is also one if the lines' faint evidence sums to scanBar, and scanShare more for each line.
-	scanBar   = 2.0
-	scanShare = 0.02
-	// faintSquare is the squared z from which a line's evidence counts.
-	faintSquare = 4.0
-	// scanApart is how many runs on each side a peak of that evidence must top.
-	scanApart = 5
-)
-
 // candidate is a run at which several lines may have stepped for one cause.
 type candidate struct {
 	run      int
@@ -51,9 +39,9 @@ func (w *window) candidates() []candidate {
 	return found
 }
 
-// countVotes counts the cuts at each run. One that is unsure of its place counts twice, since other lines could settle it.
+// countVotes counts the cuts at each run. One that is unsure of its place counts
+// twice, since other lines could settle it.
 func (w *window) countVotes() (votes, strength []float64) {
-	const leastStrength, mostStrength = 3, 13
 	votes, strength = make([]float64, w.runs+1), make([]float64, w.runs+1)
 	for _, l := range w.lines {
 		for _, c := range l.cuts {

@@ -2,17 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// scoreRounds is how often a run's factors are refitted with its outliers weighted down.
-	scoreRounds = 3
-	// mostLeverage keeps a line that is a factor all by itself from dividing by zero.
-	mostLeverage = 0.95
-	// runScalePrior is the weight, in lines, of the belief that a run is as noisy as any other.
-	runScalePrior = 6.0
-	// runsPerBatch is how many runs one core cleans at a time.
-	runsPerBatch = 16
-)
-
 // cell is one line's result in one run.
 type cell struct {
 	loading vector
@@ -61,7 +50,6 @@ func (w *window) cleanRuns(from, to int) {
 			scores[i] = miss * c.own * math.Sqrt(left)
 			c.position++
 		}
-		const quietest = 0.1
 		count := float64(len(cells))
 		w.factors[t] = factors
 		w.runScale[t] = math.Pow(deviationPerScale*scaleOf(scores[:len(cells)], quietest), count/(count+runScalePrior))

@@ -6,16 +6,6 @@ import (
 	"stepwatch/internal/stats"
 )
 
-const (
-	// leastMatchedRuns is the fewest runs among which matches mean anything.
-	leastMatchedRuns = 10
-	// mostCommonSteps bounds the search in one window. Further ones that are plain are still found line by line.
-	mostCommonSteps = 4
-	// A common step is a candidate from hintGain, and from sureGain it is taken out so that the next can be looked for.
-	hintGain = 3.0
-	sureGain = 10.0
-)
-
 // commonStep is a step of the suite as a whole.
 type commonStep struct {
 	place
@@ -34,7 +24,8 @@ func (w *window) commonSteps() (steps []commonStep) {
 		if !(s.gain >= hintGain) {
 			break
 		}
-		if steps = append(steps, s); s.gain < sureGain {
+		steps = append(steps, s)
+		if s.gain < sureGain {
 			break
 		}
 		for t := s.at; t < w.runs; t++ {

@@ -38,7 +38,8 @@ func Detect(history *bench.History, p policy.Policy) *Result {
 func sortByName(tracks []*track) {
 	slices.SortStableFunc(tracks, func(a, b *track) int {
 		x, y := &a.series.Key, &b.series.Key
-		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric), cmp.Compare(x.Unit, y.Unit))
+		return cmp.Or(cmp.Compare(x.Benchmark, y.Benchmark), cmp.Compare(x.Metric, y.Metric),
+			cmp.Compare(x.Unit, y.Unit))
 	})
 }
 

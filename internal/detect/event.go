@@ -5,19 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// An event is moved to a likelier run at most mostMoves times, by at most moveRuns each.
-	mostMoves = 2
-	moveRuns  = 12
-	// overrule is the log likelihood, for each line, by which the lines must prefer another run to the one that matching runs chose.
-	overrule = 2.0
-	// A line has a say in an event's place from voiceChance of having stepped,
-	// gets a cut from joinChance, and loses its own below dropChance.
-	voiceChance = 0.2
-	joinChance  = 0.4
-	dropChance  = 0.1
-)
-
 // event is the test of whether lines stepped together at one run.
 type event struct {
 	candidate
@@ -73,7 +60,8 @@ func (w *window) nearEvent(run int) bool {
 func (w *window) resolve(e *event) {
 	for moves := 0; ; moves++ {
 		e.factors = w.factorMove(e.run)
-		if e.members = w.enlist(e.run, &e.factors, e.members[:0]); len(e.members) < 2 {
+		e.members = w.enlist(e.run, &e.factors, e.members[:0])
+		if len(e.members) < 2 {
 			return
 		}
 		if e.explain(); e.account.reach == alone {
@@ -85,7 +73,8 @@ func (w *window) resolve(e *event) {
 			w.accept(e, where)
 			return
 		}
-		if e.run = where.at; e.common != nil && (e.run < e.common.first || e.run > e.common.last) {
+		e.run = where.at
+		if e.common != nil && (e.run < e.common.first || e.run > e.common.last) {
 			e.common = nil
 		}
 	}
@@ -114,7 +103,8 @@ func (e *event) locate(runs int) place {
 	profile := make([]float64, runs)
 	start, end := max(1, e.run-moveRuns), min(runs, e.run+moveRuns+1)
 	for i := range e.members {
-		if m, chance := &e.members[i], e.beliefs[i].chance; chance >= voiceChance && math.Abs(m.size) >= m.line.notable/2 {
+		m, chance := &e.members[i], e.beliefs[i].chance
+		if chance >= voiceChance && math.Abs(m.size) >= m.line.notable/2 {
 			m.addProfile(profile, start, e.run, end, chance)
 		}
 	}
@@ -162,8 +152,9 @@ func (w *window) accept(e *event, where place) {
 		l.insert(cut{
 			place: place{
 				at:       m.at,
-				earliest: min(m.at, max(m.from+1, l.position(where.earliest))), latest: max(m.at, min(m.to-1, l.position(where.latest))),
-				first: min(m.at, l.position(where.first)), last: max(m.at, l.position(where.last)),
+				earliest: min(m.at, max(m.from+1, l.position(where.earliest))),
+				latest:   max(m.at, min(m.to-1, l.position(where.latest))),
+				first:    min(m.at, l.position(where.first)), last: max(m.at, l.position(where.last)),
 			},
 			size: b.size, spread: b.spread, logOdds: e.logOdds, confidence: confidence, reach: e.account.reach,
 		})
@@ -174,7 +165,6 @@ func (w *window) accept(e *event, where place) {
 
 // shiftFactors takes from the factors the part of their move that belongs to the lines' steps.
 func (w *window) shiftFactors(e *event) {
-	const negligible = 0.1 // of a line's noise
 	excess := e.factors.move
 	excess.add(-1, &e.account.chance)
 	later := float64(w.runs-e.run) / float64(w.runs)
@@ -183,7 +173,7 @@ func (w *window) shiftFactors(e *event) {
 		w.factors[t].add(-shares[index(t >= e.run)], &excess)
 	}
 	for _, l := range w.lines {
-		if shift := l.loading.dot(&excess); math.Abs(shift) > negligible*l.scale {
+		if shift := l.loading.dot(&excess); math.Abs(shift) > negligibleShift*l.scale {
 			for i, run := range l.at {
 				l.levels[i] += shift * shares[index(int(run) >= e.run)]
 			}

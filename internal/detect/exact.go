@@ -6,16 +6,6 @@ import (
 	"stepwatch/internal/bench"
 )
 
-const (
-	// steadyMove is the largest move that an exact metric makes without a
-	// cause. Instruction counts and allocated bytes jitter by less.
-	steadyMove = 0.001
-	// runsPerBlip is how rarely an exact metric may jump for one run and come back, as after a quick revert.
-	runsPerBlip = 100
-	// repeatErrors is how many standard errors of its repeats an exact metric must move by.
-	repeatErrors = 4
-)
-
 // isExact reports whether a series is free of noise, so that one changed run is a change.
 // Times never are: a coarse clock makes them look so.
 func (t *track) isExact() bool {

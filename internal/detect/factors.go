@@ -2,34 +2,14 @@ package detect
 
 import "math"
 
-const (
-	// Each factor needs this many lines and runs to be told from chance.
-	linesPerFactor = 2
-	runsPerFactor  = 10
-	// factorRounds is enough for the strong factors to settle; the weak ones matter little.
-	factorRounds = 4
-	// edgeMargin is how much stronger a factor must be than any that pure noise gives.
-	edgeMargin = 1.3
-	// leastBeside is the strength that a factor needs without its leading line, or it is just that line's own noise.
-	leastBeside = 0.8
-	// cellLimit is where a result is clipped, in scales, and runLimit where a whole run is shrunk.
-	cellLimit = 3.0
-	runLimit  = 2.0
-	// spikeLimit is how many runs' worth one run may count towards a factor's strength.
-	spikeLimit = 6.0
-	// deviationPerScale is the standard deviation of clipped noise over its scale.
-	deviationPerScale = 1.15
-	// leastFreedom is the fewest points that a line needs beyond one for each factor.
-	leastFreedom = 8
-)
-
 // factorFit finds the patterns in which the lines' noise moves together, by
 // principal components of a table whose gaps and outliers are filled from the fit.
 type factorFit struct {
 	*window
 	// noise has a row for each line and a column for each run, with NaN for a gap; filled is its cleaned copy.
 	noise, filled []float64
-	// basis is orthonormal over the runs, and strength is the variance along each direction, in units of the lines' own noise.
+	// basis is orthonormal over the runs, and strength is the variance along each
+	// direction, in units of the lines' own noise.
 	basis    []vector
 	strength vector
 	// beside is the strength that is left without the line that gives most.
@@ -47,7 +27,8 @@ func (w *window) learnFactors(fromMoves bool) {
 	if w.table == nil {
 		w.table = make([]float64, 2*len(w.lines)*w.runs)
 	}
-	f := &factorFit{window: w, noise: w.table[:len(w.table)/2], filled: w.table[len(w.table)/2:], basis: make([]vector, w.runs)}
+	half := len(w.table) / 2
+	f := &factorFit{window: w, noise: w.table[:half], filled: w.table[half:], basis: make([]vector, w.runs)}
 	w.eachLine(func(i int, l *line) { l.writeNoise(f.row(f.noise, i), fromMoves) })
 	weights := f.runWeights()
 	w.eachLine(func(i int, l *line) { f.start(i, l, weights) })
@@ -110,7 +91,8 @@ func (f *factorFit) start(i int, l *line, weights []float64) {
 	noise, filled := f.row(f.noise, i), f.row(f.filled, i)
 	l.ownScale = l.rawScale
 	for t := range noise {
-		if noise[t], filled[t] = noise[t]*weights[t], 0; !math.IsNaN(noise[t]) {
+		noise[t], filled[t] = noise[t]*weights[t], 0
+		if !math.IsNaN(noise[t]) {
 			filled[t] = clamp(noise[t], cellLimit*l.rawScale)
 		}
 	}
@@ -162,7 +144,8 @@ func project(row []float64, basis []vector) vector {
 	return vector{a, b, c, d, e, f}
 }
 
-// keptShares is the share of each direction that is a real factor, and 0 for one that chance, one line or a few runs could make.
+// keptShares is the share of each direction that is a real factor, and 0 for one
+// that chance, one line or a few runs could make.
 func (f *factorFit) keptShares() (kept vector) {
 	runs := float64(f.runs)
 	edge := math.Pow(1+math.Sqrt(float64(len(f.lines))/runs), 2) // Marchenko and Pastur
@@ -186,7 +169,8 @@ func (f *factorFit) refit(i int, l *line, kept *vector) {
 	ownSay, used := 0.0, 0
 	for k := range along {
 		l.loading[k] = along[k] * math.Sqrt(kept[k]/float64(f.runs))
-		if along[k] *= kept[k]; kept[k] > 0 {
+		along[k] *= kept[k]
+		if kept[k] > 0 {
 			ownSay += l.loading[k] * l.loading[k] / f.strength[k]
 			used++
 		}

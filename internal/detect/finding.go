@@ -2,13 +2,6 @@ package detect
 
 import "stepwatch/internal/stats"
 
-const (
-	// overlap is how far past its own runs a window reports, lest a step fall between two that place it differently.
-	overlap = 3
-	// spreadMargin widens intervals for the place and the factors having been fitted to the same points. With it they hold the truth 95 times in 100.
-	spreadMargin = 1.2
-)
-
 // finding is what a window concluded about one track.
 type finding struct {
 	track *track

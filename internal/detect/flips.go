@@ -7,21 +7,6 @@ import (
 	"stepwatch/internal/stats"
 )
 
-const (
-	// leastFlips is the fewest moves between two levels that are a habit, and not steps and their undoing.
-	leastFlips = 7
-	// leastModeShare is the share of runs from which a second level is a mode and not a few outliers.
-	leastModeShare = 0.1
-	// flipScales is the least gap between the levels, in scales of the noise on each.
-	flipScales = 6.0
-	// flipShare is the least share of a line's jumps that must be flips.
-	flipShare = 0.6
-	// stepCost is about the negative log probability of a step, with its place and size.
-	stepCost = 9.0
-	// flipMargin is the log of how much likelier the line must be with flips than without.
-	flipMargin = 25.0
-)
-
 // flipping is a line that moves back and forth between two levels.
 type flipping struct {
 	gap float64
@@ -38,7 +23,6 @@ func (l *line) findFlips() *flipping {
 		return nil
 	}
 	f := &flipping{gap: gap, high: make([]bool, len(l.y))}
-	const firstRate = 0.15
 	if f.trace(l.y, noise, [2]float64{firstRate, firstRate}); f.flips < leastFlips {
 		return nil
 	}
@@ -63,7 +47,6 @@ func (l *line) commonJump() (gap, noise float64, count int) {
 		return 0, 0, 0
 	}
 	// Even if it flips at most runs, the smallest quarter of the moves stay on one level.
-	const quartilePerScale = 0.4
 	scale := max(lowest, stats.Select(moves, len(moves)/4)/quartilePerScale)
 	jumps := slices.DeleteFunc(moves, func(move float64) bool { return move <= flipScales*scale })
 	if len(jumps) < leastFlips {
@@ -115,9 +98,12 @@ func (f *flipping) leavingRates() (rates [2]float64) {
 	var stays, total, longest [2]float64
 	length := 0.0
 	for i, high := range f.high {
-		if length++; i+1 == len(f.high) || f.high[i+1] != high {
+		length++
+		if i+1 == len(f.high) || f.high[i+1] != high {
 			level := index(high)
-			stays[level], total[level], longest[level] = stays[level]+1, total[level]+length, max(longest[level], length)
+			stays[level]++
+			total[level] += length
+			longest[level] = max(longest[level], length)
 			length = 0
 		}
 	}
@@ -196,7 +182,8 @@ func (l *line) foldFlips(runScale []float64) *flipping {
 		return nil
 	}
 	folded := allocateLine(len(l.y))
-	folded.slot, folded.errors, folded.usualError, folded.least, folded.notable = l.slot, l.errors, l.usualError, l.least, l.notable
+	folded.slot, folded.errors, folded.usualError = l.slot, l.errors, l.usualError
+	folded.least, folded.notable = l.least, l.notable
 	copy(folded.y, l.y)
 	f.fold(folded.y)
 	if f.gap < flipScales*folded.jitter(runScale) {

@@ -7,15 +7,6 @@ import (
 	"stepwatch/internal/bench"
 )
 
-const (
-	// suiteShare is the share of a metric's series that makes a change suite-wide.
-	suiteShare = 0.75
-	// leastSuite is the fewest series that can speak for a machine: a single commit often moves three or four.
-	leastSuite = 5
-	// contextRuns is how many runs on either side of a change are searched for a difference in context.
-	contextRuns = 10
-)
-
 // group gathers the changes whose ranges of commits agree. Each joins the
 // busiest run in its range, so one vague change cannot chain two causes together.
 func (r *Result) group(history *bench.History, tracks []*track) {
@@ -49,7 +40,8 @@ func (r *Result) group(history *bench.History, tracks []*track) {
 	}
 }
 
-// coversSuite reports whether nearly all the series of some metric that were running at the time moved, reported or not.
+// coversSuite reports whether nearly all the series of some metric that were
+// running at the time moved, reported or not.
 func (r *Result) coversSuite(history *bench.History, tracks []*track, group *Group) bool {
 	if len(group.Changes) < leastSuite {
 		return false
@@ -96,7 +88,8 @@ func usualContext(runs []bench.RunInfo) bench.Context {
 	for i := range runs {
 		for key, value := range runs[i].Context {
 			pair := [2]string{key, value}
-			if counts[pair]++; 3*counts[pair] > 2*len(runs) {
+			counts[pair]++
+			if 3*counts[pair] > 2*len(runs) {
 				usual[key] = value
 			}
 		}

@@ -15,23 +15,6 @@ const (
 	wholeSuite
 )
 
-const (
-	// groupOdds and suiteOdds are the logs of the prior odds, in each run, of a step in some lines and in all.
-	groupOdds = -5.0
-	suiteOdds = -7.0
-	// normalSuiteCost is charged to a step of the whole suite that matching runs did not see, since machines are far from normal noise.
-	normalSuiteCost = 6.0
-	// mostShare is the largest share of lines that a step in some lines may move.
-	mostShare = 0.7
-	// shareCost is the slope of the log prior on that share: a few lines going one way is likelier than the rest going the other.
-	shareCost = 8.0
-	// Fitting stops after mostRounds, or once the score gains less than leastGain.
-	mostRounds = 5
-	leastGain  = 0.3
-	// startsApart is the mean squared distance, in standard errors, from which a second start could end elsewhere.
-	startsApart = 0.3
-)
-
 // eventPrior says what is expected of the lines at an event.
 type eventPrior struct {
 	// share of them step. Of those, alike step by about one size, which varies by the fraction scatter.
@@ -69,8 +52,10 @@ func (e *event) explain() {
 	try := func(h hypothesis, logPrior float64) {
 		h.eventPrior = eventPriors[h.reach]
 		h.fit(e.members, &e.factors)
-		if h.score += logPrior; best[index(h.reach != alone)] == nil || h.score > best[index(h.reach != alone)].score {
-			best[index(h.reach != alone)] = &h
+		h.score += logPrior
+		side := index(h.reach != alone)
+		if best[side] == nil || h.score > best[side].score {
+			best[side] = &h
 		}
 	}
 	for _, start := range e.starts() {
@@ -84,7 +69,8 @@ func (e *event) explain() {
 		if c := e.common; c != nil {
 			// The evidence from matching runs takes the place of what normal noise says of the same move.
 			gain, chance := e.uniformGain(c.size)
-			h := hypothesis{reach: wholeSuite, size: c.size, sizeVariance: c.spread * c.spread, given: true, chance: chance}
+			h := hypothesis{reach: wholeSuite, size: c.size, given: true, chance: chance}
+			h.sizeVariance = c.spread * c.spread
 			try(h, suiteOdds+c.gain-max(0, gain))
 		}
 	}
@@ -118,7 +104,6 @@ func (e *event) starts() []vector {
 
 // leadingSize is the typical move of the lines that moved clearly, in the direction that most of them took.
 func (e *event) leadingSize(chance *vector) float64 {
-	const clearSquare = 10
 	var sizes [2][]float64
 	var weights [2]float64
 	for i := range e.members {
@@ -167,7 +152,8 @@ func (h *hypothesis) fit(members []member, factors *factorMove) {
 	for round := 0; ; round++ {
 		next := h.improve(members, factors)
 		settled := round > 0 && next.score-h.score < leastGain
-		if *h = next; settled || round == mostRounds {
+		*h = next
+		if settled || round == mostRounds {
 			return
 		}
 	}
@@ -222,7 +208,8 @@ func (h *hypothesis) expect(members []member, fit *regression) (sums expectation
 	for i := range members {
 		m := &members[i]
 		none, similar, total := h.weigh(m)
-		if product *= total; product < 1e-200 || product > 1e200 {
+		product *= total
+		if product < 1e-200 || product > 1e200 {
 			sums.logLikelihood, product = sums.logLikelihood+math.Log(product), 1
 		}
 		weight := similar / (m.variance + scatter*scatter)

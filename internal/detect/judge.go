@@ -2,16 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// leastCredence is the probability from which a step is reported.
-	leastCredence = 0.65
-	// An excursion of up to briefRuns is not reported if its size times its length is below briefCost, such as 10% for 7 runs.
-	briefRuns = 12
-	briefCost = 0.7
-	// slopeMargin is how much more variance, in units of the noise, a slope must explain than a step.
-	slopeMargin = 4.0
-)
-
 // doubt is the reason why a step is not reported.
 type doubt uint8
 
@@ -45,7 +35,8 @@ func (w *window) judge(l *line, k int) (why doubt, bar float64) {
 	case l.gradual(k):
 		return gradual, 0
 	}
-	if bar = w.unrestBar(l, k); size < bar {
+	bar = w.unrestBar(l, k)
+	if size < bar {
 		return amidUnrest, bar
 	}
 	if l.mixShifted(k) {

@@ -7,13 +7,6 @@ import (
 	"stepwatch/internal/stats"
 )
 
-const (
-	// poolVisits is how often a pool must come back to a kind of machine. Fewer visits are a move to another machine, which is reported.
-	poolVisits = 3
-	// referenceRuns is how many runs of the usual kind each other run is compared with.
-	referenceRuns = 5
-)
-
 // machineKinds numbers the CPU models of some runs. The commonest is 0, as is any that is unknown or seldom visited.
 type machineKinds struct {
 	numbers map[string]int

@@ -8,28 +8,6 @@ import (
 	"stepwatch/internal/stats"
 )
 
-const (
-	// borrowed is how many points a line has on each side of the runs that its
-	// window answers for, however far off a gap or rare measuring puts them.
-	borrowed = 12
-	// No line is credited with less noise than leastNoise of its threshold,
-	// and steps below notableStep of it are not modelled.
-	leastNoise  = 0.15
-	notableStep = 0.3
-	// roundingNoise is the scale of noise, in units of a coarse clock's tick.
-	roundingNoise = 0.4
-	// repeatNoise is the least scale of noise, in standard errors of a run's repeats.
-	repeatNoise = 0.6
-	// usualRepeats is how many times the usual standard error a run's may be before that run counts for less.
-	usualRepeats = 2.0
-	// scalePerMove is the scale of Student's noise over that of the difference of two draws.
-	scalePerMove = 0.66
-	// jitterMargin is how far the noise around the levels may exceed that from run to run. More is an unseen step.
-	jitterMargin = 1.15
-	// scaleMargin allows for the levels and factors having been fitted to the same points.
-	scaleMargin = 1.05
-)
-
 // line is the part of a track that lies in one window.
 type line struct {
 	track *track
@@ -94,7 +72,8 @@ func (w *window) newLine(t *track) *line {
 	for i := range count {
 		l.x[i] = t.scaled(t.values[start+i]) - l.origin
 		l.at[i] = t.at[start+i] - int32(w.from)
-		if l.slot[i] = l.at[i]; start+i < first || start+i >= last {
+		l.slot[i] = l.at[i]
+		if start+i < first || start+i >= last {
 			l.slot[i] = int32(w.runs)
 		}
 	}
@@ -129,7 +108,6 @@ func allocateLine(count int) *line {
 
 // tick is the smallest move of values that a coarse clock or rounding often makes equal, and 0 of others.
 func tick(x []float64) float64 {
-	const fewestMoves = 4 // fewer are more likely steps
 	moves, smallest := 0, math.Inf(1)
 	for i := 1; i < len(x); i++ {
 		if move := math.Abs(x[i] - x[i-1]); move > 0 {
@@ -199,13 +177,12 @@ func (l *line) repeatsAgree() bool { return l.scale < usualRepeats*l.usualError 
 
 // fitWander measures slow drift by how much each residual resembles those just before it.
 func (l *line) fitWander() {
-	// Resemblance within chanceErrors standard errors of none is put down to chance.
-	const lags, chanceErrors = 5, 1.5
 	var own, cross, recent float64
 	for i, y := range l.y {
 		z := clamp((y-l.levels[i])*l.precision[i], scoreLimit)
 		own, cross, recent = own+z*z, cross+z*recent, recent+z
-		if l.scratch[i] = z; i >= lags {
+		l.scratch[i] = z
+		if i >= lags {
 			recent -= l.scratch[i-lags]
 		}
 	}

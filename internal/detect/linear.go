@@ -2,9 +2,6 @@ package detect
 
 import "math"
 
-// maxFactors bounds the patterns of shared noise. Pools of runners have about this many kinds of machine.
-const maxFactors = 6
-
 // vector has an entry for each factor; those past the model's rank are zero.
 type vector [maxFactors]float64
 

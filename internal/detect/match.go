@@ -5,27 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// shapeLines is how many lines describe a run's shape; more add little.
-	shapeLines = 32
-	// Each run has matchCount matches, none within matchApart runs of it: neighbours would vouch for their own step.
-	matchCount = 12
-	matchApart = 3
-	// matchWidth is the width of a match's prediction, as a share of the usual gap
-	// between matched runs: narrow, to resolve a kind of machine that is steadier than the rest.
-	matchWidth = 0.33
-	// leastWidth is how closely any two runs can be expected to agree.
-	leastWidth = 0.003
-	// strayDensity is the density of a run's level if it is like none of its matches.
-	strayDensity = 0.5
-	// matchTrust discounts the evidence, as each pair of runs may be counted from both ends.
-	matchTrust = 0.9
-	// Sizes are tried in steps of sizeRatio. Smaller ones are not reported, and larger ones are plain in the single lines.
-	leastCommon = 0.016
-	mostCommon  = 0.6
-	sizeRatio   = 1.14
-)
-
 // match says that two runs have a like shape over the suite, whatever their
 // levels, as runs on one kind of machine do. So one predicts the other's level.
 type match struct {
@@ -93,7 +72,6 @@ func (w *window) matchRuns() *matching {
 
 // closestShapes lists each run's matches, closest first, with the squared distance as their weight.
 func closestShapes(shapes [][]float64) [][]match {
-	const leastDistance = 0.01
 	all, room := make([][]match, len(shapes)), make([]match, matchCount*len(shapes))
 	for t := range all {
 		all[t] = room[t*matchCount : t*matchCount : (t+1)*matchCount]
@@ -144,7 +122,8 @@ func (m *matching) sweep(gains []float64, size float64) {
 			still[i] = matches[i].density(m.levels[t] - m.levels[matches[i].other])
 			unmoved += still[i]
 		}
-		// The matches are in order of run. A step that has passed some of the earlier ones lies between those and run t.
+		// The matches are in order of run. A step that has passed some of the earlier ones
+		// lies between those and run t.
 		density, i := unmoved, 0
 		for ; i < len(matches) && matches[i].other < t; i++ {
 			e := &matches[i]
@@ -170,7 +149,6 @@ func (m *matching) sweep(gains []float64, size float64) {
 
 // bestStep finds the step that best brings each run's level into line with its matches'.
 func (m *matching) bestStep() commonStep {
-	const negligible = 8
 	runs := len(m.levels)
 	type option struct{ score, size, gain float64 }
 	gains, profile, best := make([]float64, runs+1), make([]float64, runs), make([]option, runs)
@@ -185,7 +163,7 @@ func (m *matching) bestStep() commonStep {
 				case o.score > best[t].score:
 					best[t] = o
 					fallthrough
-				case o.score > profile[t]-negligible:
+				case o.score > profile[t]-hopeless:
 					profile[t] = logSum(o.score, profile[t])
 				}
 			}

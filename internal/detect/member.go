@@ -2,15 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// outlierLimit is where a residual is clipped, in scales, for means.
-	outlierLimit = 2.5
-	// clipMakeUp is what a clipped mean is multiplied by to be unbiased for small moves.
-	clipMakeUp = 1.07
-	// carefulErrors is the move, in standard errors, from which a line gets a full fit and not just a difference of means.
-	carefulErrors = 2.5
-)
-
 // member is one line's view of an event.
 type member struct {
 	line *line
@@ -97,7 +88,6 @@ func (l *line) refresh(factors []vector) {
 // addProfile adds, for each run from start up to end, the log of how much likelier the
 // member's step is there than at the event's run. It objects no more than its chance of having stepped allows.
 func (m *member) addProfile(profile []float64, start, run, end int, chance float64) {
-	const surest, mostSupport = 0.999, 30
 	l, objection := m.line, math.Log1p(-min(chance, surest))
 	sum, j := 0.0, m.at
 	for t := run + 1; t < end; t++ {

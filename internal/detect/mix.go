@@ -5,13 +5,6 @@ import (
 	"slices"
 )
 
-const (
-	// sameLevel is how close two results must be, as a share of a step, to count as one level.
-	sameLevel = 0.25
-	// leastStrangers is how many results it takes to speak against a step.
-	leastStrangers = 3
-)
-
 // mixShifted reports whether the results on both sides of cut k come from the same
 // few levels, in other shares. That is a pool of machines changing its mix: a real step moves every level.
 func (l *line) mixShifted(k int) bool {

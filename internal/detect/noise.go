@@ -2,21 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// tail is the degrees of freedom of Student's t, which stands for noise: benchmarks have far more outliers than a normal distribution.
-	tail = 4.0
-	// farthest is the distance, in scales, past which a point is simply an outlier, and costs no more.
-	farthest = 8.0
-	// usualLoss is the mean loss of a point, with a margin. Points that cost more may be noisier than the rest of their line.
-	usualLoss = 1.1
-	// stretchCost is the log of the prior odds against that.
-	stretchCost = 4.0
-	// typicalStep is the scale of the prior on a step's size.
-	typicalStep = 0.06
-	// mostSizeCost bounds what a step pays for its size, since an outlier pays nothing for being far out.
-	mostSizeCost = 4.0
-)
-
 // signal is points with the precision of each: the inverse of its noise's scale.
 type signal struct {
 	y, precision []float64
@@ -91,13 +76,11 @@ func (s signal) variance() float64 {
 	return levelVariance / total
 }
 
-// levelVariance is the inverse of the information in one point of unit scale.
-const levelVariance = (tail + 3) / (tail + 1)
-
 func (s signal) loss(level, stretch float64) float64 {
 	precision, shrink, product, sum := s.precision[:len(s.y)], 1/stretch, 1.0, 0.0
 	for i, y := range s.y {
-		if product *= misfit((y - level) * precision[i] * shrink); product > 1e200 {
+		product *= misfit((y - level) * precision[i] * shrink)
+		if product > 1e200 {
 			sum, product = sum+math.Log(product), 1
 		}
 	}
@@ -121,9 +104,6 @@ func preference(y, precision float64, before, after *plateau) float64 {
 	}
 	return (tail+1)/2*math.Log(ratio) + math.Log(after.stretch/before.stretch)
 }
-
-// sampled is how many values roughMedian looks at.
-const sampled = 9
 
 // roughMedian is the median of a few evenly spaced values, and exact if there are no more.
 func roughMedian(values []float64) float64 {
@@ -163,8 +143,6 @@ func sortThree(a, b, c float64) (low, mid, high float64) {
 
 // guessScale is a quick estimate of the scale of noise around zero, which gross outliers barely move.
 func guessScale(residuals []float64, least float64) float64 {
-	// These are Student's scale over the median, and over the geometric mean, of its sizes.
-	const perMedian, perGeometricMean = 1.3, 1.7
 	if len(residuals) <= sampled {
 		var sizes [sampled]float64
 		for i, r := range residuals {
@@ -174,7 +152,8 @@ func guessScale(residuals []float64, least float64) float64 {
 	}
 	logs, product := 0.0, 1.0
 	for _, r := range residuals {
-		if product *= math.Abs(r) + least/2; product < 1e-200 || product > 1e200 {
+		product *= math.Abs(r) + least/2
+		if product < 1e-200 || product > 1e200 {
 			logs, product = logs+math.Log(product), 1
 		}
 	}

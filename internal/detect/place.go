@@ -2,17 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// moveCost is the loss of log likelihood past which a position is a different step.
-	moveCost = 5.0
-	// nearRuns is how far off a named run may be and still lead a reader to the cause.
-	nearRuns = 2
-	// placeTail is the probability left out at each end of a range of candidate runs.
-	placeTail = 0.025
-	// tie is the difference that rounding could make, and which must decide nothing.
-	tie = 1e-9
-)
-
 // place is where a step may be.
 type place struct {
 	// at is the first point at the new level, which could be any from earliest to latest.
@@ -28,7 +17,8 @@ func locate(profile []float64, start, end, best int) place {
 	p, peak := place{at: best, first: best, last: best}, profile[best]
 	for i := start; i < end; i++ {
 		loss := peak - profile[i]
-		if profile[i] = 0; loss < moveCost {
+		profile[i] = 0
+		if loss < moveCost {
 			p.first, p.last = min(p.first, i), max(p.last, i)
 			profile[i] = math.Exp(-loss)
 			p.total += profile[i]

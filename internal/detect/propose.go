@@ -2,15 +2,6 @@ package detect
 
 import "math"
 
-const (
-	// scoreLimit is where residuals are clipped, in scales, for the quick tests.
-	scoreLimit = 2.0
-	// proposeSplit, in standard errors, and proposeExcursion, in scales, are
-	// well short of what a step needs, so that the quick tests lose none.
-	proposeSplit     = 2.9
-	proposeExcursion = 3.0
-)
-
 // propose appends the positions in a stretch at which a quick test sees a step or an excursion.
 func (l *line) propose(found []int, from, to int) []int {
 	if to-from < 2*shortest {
@@ -47,7 +38,8 @@ func (l *line) propose(found []int, from, to int) []int {
 	return l.propose(found, last, to)
 }
 
-// bestSplit is the CUSUM test on clipped scores: the position at which the two sides differ most, and by how many standard errors.
+// bestSplit is the CUSUM test on clipped scores: the position at which the two
+// sides differ most, and by how many standard errors.
 func bestSplit(scores, precision []float64) (at int, z float64) {
 	precision = precision[:len(scores)]
 	sum, weight := 0.0, 0.0
@@ -70,17 +62,18 @@ func bestSplit(scores, precision []float64) (at int, z float64) {
 // bestExcursion finds the stretch that lies furthest to one side, which CUSUM
 // misses if it is short. Each point counts for what it has beyond an allowance.
 func bestExcursion(scores []float64) (start, end int, excess float64) {
-	const allowance, limit = 1.5, 4
 	var up, down float64
 	var upFrom, downFrom int
 	for i, score := range scores {
-		score = clamp(score, limit)
-		if up += score - allowance; up <= 0 {
+		score = clamp(score, excursionLimit)
+		up += score - allowance
+		if up <= 0 {
 			up, upFrom = 0, i+1
 		} else if worth(up, upFrom, i+1, len(scores)) > excess {
 			start, end, excess = upFrom, i+1, up
 		}
-		if down -= score + allowance; down <= 0 {
+		down -= score + allowance
+		if down <= 0 {
 			down, downFrom = 0, i+1
 		} else if worth(down, downFrom, i+1, len(scores)) > excess {
 			start, end, excess = downFrom, i+1, down

@@ -6,13 +6,6 @@ import (
 	"stepwatch/internal/bench"
 )
 
-const (
-	// normal95 is the half width of a 95% interval, in standard errors.
-	normal95 = 1.96
-	// medianPenalty is a median's standard error over a mean's, in normal noise.
-	medianPenalty = 1.2533
-)
-
 // estimate is a move with its interval, given the standard error of its size. A ratio below zero has no interval.
 func estimate(before, after, spread float64) bench.Change {
 	change := bench.NewChange(before, after)

@@ -2,24 +2,8 @@ package detect
 
 import "math"
 
-const (
-	// shortest is the fewest points that make a level: one alone cannot be told from an outlier.
-	shortest = 2
-	// leastStay is the fewest points that make a level between two steps. Fewer are a disturbance, or one step on its way.
-	leastStay = 5
-	// loneOdds is the log of the prior odds, in each run, that a series steps on its own.
-	loneOdds = -7.0
-	// anyStep is the least prior chance that a line steps at all: a short history is often recorded because something changed.
-	anyStep = 0.05
-	// returnCost is the log of the prior odds against a step being taken back.
-	returnCost = 4.0
-	// keepOdds is the log odds from which a step is modelled, though it takes more to be reported.
-	keepOdds = -1.0
-	// repeatDegrees is what repeats add to the knowledge of a line's noise, where they agree with it.
-	repeatDegrees = 10
-)
-
-// segment revises the line's own steps, around those that events placed, and keeps those with at least the given log odds.
+// segment revises the line's own steps, around those that events placed, and keeps
+// those with at least the given log odds.
 func (l *line) segment(leastOdds float64) {
 	var proposed []int
 	for k := 0; k <= len(l.cuts); k++ {
@@ -28,7 +12,8 @@ func (l *line) segment(leastOdds float64) {
 	for _, at := range proposed {
 		l.insert(cut{place: place{at: at}})
 	}
-	if l.closest = nil; len(l.cuts) > 0 {
+	l.closest = nil
+	if len(l.cuts) > 0 {
 		l.prune(leastOdds)
 		l.fitLevels()
 	}
@@ -44,7 +29,8 @@ func (l *line) prune(leastOdds float64) {
 		for k := range l.cuts {
 			if c := &l.cuts[k]; c.reach == alone {
 				odds := l.netOdds(k)
-				if c.confidence = logistic(odds); odds < lowest {
+				c.confidence = logistic(odds)
+				if odds < lowest {
 					weakest, lowest = k, odds
 				}
 			}
@@ -138,7 +124,6 @@ func (l *line) weigh(k int) {
 // profile writes to the scratch space the log likelihood of the level changing at each position
 // around the given one, until that is hopeless. It returns the range that it wrote, and the best position.
 func (l *line) profile(from, at, to int, fit *contrast) (start, end, best int) {
-	const hopeless = 8
 	out := l.scratch
 	out[at], best = 0, at
 	for end = at + 1; end <= to-shortest && out[end-1] > out[best]-hopeless; end++ {

@@ -22,13 +22,6 @@ type Net struct {
 	Creep bench.Optional
 }
 
-const (
-	// netRuns is how many runs make each end of a net change: enough to tame noise, and few enough to show creep.
-	netRuns = 10
-	// creepAlpha is strict because every series of a suite is tested.
-	creepAlpha = 0.001
-)
-
 // Since gives the net change from a run to the newest one, for each series
 // with results on both sides, in the order of the history's series.
 func Since(history *bench.History, result *Result, run int) []Net {

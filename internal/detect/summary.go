@@ -7,24 +7,6 @@ import (
 	"stepwatch/internal/stats"
 )
 
-const (
-	// recentRuns is how many of a series' newest results its noise is taken from.
-	recentRuns = 100
-	// One result in outlierShare is left out of the noise, and what remains of
-	// a normal distribution has trimmedDeviation of its standard deviation.
-	outlierShare     = 50
-	trimmedDeviation = 0.935
-	// A step is likely to be reported once it spans detectableErrors standard
-	// errors; Summary.Detectable is for detectableRuns after it.
-	detectableErrors = 5.5
-	detectableRuns   = 10
-	// A series is stale after staleGaps times the longest of its last gapsSeen gaps.
-	staleGaps = 3
-	gapsSeen  = 20
-	// steadyRuns is the length from which a level's median is a sound guide.
-	steadyRuns = 20
-)
-
 // edge is the position of step k, or the track's start or end if there is no such step.
 func (t *track) edge(k int) int { return edgeOf(t.steps, k, len(t.values)) }
 
@@ -117,5 +99,8 @@ func (t *track) longestGap() int {
 }
 
 func (t *track) nearMiss(s *step) *nearMiss {
-	return &nearMiss{run: int(t.at[s.at]), before: s.before, after: s.after, confidence: s.confidence, doubt: s.doubt, bar: s.bar}
+	return &nearMiss{
+		run: int(t.at[s.at]), before: s.before, after: s.after,
+		confidence: s.confidence, doubt: s.doubt, bar: s.bar,
+	}
 }

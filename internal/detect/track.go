@@ -27,7 +27,8 @@ type track struct {
 	shifts, steps []step
 	// closest is the likeliest step that was turned down.
 	closest *step
-	// ownShare is the part of its noise that the rest of the suite does not explain. It and modes are from its newest window.
+	// ownShare is the part of its noise that the rest of the suite does not explain.
+	// It and modes are from its newest window.
 	ownShare float64
 	modes    *Modes
 	logic    []trial
@@ -56,7 +57,8 @@ func newTrack(index int, series *bench.Series, rule policy.Rule) *track {
 		t.dropFailures()
 		t.choosePivot()
 	}
-	if t.exact = t.isExact(); t.exact {
+	t.exact = t.isExact()
+	if t.exact {
 		t.findExactSteps()
 	}
 	return t
@@ -96,8 +98,6 @@ func (t *track) choosePivot() {
 		t.pivot = stats.Select(sizes, len(sizes)/2)
 	}
 	if t.timed() {
-		// Zero is a collapse here, and no usual value, so the scale stays logarithmic far below the level.
-		const collapse = 1000
 		t.pivot = max(t.pivot/collapse, math.SmallestNonzeroFloat64)
 	}
 }

@@ -5,23 +5,6 @@ import "math"
 // In some suites levels shift all the time, with memory layout or a fleet of
 // machines in flux. One more shift like the others is no news, so there a step
 // must be larger, unless anyone would see it on a chart.
-const (
-	// A step is obvious, and never held back, from obviousScales times the raw noise.
-	obviousScales = 6.0
-	// restlessBar is the bar, in scales of a line's own noise, where each line has one like step in a hundred runs.
-	restlessBar = 4.5
-	// calmRate is the rate that even a calm suite is taken to have.
-	calmRate = 0.02
-	// The bar grows by these powers of that rate, of the line's own larger steps,
-	// and of the change in its noise. They were fitted to real histories.
-	ratePower   = 0.75
-	largerPower = 0.8
-	noisePower  = 1.5
-	// discordWeight raises the bar where lines move both ways at once, as on new hardware.
-	discordWeight = 3.5
-	// unrestLines is how many lines are enough to measure unrest in.
-	unrestLines = 128
-)
 
 // unrestBar is the size that cut k needs to stand out. It is 0 for a step of the whole suite, which is never hidden.
 func (w *window) unrestBar(l *line, k int) float64 {
@@ -66,7 +49,6 @@ func (w *window) unrest(run int, size float64) (rate, discord float64) {
 
 // scaleBetween is the noise of a stretch of the signal. Few points say little, so they lean on the line's.
 func (l *line) scaleBetween(from, to int) float64 {
-	const priorPoints = 5
 	residuals := l.scratch[from:to]
 	for i := range residuals {
 		residuals[i] = l.y[from+i] - l.levels[from+i]

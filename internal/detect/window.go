@@ -8,23 +8,6 @@ import (
 	"stepwatch/internal/policy"
 )
 
-const (
-	// windowRuns is long enough to learn the shared noise, and short enough for that to stay the same.
-	windowRuns = 200
-	// marginRuns is how far a window looks past the runs that it answers for.
-	marginRuns = 16
-	// roughOdds is the log odds that a step needs before shared noise is known.
-	roughOdds = 10.0
-	// fewRoughOdds replaces it for a few series. They have no test as a whole, so a step in all that is missed here passes for shared noise.
-	fewRoughOdds = 6.0
-	// rounds is how often factors and steps are fitted in turn. A third finds nothing more.
-	rounds = 2
-	// linesAtOnce bounds the lines in memory, by limiting how many windows are worked on together.
-	linesAtOnce = 4096
-	// linesPerWorker is the fewest lines that are worth a core of their own.
-	linesPerWorker = 64
-)
-
 // window is a stretch of runs of series that share their noise. Windows are
 // analysed on their own, so time is linear in the history, and the model
 // of noise follows a pool of machines as it changes over the years.
@@ -166,7 +149,8 @@ func (w *window) drawLines() {
 	}
 	inParallel(w.workers, len(w.tracks), func(i int) {
 		l := w.newLine(w.tracks[i])
-		if w.lines[i] = l; l == nil {
+		w.lines[i] = l
+		if l == nil {
 			return
 		}
 		l.flips = l.foldFlips(w.runScale)

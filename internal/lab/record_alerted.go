@@ -64,7 +64,8 @@ func (r *recording) collectAlerted(ctx context.Context, w *window) (alerted, err
 	return found, nil
 }
 
-// excuseOf judges again the commits that may have caused an alert's changes, to learn whether one of them failed the gate.
+// excuseOf judges again the commits that may have caused an alert's changes, to
+// learn whether one of them failed the gate.
 func (r *recording) excuseOf(ctx context.Context, w *window, changes []alert.Change) (Excuse, error) {
 	const nearby = 2 // commits on each side of the likeliest; a change that stood out is placed more sharply than that
 	if len(changes) == 0 {
