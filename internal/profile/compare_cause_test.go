@@ -61,25 +61,25 @@ func TestTheChangedLineIsNamed(t *testing.T) {
 	}{
 		{"a new call", append([]string{"order.name", "order.name.lower()"}, inCallee...),
 			base + ", run:6;label:19;lower 1000",
-			"`label (shop.py)` (shop.py:19, changed here) now calls `lower (text.py)`: all of the increase."},
+			"`label` (shop.py:19, changed here) now calls `lower (text.py)`: all of the increase."},
 		{"below a harmless edit", append([]string{"order[:LIMIT]", "sorted(order)"}, inCaller...),
 			base + ", run:5;total:12;add:16 1000",
-			"`add (shop.py)` (shop.py:16, changed here) spends more time: all of the increase."},
+			"`add` (shop.py:16, changed here) spends more time: all of the increase."},
 		{"above a harmless edit", append([]string{"        label(order)\n", "        add(order)\n        label(order)\n"}, inCallee...),
 			"run:5;total:11 1000, run:5;total:13;add:16 500, run:5;total:13;add:17 500, run:7;label:20 2000, run:6;add:16 500, run:6;add:17 500",
-			"`run (shop.py)` (shop.py:6, changed here) now calls `add (shop.py)`: all of the increase."},
+			"`run` (shop.py:6, changed here) now calls `add (shop.py)`: all of the increase."},
 		{"a removed shortcut", append([]string{"    if order in seen:\n        return seen[order]\n", ""}, inCaller...),
 			"run:5;total:10;add:13 2000, run:5;total:10;add:14 2000, run:6;label:17 2000",
-			"`total (shop.py)` (shop.py:10, changed here) spends more time in `add (shop.py)`: all of the increase."},
+			"`total` (shop.py:10, changed here) spends more time in `add (shop.py)`: all of the increase."},
 		{"a removed decorator", []string{"@cache\n", ""},
 			"run:5;total:9 2000, run:5;total:11;add:14 1000, run:5;total:11;add:15 1000, run:6;label:18 2000",
-			"`total (shop.py)` (shop.py:8, changed here) "},
+			"`total` (shop.py:8, changed here) "},
 		{"a constant", append([]string{"LIMIT = 10", "LIMIT = 99"}, inCaller...),
 			base + ", run:5;total:12;add:16 1000",
 			"`add (shop.py)` uses `LIMIT` (shop.py:1, changed here): all of the increase."},
 		{"a renamed function", []string{"label(", "title(", "order[:LIMIT]", "sorted(order)"},
 			strings.Replace(base, "label", "title", 1) + ", run:5;total:12;add:16 1000",
-			"`add (shop.py)` (shop.py:16, changed here) spends more time: all of the increase."},
+			"`add` (shop.py:16, changed here) spends more time: all of the increase."},
 		{"below a renamed variable", []string{"def run(orders):\n    for order in orders:\n        total(order)\n        label(order)",
 			"def run(orders):\n    for one in orders:\n        total(one)\n        label(one)"},
 			base + ", run:6;label:19 1000",
@@ -123,7 +123,7 @@ func TestANewSleepIsNamed(t *testing.T) {
 	head := shopProfile(t, commits.HeadRoot, "run:5;total:10 1000, run:6;label:19 20, run:6;label:19;sleep (/usr/lib/python3.11/t.py:1) 3")
 	base.Runs, head.Runs = 1, 1
 	d := Compare(base, head, Measured{Base: 100, Head: 300}, commits)
-	if d.Headline != "The slowdown is not in work on the CPU: `label (shop.py)` (shop.py:19, changed here) now calls `sleep (t.py)`." {
+	if d.Headline != "The slowdown is not in work on the CPU: `label` (shop.py:19, changed here) now calls `sleep (t.py)`." {
 		t.Error(d.Headline)
 	}
 }

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"stepwatch/internal/bench"
@@ -29,6 +30,12 @@ func (d *Difference) partOf(all string) string {
 	return pick(part >= 0.995, all, fmt.Sprintf("%.0f%%", 100*part)) + " of the " + d.noun()
 }
 
+// subject does not repeat the file with which a script's function is named.
+func (c *Cause) subject() string {
+	name := strings.TrimSuffix(c.Function, " ("+path.Base(c.File)+")")
+	return fmt.Sprintf("`%s` (%s, changed here)", name, c.Place())
+}
+
 // nameCause starts from the changed line.
 func (d *Difference) nameCause() {
 	cause, reason := d.Cause, d.Functions[0].Reason
@@ -41,7 +48,7 @@ func (d *Difference) nameCause() {
 	if reason == "" {
 		reason = d.Resource.verb(d.Head > d.Base)
 	}
-	d.Headline = fmt.Sprintf("`%s` (%s, changed here) %s: %s.", cause.Function, cause.Place(), reason, d.partOf("all"))
+	d.Headline = fmt.Sprintf("%s %s: %s.", cause.subject(), reason, d.partOf("all"))
 }
 
 // nameFunction says where the cost lies, when no changed line is known to lead there.
@@ -72,7 +79,7 @@ func (d *Difference) nameWaiting(search *inquiry) {
 		d.Cause, callee = search.newWait()
 		if d.Cause != nil {
 			d.Culprit = d.Cause.Function
-			advice = fmt.Sprintf("`%s` (%s, changed here) now calls `%s`", d.Culprit, d.Cause.Place(), callee)
+			advice = fmt.Sprintf("%s now calls `%s`", d.Cause.subject(), callee)
 		}
 	}
 	d.Headline = fmt.Sprintf("The %s is not in work on the CPU: %s.", d.noun(), advice)

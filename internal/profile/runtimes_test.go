@@ -180,11 +180,11 @@ func TestPythonUnderPerf(t *testing.T) {
 func TestPythonLines(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "py-spy")
-	script := write(t, t.TempDir(), "paint.py", `import enum, sys, time
+	script := write(t, t.TempDir(), "paint.py", `import enum, sys
 Colour = enum.Enum("Colour", "red green")
 def paint(value):
     return [Colour(value) for _ in range(100)]
-while time.process_time() < 0.7:
+for _ in range(40000):
     paint(1)
 print("done")
 sys.exit(3)

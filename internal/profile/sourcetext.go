@@ -57,7 +57,8 @@ func (s *sourceText) read(file string) []string {
 		if handle := openWithin(s.roots, name); handle != nil {
 			content, _ := io.ReadAll(text.Decode(io.LimitReader(handle, maxSourceFile)))
 			_ = handle.Close()
-			return strings.Split(strings.ReplaceAll(string(content), "\r\n", "\n"), "\n")
+			lines := strings.ReplaceAll(string(content), "\r\n", "\n")
+			return strings.Split(strings.TrimSuffix(lines, "\n"), "\n")
 		}
 	}
 	return nil
