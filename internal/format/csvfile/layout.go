@@ -208,6 +208,7 @@ func (l *Layout) assignByContent(column int, cells sample, others role) {
 	isBareAmount := len(words) == 1 && hasAny(words, amountWords)
 	hasUnit := unit != "" || len(name) > 1 && quantity.IsUnit(name) || cells.all(isFigure) ||
 		l.has(roleUnit) && hasAny(words, statisticWords)
+	isCertain := l.wide && hasUnit && !isBareAmount
 	mayBeInput := quantity.ParseUnit(cmp.Or(unit, name)).Base == bench.Bytes && !isResult && !hasAny(words, memoryWords)
 	switch {
 	case hasAny(words, spreadWords) && !cells.holdsText():
@@ -216,7 +217,7 @@ func (l *Layout) assignByContent(column int, cells sample, others role) {
 		l.assign(column, roleLabel)
 	case isBareAmount && (words[0] == "size" || words[0] == "length") && l.tellsNamesApart(column, cells):
 		l.assign(column, roleLabel)
-	case others != roleUnknown && (cells.holdsNumbers() || others != roleValue) && !(l.wide && hasUnit && !isBareAmount):
+	case others != roleUnknown && (cells.holdsNumbers() || others != roleValue) && !isCertain:
 		l.assignOther(column, others)
 	case cells.holdsText() && isOtava:
 		l.assign(column, roleDetail) // one of Otava's attributes
