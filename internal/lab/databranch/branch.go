@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -35,6 +36,8 @@ type Branch struct {
 	Project, MainBranch string
 	// ReadOnly leaves the remote as it is.
 	ReadOnly bool
+	// Scope is nil for the whole history. A copy of less may add runs and change alerts, but not earlier runs.
+	Scope *Scope
 }
 
 // For is the data branch that a project's settings name.
@@ -58,6 +61,11 @@ type Copy struct {
 	// taken are the paths at a tip that other jobs had moved, whose files the ledger does not know.
 	taken  map[string]string
 	ledger ledger
+	marks  marksFile
+	index  []indexEntry
+	// blamed are the commits that open alerts name, and chosen the indexed runs' files that the copy holds.
+	blamed map[string]bool
+	chosen map[int]bool
 }
 
 // mostTries allows for far more jobs at once than a project's CI runs.
@@ -128,7 +136,7 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 	if c.branch.ReadOnly {
 		return nil
 	}
-	files, err := c.ledger.news(ctx, c.Project)
+	files, err := c.ledger.news(ctx, c.Project, c.branch.Scope == nil)
 	if err != nil || len(files) == 0 {
 		return err
 	}
@@ -141,7 +149,7 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 			return err
 		}
 		parent := c.tip
-		_, refusal := c.network(ctx, "push", commit+":"+c.branch.ref())
+		_, refusal := c.network(ctx, "", "push", "--no-thin", remoteName, commit+":"+c.branch.ref())
 		if refusal != nil {
 			if err := c.fetch(ctx); err != nil {
 				return errors.Join(refusal, err)
@@ -162,15 +170,23 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 	return filer.ErrStale
 }
 
-// network runs a git command that takes the remote's address and one ref.
-func (c *Copy) network(ctx context.Context, subcommand, ref string, flags ...string) (string, error) {
+// remoteName stands for the remote's address, which may hold a password and so enters no file.
+const remoteName = "data"
+
+// network runs a git command that names the remote, with some standard input.
+func (c *Copy) network(ctx context.Context, input, subcommand string, args ...string) (string, error) {
 	remote, err := c.branch.Remote(ctx)
 	if err != nil {
 		return "", err
 	}
-	command := c.repo.Command(ctx, append(append([]string{subcommand}, flags...), "--", remote.URL, ref)...)
+	settings := []string{"-c", "remote." + remoteName + ".url=" + remote.URL, "-c", "gc.auto=0"}
+	if input != "" { // asking for files by their hashes, there are no commits to compare
+		settings = append(settings, "-c", "fetch.negotiationAlgorithm=noop")
+	}
+	command := c.repo.Command(ctx, slices.Concat(settings, []string{subcommand}, args)...)
 	var stderr bytes.Buffer
-	command.Env, command.Stderr = append(command.Env, remote.Env...), &stderr
+	command.Env = append(command.Env, remote.Env...)
+	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()
 	if err != nil {
 		return "", &git.Error{Subcommand: subcommand, Stderr: string(bytes.TrimSpace(stderr.Bytes())), Err: err}
@@ -178,12 +194,19 @@ func (c *Copy) network(ctx context.Context, subcommand, ref string, flags ...str
 	return string(output), nil
 }
 
+// withoutFiles fetches only the names of files. A server that cannot do so sends them all.
+const withoutFiles = "--filter=blob:none"
+
 func (c *Copy) fetch(ctx context.Context) error {
-	listed, err := c.network(ctx, "ls-remote", c.branch.ref())
+	listed, err := c.network(ctx, "", "ls-remote", remoteName, c.branch.ref())
 	if c.tip = ""; err != nil || listed == "" {
 		return err
 	}
-	if _, err := c.network(ctx, "fetch", "+"+c.branch.ref()+":refs/fetched", "--quiet", "--no-tags", "--depth=1"); err != nil {
+	args := []string{"--quiet", "--no-tags", "--depth=1", remoteName, "+" + c.branch.ref() + ":refs/fetched"}
+	if c.branch.Scope != nil {
+		args = append(args, withoutFiles)
+	}
+	if _, err := c.network(ctx, "", "fetch", args...); err != nil {
 		return err
 	}
 	c.tip, err = c.repo.Resolve(ctx, "refs/fetched")

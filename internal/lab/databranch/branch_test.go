@@ -149,28 +149,3 @@ func TestWhatChangesEarlierRunsSurvives(t *testing.T) {
 		return err
 	})
 }
-
-func BenchmarkLoading1000RunsOf100Results(b *testing.B) {
-	remote := testenv.NewRepo(b)
-	branch := &Branch{Name: "data", Project: "p", MainBranch: "main",
-		Remote: func(context.Context) (forge.Remote, error) { return forge.Remote{URL: remote.Dir}, nil }}
-	err := branch.Update(b.Context(), "Fill", func(c *Copy) error {
-		for i := range 1000 {
-			run := &bench.Run{RunInfo: bench.RunInfo{Commit: bench.Commit{Hash: fmt.Sprint("c", i+1), Parent: fmt.Sprint("c", i)}, Branch: "main"}}
-			for j := range 100 {
-				key := bench.Key{Benchmark: fmt.Sprint("Case", j), Metric: bench.MetricTime, Unit: bench.Nanoseconds}
-				run.Results = append(run.Results, bench.Result{Measure: bench.Measure{Key: key}, Value: float64(1000 + i*j%17)})
-			}
-			if _, err := c.Project.Add(b.Context(), run, store.AddOptions{}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	for err == nil && b.Loop() {
-		err = branch.Update(b.Context(), "Read", func(*Copy) error { return nil })
-	}
-	if err != nil {
-		b.Fatal(err)
-	}
-}

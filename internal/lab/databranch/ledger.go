@@ -13,10 +13,12 @@ import (
 	"stepwatch/internal/store"
 )
 
-// The folders of the branch. Each file in "runs" is a run; in the others, the last file is the present state.
+// The folders of the branch. Each file in "runs" is a run, and each in "index" describes
+// some of those. In the others, the last file is the present state.
 const (
 	formatFolder  = "format"
 	runsFolder    = "runs"
+	indexFolder   = "index"
 	marksFolder   = "marks"
 	alertsFolder  = "alerts/"
 	filingsFolder = "filings/"
@@ -54,6 +56,8 @@ type file struct {
 	folder  string
 	number  int
 	content []byte
+	// entries are the runs that a new file is, or describes.
+	entries []indexEntry
 }
 
 // path cuts the number in two, which keeps git's trees small.
@@ -80,27 +84,36 @@ type ledger struct {
 	runs int64
 	// unlabelled are the runs whose files have no configuration.
 	unlabelled map[int64]bool
+	// unindexed are the runs that no file of the index describes yet.
+	unindexed []indexEntry
 }
 
 func (l *ledger) enter(files []file) {
 	for _, f := range files {
-		if l.last[f.folder] = f; f.folder == runsFolder {
+		l.last[f.folder] = f
+		switch f.folder {
+		case runsFolder:
 			l.runs++
+			l.unindexed = append(l.unindexed, f.entries...)
+		case indexFolder:
+			l.unindexed = l.unindexed[len(f.entries):]
 		}
 	}
 }
 
 // news lists the files that would bring the branch up to date with the database.
-func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, error) {
+// Only a database with the whole history can tell the marks.
+func (l *ledger) news(ctx context.Context, project *store.Project, whole bool) ([]file, error) {
 	var files []file
 	added := map[string]int{}
-	add := func(folder string, value any) {
+	add := func(folder string, value any, entries ...indexEntry) {
 		content, _ := json.Marshal(value) // stored values are finite
 		if content = append(content, '\n'); folder == runsFolder || !bytes.Equal(content, l.last[folder].content) {
 			added[folder]++
-			files = append(files, file{folder, l.last[folder].number + added[folder], content})
+			files = append(files, file{folder, l.last[folder].number + added[folder], content, entries})
 		}
 	}
+	unindexed := slices.Clone(l.unindexed)
 	marks := marksFile{Labelled: map[int64]bench.Config{}}
 	main, err := project.MainBranch(ctx)
 	if err != nil {
@@ -122,14 +135,19 @@ func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, erro
 			if err != nil {
 				return nil, err
 			}
-			add(runsFolder, runFile{bench.Run{RunInfo: header.RunInfo, Results: results}, header.Imported, main})
+			run := runFile{bench.Run{RunInfo: header.RunInfo, Results: results}, header.Imported, main}
+			entry := entryOf(l.last[runsFolder].number+added[runsFolder]+1, header.Number, &run)
+			unindexed = append(unindexed, entry)
+			add(runsFolder, run, entry)
 		}
 	}
 	if marks.Renames, err = project.Renames(ctx); err != nil || len(headers) == 0 {
 		return nil, err
 	}
 	add(formatFolder, formatFile{formatVersion})
-	add(marksFolder, marks)
+	if whole {
+		add(marksFolder, marks)
+	}
 	err = eachAlert(ctx, project, func(stored alertFile, filing store.Filing) {
 		add(fmt.Sprint(alertsFolder, stored.Alert.Number), stored)
 		if filing.Version != 0 {
@@ -137,6 +155,11 @@ func (l *ledger) news(ctx context.Context, project *store.Project) ([]file, erro
 			add(fmt.Sprint(filingsFolder, filing.Alert), filing)
 		}
 	})
+	for entries := range slices.Chunk(unindexed, runsPerIndex) {
+		if len(entries) == runsPerIndex && len(files) > 0 { // who only reads may be unable to push
+			add(indexFolder, entries, entries...)
+		}
+	}
 	return files, err
 }
 

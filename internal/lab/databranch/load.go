@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepwatch/internal/alert"
 	"stepwatch/internal/store"
 )
 
@@ -37,50 +38,77 @@ func (c *Copy) load(ctx context.Context) error {
 		return err
 	}
 	c.ledger = ledger{last: map[string]file{}, unlabelled: map[int64]bool{}}
-	var runs []file
+	c.blamed = map[string]bool{}
+	folders := map[string][]file{}
 	for path := range objects {
-		f, ours := parsePath(path)
-		if ours && f.folder == runsFolder {
-			runs = append(runs, f)
+		if f, ours := parsePath(path); ours {
+			folders[f.folder] = append(folders[f.folder], f)
 		}
-		if ours && f.number > c.ledger.last[f.folder].number {
-			c.ledger.last[f.folder] = f
-		}
+	}
+	for folder, files := range folders {
+		slices.SortFunc(files, func(a, b file) int { return cmp.Compare(a.number, b.number) })
+		c.ledger.last[folder] = files[len(files)-1]
 	}
 	format, isData := c.ledger.last[formatFolder]
+	if !isData && len(objects) > 0 {
+		return errors.New("it holds something other than stepwatch's data; name another as data_branch in [alerts]")
+	}
 	if !isData {
-		if len(objects) > 0 {
-			return errors.New("it holds something other than stepwatch's data; name another as data_branch in [alerts]")
-		}
+		c.chosen = c.choose()
 		return nil
 	}
-	slices.SortFunc(runs, func(a, b file) int { return cmp.Compare(a.number, b.number) })
-	wanted := []file{format}
-	for _, folder := range slices.Sorted(maps.Keys(c.ledger.last)) { // alerts before their filings, and marks before runs
-		if folder == runsFolder {
-			wanted = append(wanted, runs...)
-		} else if folder != formatFolder {
-			wanted = append(wanted, c.ledger.last[folder])
+	state := append([]file{format}, folders[indexFolder]...)
+	for _, folder := range slices.Sorted(maps.Keys(folders)) { // alerts before their filings
+		if folder != formatFolder && folder != indexFolder && folder != runsFolder {
+			state = append(state, c.ledger.last[folder])
 		}
 	}
-	var marks marksFile
-	err = c.read(ctx, objects, wanted, func(f file) error {
-		if c.ledger.last[f.folder].number == f.number {
-			c.ledger.last[f.folder] = f
-		}
-		if err := c.restore(ctx, f, &marks); err != nil {
-			return fmt.Errorf("%s: %w", f.path(), err)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := c.read(ctx, objects, state, func(f file) error { return c.restore(ctx, f) }); err != nil {
 		return err
 	}
-	failures := []error{c.Project.SetHidden(ctx, true, marks.Hidden...)}
-	for _, rename := range marks.Renames {
-		failures = append(failures, c.Project.Rename(ctx, rename))
+	if err := c.loadRuns(ctx, objects, folders[runsFolder]); err != nil {
+		return err
+	}
+	return c.restoreMarks(ctx)
+}
+
+// loadRuns reads the chosen files, and all that the index lacks.
+func (c *Copy) loadRuns(ctx context.Context, objects map[string]string, files []file) error {
+	numbers := make(map[int]int64, len(c.index))
+	for _, entry := range c.index {
+		numbers[entry.File] = entry.Run
+	}
+	c.chosen = c.choose()
+	files = slices.DeleteFunc(files, func(f file) bool { return numbers[f.number] != 0 && !c.chosen[f.number] })
+	return c.read(ctx, objects, files, func(f file) error {
+		return decoded(f, func(run runFile) error { return c.restoreRun(ctx, f, run, numbers[f.number]) })
+	})
+}
+
+// restoreMarks passes over those that concern only runs outside the scope.
+func (c *Copy) restoreMarks(ctx context.Context) error {
+	var failures []error
+	note := func(err error) {
+		if c.branch.Scope == nil || !errors.Is(err, store.ErrNotFound) {
+			failures = append(failures, err)
+		}
+	}
+	for _, number := range c.marks.Hidden {
+		note(c.Project.SetHidden(ctx, true, number))
+	}
+	for _, rename := range c.marks.Renames {
+		note(c.Project.Rename(ctx, rename))
 	}
 	return errors.Join(failures...)
+}
+
+// download gets the content of files, which a fetch for a scope left out.
+func (c *Copy) download(ctx context.Context, request string) error {
+	if c.branch.Scope == nil || request == "" {
+		return nil
+	}
+	_, err := c.network(ctx, request, "fetch", "--quiet", "--no-tags", withoutFiles, "--stdin", remoteName)
+	return err
 }
 
 // read visits the files in order, with their content, holding one at a time.
@@ -88,6 +116,9 @@ func (c *Copy) read(ctx context.Context, objects map[string]string, files []file
 	var request strings.Builder
 	for _, f := range files {
 		request.WriteString(objects[f.path()] + "\n")
+	}
+	if err := c.download(ctx, request.String()); err != nil {
+		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -112,15 +143,18 @@ func (c *Copy) read(ctx context.Context, objects map[string]string, files []file
 			return fmt.Errorf("%s: %w", f.path(), err)
 		}
 		f.content = content[:size]
+		if c.ledger.last[f.folder].number == f.number {
+			c.ledger.last[f.folder] = f
+		}
 		if err := visit(f); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", f.path(), err)
 		}
 	}
 	return nil
 }
 
-// restore puts one file into the database, or into marks.
-func (c *Copy) restore(ctx context.Context, f file, marks *marksFile) error {
+// restore takes in a file that is not a run.
+func (c *Copy) restore(ctx context.Context, f file) error {
 	switch {
 	case f.folder == formatFolder:
 		return decoded(f, func(format formatFile) error {
@@ -129,10 +163,13 @@ func (c *Copy) restore(ctx context.Context, f file, marks *marksFile) error {
 			}
 			return nil
 		})
-	case f.folder == runsFolder:
-		return decoded(f, func(run runFile) error { return c.restoreRun(ctx, run, marks) })
+	case f.folder == indexFolder:
+		return decoded(f, func(entries []indexEntry) error {
+			c.index = append(c.index, entries...)
+			return nil
+		})
 	case f.folder == marksFolder:
-		return json.Unmarshal(f.content, marks)
+		return json.Unmarshal(f.content, &c.marks)
 	case strings.HasPrefix(f.folder, alertsFolder):
 		return decoded(f, func(saved alertFile) error { return c.restoreAlert(ctx, saved) })
 	case strings.HasPrefix(f.folder, filingsFolder):
@@ -149,20 +186,35 @@ func decoded[T any](f file, use func(T) error) error {
 	return use(value)
 }
 
-func (c *Copy) restoreRun(ctx context.Context, run runFile, marks *marksFile) error {
-	if number := c.ledger.runs + 1; run.Config == "" {
-		c.ledger.unlabelled[number], run.Config = true, marks.Labelled[number]
+// restoreRun takes the run's number from the index, or 0 for a run that is not in it.
+func (c *Copy) restoreRun(ctx context.Context, f file, run runFile, indexed int64) error {
+	number := cmp.Or(indexed, c.ledger.runs+1)
+	entry := entryOf(f.number, number, &run)
+	if run.Config == "" {
+		c.ledger.unlabelled[number], run.Config = true, c.marks.Labelled[number]
 	}
-	added, err := c.Project.Add(ctx, &run.Run, store.AddOptions{MainBranch: cmp.Or(run.MainBranch, c.branch.MainBranch), Imported: run.Imported})
-	if err == nil {
-		c.ledger.runs = max(c.ledger.runs, added.Number)
+	added, err := c.Project.Add(ctx, &run.Run, store.AddOptions{
+		MainBranch: cmp.Or(run.MainBranch, c.branch.MainBranch), Imported: run.Imported, LeastNumber: number,
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	c.ledger.runs = max(c.ledger.runs, added.Number)
+	if indexed == 0 {
+		entry.Run, entry.Repeat = added.Number, added.Duplicate
+		c.ledger.unindexed = append(c.ledger.unindexed, entry)
+	}
+	return nil
 }
 
 func (c *Copy) restoreAlert(ctx context.Context, saved alertFile) error {
 	if saved.Alert == nil {
 		return errors.New("there is no alert in it")
+	}
+	if saved.Alert.State == alert.Open { // a commit that is missing from a history counts as gone
+		for _, change := range saved.Alert.Changes {
+			c.blamed[change.Good], c.blamed[change.Commit.Hash], c.blamed[change.Bad] = true, true, true
+		}
 	}
 	return c.Project.UpdateAlerts(ctx, func(alerts *store.AlertTx) error {
 		for _, event := range saved.Events {
