@@ -75,7 +75,7 @@ func TestShallowCloneKnowsTheParent(t *testing.T) {
 	if found := identify(t, clone, nil, Given{}); found.Commit.Hash != head || found.Commit.Parent != parent || found.MainBranch != "main" || found.Commit.Time.IsZero() {
 		t.Errorf("got %+v", found)
 	}
-	if _, err := (&Repo{clone}).Commit(t.Context(), parent); !errors.Is(err, ErrNoCommit) || !strings.Contains(err.Error(), "shallow") {
+	if _, err := (&Repo{Dir: clone}).Commit(t.Context(), parent); !errors.Is(err, ErrNoCommit) || !strings.Contains(err.Error(), "shallow") {
 		t.Errorf("got %v", err)
 	}
 }
