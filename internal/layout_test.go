@@ -35,7 +35,7 @@ var layers = strings.Fields(`
 	document
 	report
 	lab lab/backfill lab/connect lab/job lab/queue lab/filer lab/databranch
-	lab/bot/snippet lab/bot/command lab/bot lab/cijob
+	lab/bot/snippet lab/bot/command lab/bot lab/cijob lab/cijob/workflow
 	web/guard web/auth web/client web/view web/source web/api web/pages web
 	server
 	demo/sample demo

@@ -103,11 +103,14 @@ func TestAPullRequestGetsOneCommentAStatusAndASummary(t *testing.T) {
 		t.Errorf("the status is %q", state)
 	}
 	site.Label(pull, "performance-accepted")
-	site.action(0, "workflow_run", follows, "ci", "--post", saved, "--fail-on", "regression")
+	labelled := `{"action": "labeled", ` + payload[1:]
+	if got, _ := site.action(0, "pull_request", labelled, "ci", "--fail-on", "regression"); strings.Contains(got.stderr, "building") {
+		t.Errorf("a label measured again:\n%s", got.stderr)
+	}
 	if replies, state := site.Replies(pull), site.Statuses(head)["stepwatch"]; len(replies) != 1 || state != forge.Success {
 		t.Fatalf("status %q, comments %+v", state, replies)
 	}
-	mentions(t, site.Replies(pull)[0].Body, "accepts the slowdown")
+	mentions(t, site.Replies(pull)[0].Body, "accepts the slowdown", "BenchmarkParse")
 }
 
 // With the action in place of YOUR-COPY, actionlint also checks the workflows' inputs against action.yml.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +12,8 @@ import (
 	"stepwatch/internal/document"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/format"
-	"stepwatch/internal/git"
 	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/cijob"
-	"stepwatch/internal/lab/databranch"
-	"stepwatch/internal/lab/filer"
-	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 )
 
@@ -26,9 +21,9 @@ import (
 type ciCommand struct {
 	*app
 	cijob.Job
-	save, post, failOn, artifacts string
-	dryRun                        *bool
-	ci                            git.CI
+	options       cijob.Options
+	failOn, shard string
+	dryRun        *bool
 }
 
 func newCICommand(a *app) *cobra.Command {
@@ -37,104 +32,134 @@ func newCICommand(a *app) *cobra.Command {
 		Use:   "ci [FILE...]",
 		Short: "Do the lab's work inside a CI job, with no server",
 		Long: `On a push, ci records the result files (or runs the suite) on the data branch,
-then confirms, bisects, files and closes alerts. On a pull request it compares
-the head with its merge base, and posts one comment and a status. On a comment
-it carries out triage.`,
-		Example: `  stepwatch ci
-  stepwatch ci results.json --label pool=large --dry-run
-  stepwatch ci --save check.json   # in a fork's job, which cannot post
-  stepwatch ci --post check.json   # in the job that follows it`,
+then confirms, bisects, files and closes alerts. On a pull request or in a merge
+queue it compares the head with its merge base, or else the result files with
+the history, and posts the verdict. On a comment it carries out triage.
+
+'stepwatch init --ci' writes a workflow that runs it.`,
+		Example: `  stepwatch ci --dry-run                  # on your own machine: what would be posted
+  stepwatch ci results.json --label pool=large
+  stepwatch ci --shard 2/4 --save checks  # in a job that runs the request's code
+  stepwatch ci --post checks              # in the one job that may write`,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.Suite, "suite", "", "`name` of the suite in the settings (default: the only one)")
-	flags.StringVar(&c.save, "save", "", "write a pull request's check to this `file`, and post nothing")
-	flags.StringVar(&c.post, "post", "", "post the check in this `file`, and measure nothing")
-	flags.StringVar(&c.artifacts, "artifacts", "", "`folder` for the builds, profiles and logs of experiments")
+	flags.StringSliceVar(&c.Suites, "suite", nil, "`names` of the suites to run (default: the default one, or else all)")
+	flags.StringVar(&c.shard, "shard", "", "measure only this `part` of each suite, such as 2/4")
+	flags.BoolVar(&c.Instructions, "instructions", false,
+		"also count instructions, by hardware counters or else cachegrind")
+	flags.StringVar(&c.options.Save, "save", "",
+		"write a pull request's checks to this `folder` or .json file, and post nothing")
+	flags.StringVar(&c.options.Post, "post", "", "post the checks in this `folder` or file as one, and measure nothing")
+	flags.StringVar(&c.options.Artifacts, "artifacts", "", "`folder` for the builds, profiles and logs of experiments")
 	choiceFlag(cmd, &c.failOn, "fail-on", "exit with status 1 on a", string(bench.Regression))
 	c.Labels, c.dryRun = labelFlag(cmd), dryRunFlag(cmd)
 	return cmd
 }
 
-func (c *ciCommand) run(cmd *cobra.Command, files []string) error {
+func (c *ciCommand) run(cmd *cobra.Command, files []string) (err error) {
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	if err := c.prepare(ctx); err != nil {
+	if err := c.describe(); err != nil {
 		return err
 	}
-	switch event := cijob.ReadEvent(os.Getenv); {
-	case c.post != "":
-		check, err := c.Load(ctx, c.post, event.FollowsCommit)
-		if err != nil {
-			return err
-		}
-		return c.conclude(ctx, check)
-	case event.Unsafe != "":
-		return fmt.Errorf("a %s job has the repository's secrets, so it must not run a pull request's code; see docs/ci.md for forks", event.Unsafe)
-	case event.Comment:
-		return c.follow(ctx, nil)
-	case c.ci.PullRequest != 0:
-		check, err := c.Compare(ctx, c.ci.PullRequest, c.ci.Commit)
-		if err != nil {
-			return err
-		}
-		return c.conclude(ctx, check)
+	finish, err := c.Open(ctx, c.options)
+	defer func() { err = errors.Join(err, finish()) }()
+	if err != nil {
+		return err
+	}
+	request, err := c.Request(ctx, c.options)
+	switch {
+	case err != nil:
+		return err
+	case c.Event.Relabel:
+		return c.relabel(ctx, request)
+	case c.options.Post != "":
+		return c.postSaved(ctx, request)
+	case c.Event.Comment:
+		return c.follow(ctx, c.onlySuite(), nil)
+	case request != nil:
+		return c.check(ctx, request, files)
 	}
 	return c.push(ctx, files)
 }
 
-func (c *ciCommand) prepare(ctx context.Context) error {
+func (c *ciCommand) describe() error {
 	settings, err := c.settings()
 	if err != nil {
 		return err
 	}
-	c.Settings, c.ci, c.URL, c.Log = rootedSettings(settings), git.FromCI(os.Getenv), cijob.ReadEvent(os.Getenv).URL, c.stderr
-	repo, err := git.Open(ctx, c.Settings.Dir)
-	if err != nil {
-		return err
-	}
-	if c.Dir, err = measure.DirWithin(ctx, repo, c.Settings.Dir); err != nil {
-		return err
-	}
-	if c.Forge, c.Notifier, err = connectForge(c.Settings, c.Settings.Project.Name); err != nil {
-		return err
-	}
+	c.Settings, c.Event, c.Log = rootedSettings(settings), cijob.ReadEvent(os.Getenv), c.stderr
 	c.Config = namedValues(c.Labels).here()
-	c.Branch = databranch.For(c.Settings, c.Forge.Remote, c.ci.DefaultBranch)
-	c.Runner = &filer.Here{Executor: &job.Executor{Unconfined: true}, Log: c.stderr, Artifacts: c.artifacts}
 	if *c.dryRun {
-		c.Forge, c.Notifier, c.Branch.ReadOnly = forge.DryRun(c.Forge, c.stdout), nil, true
+		c.options.DryRun = c.stdout
 	}
-	return nil
+	switch {
+	case c.options.Save != "" && c.options.Post != "":
+		return errors.New("--save and --post are for different jobs")
+	case c.Event.Unsafe != "" && c.options.Post == "" && !c.Event.Relabel:
+		return fmt.Errorf("a %s job has the repository's secrets, so it must not run a pull request's code; "+
+			"see docs/ci.md for forks", c.Event.Unsafe)
+	}
+	c.Shard, err = measure.ParseShard(c.shard)
+	return err
 }
 
-// push records this commit's run, and follows up the alerts.
-func (c *ciCommand) push(ctx context.Context, files []string) error {
-	identity, err := git.Identify(ctx, ".", c.ci, git.Given{MainBranch: c.Settings.Project.Branch, ResultFiles: files})
-	if err != nil {
-		return err
+// onlySuite is the one that follows up results which the job did not measure itself.
+func (c *ciCommand) onlySuite() string {
+	if len(c.Suites) == 0 {
+		return ""
 	}
-	c.Branch.MainBranch = cmp.Or(c.Branch.MainBranch, identity.MainBranch)
-	if len(files) == 0 {
-		run, err := c.Measure(ctx, identity.Commit.Hash, identity.Branch)
+	return c.Suites[0]
+}
+
+// push records this commit's runs, and follows up the alerts.
+func (c *ciCommand) push(ctx context.Context, files []string) error {
+	if len(files) > 0 {
+		run, err := c.runOf(ctx, files)
 		if err != nil {
 			return err
 		}
-		return c.follow(ctx, run)
+		return c.follow(ctx, c.onlySuite(), run)
 	}
-	file, err := c.readRun(files, format.Options{})
+	identity, err := c.Identify(ctx, nil)
 	if err != nil {
 		return err
 	}
+	suites, err := c.SuiteNames()
+	if err != nil {
+		return err
+	}
+	var failures []error // one suite's does not cost the others their runs
+	for _, suite := range suites {
+		run, err := c.Measure(ctx, suite, identity.Commit.Hash, identity.Branch)
+		if run != nil {
+			err = c.follow(ctx, suite, run)
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+func (c *ciCommand) runOf(ctx context.Context, files []string) (*bench.Run, error) {
+	identity, err := c.Identify(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	file, err := c.readRun(files, format.Options{})
+	if err != nil {
+		return nil, err
+	}
 	identity.Context = file.Context
-	return c.follow(ctx, (&recordOptions{labels: c.Labels}).newRun(c.app, identity, file.Results, file.Failures))
+	return (&recordOptions{labels: c.Labels}).newRun(c.app, identity, file.Results, file.Failures), nil
 }
 
 // follow takes a run, or nil for a job that has none.
-func (c *ciCommand) follow(ctx context.Context, run *bench.Run) error {
-	recorded, open, err := c.Follow(ctx, run)
+func (c *ciCommand) follow(ctx context.Context, suite string, run *bench.Run) error {
+	followed, err := c.Follow(ctx, suite, run)
+	recorded := followed.Recorded
 	if err == nil && recorded != nil && c.failOn != "" {
-		err = c.CheckSuspects(ctx, recorded)
+		err = c.CheckSuspects(ctx, suite, recorded)
 	}
 	if recorded != nil {
 		err = errors.Join(err, c.summarise(recorded.Document(c.Settings)))
@@ -142,36 +167,110 @@ func (c *ciCommand) follow(ctx context.Context, run *bench.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := c.summarise(lab.AlertList(open, c.Settings)); err != nil || recorded == nil {
+	if err := c.summarise(lab.AlertList(followed.Open, c.Settings)); err != nil || recorded == nil {
 		return err
 	}
 	return (&recordOptions{failOn: c.failOn, allowNoHistory: true}).gate(c.app, recorded)
 }
 
-// conclude shows a pull request's check, and saves or posts it.
-func (c *ciCommand) conclude(ctx context.Context, check *cijob.Check) error {
-	judgement, err := c.Judge(ctx, check)
+// check measures a request, and saves or posts what came of it.
+func (c *ciCommand) check(ctx context.Context, request *cijob.Request, files []string) error {
+	if c.options.Save == "" && c.Forge != nil && !*c.dryRun {
+		c.warn("one job both runs this request's code and posts, so determined code could still find its token; " +
+			"'stepwatch init --ci' writes a workflow that keeps the two apart")
+	}
+	checks, err := c.measureRequest(ctx, request, files)
 	if err != nil {
 		return err
 	}
-	if err := c.summarise(judgement.Document); err != nil {
+	judgement, err := c.Judge(ctx, request, checks, false)
+	if err != nil {
 		return err
 	}
-	if c.save != "" {
-		return check.Save(c.save)
+	if c.options.Save != "" {
+		return errors.Join(cijob.Save(c.options.Save, checks), c.summarise(judgement.Document()))
 	}
-	if err := c.Post(ctx, judgement); errors.Is(err, forge.ErrForbidden) && c.post == "" {
-		c.warn("this job may not post, as is usual for a fork, so the result is in its log and summary alone: %v", err)
-	} else if err != nil {
+	return c.announce(ctx, judgement)
+}
+
+func (c *ciCommand) measureRequest(ctx context.Context, request *cijob.Request, files []string) ([]*cijob.Check, error) {
+	if len(files) == 0 || c.HasSuite() {
+		return c.Compare(ctx, request)
+	}
+	run, err := c.runOf(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	check, err := c.AgainstHistory(ctx, request, run)
+	return []*cijob.Check{check}, err
+}
+
+func (c *ciCommand) postSaved(ctx context.Context, request *cijob.Request) error {
+	checks, err := cijob.Load(c.options.Post)
+	if err != nil {
 		return err
 	}
-	switch {
-	case check.Failure != nil:
-		return errors.New(check.Failure.Message)
-	case c.failOn != "":
+	if request, err = c.Vouch(ctx, request, checks); err != nil {
+		return err
+	}
+	if request == nil && c.failOn != "" {
+		return fmt.Errorf("could not judge: %s holds no check", c.options.Post)
+	}
+	if request == nil {
+		c.note("%s holds no check, so nothing is posted.", c.options.Post)
+		return nil
+	}
+	judgement, err := c.Judge(ctx, request, checks, true)
+	if err != nil {
+		return err
+	}
+	return c.announce(ctx, judgement)
+}
+
+func (c *ciCommand) relabel(ctx context.Context, request *cijob.Request) error {
+	if c.options.Save != "" {
+		c.note("A label measures nothing.")
+		return nil
+	}
+	judgement, err := c.Relabel(ctx, request)
+	if err = c.forgivingAFork(err); err != nil {
+		return err
+	}
+	if judgement != nil {
+		c.note("%s: %s", judgement.Status.State, judgement.Status.Description)
+		return c.end(judgement)
+	}
+	c.note("No comment on this commit has a verdict that a label could change.")
+	if c.failOn == "" {
+		return nil
+	}
+	return c.Passed(ctx, request)
+}
+
+func (c *ciCommand) announce(ctx context.Context, judgement *cijob.Judgement) error {
+	if err := c.summarise(judgement.Document()); err != nil {
+		return err
+	}
+	if err := c.forgivingAFork(c.Post(ctx, judgement)); err != nil {
+		return err
+	}
+	return c.end(judgement)
+}
+
+// forgivingAFork passes over a refusal, unless the job exists only to post for another workflow.
+func (c *ciCommand) forgivingAFork(err error) error {
+	if !errors.Is(err, forge.ErrForbidden) || c.Event.FollowsCommit != "" {
+		return err
+	}
+	c.warn("this job may not post, as is usual for a fork, so the result is in its log and summary alone: %v", err)
+	return nil
+}
+
+func (c *ciCommand) end(judgement *cijob.Judgement) error {
+	if c.failOn != "" && judgement.Decision.Err() != nil {
 		return judgement.Decision.Err()
 	}
-	return nil
+	return judgement.Unmeasured
 }
 
 // summarise prints a report, and adds it to the job's summary page where the CI has one.

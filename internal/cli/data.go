@@ -42,10 +42,11 @@ and pushes whatever the command changed.`,
 		ci := git.FromCI(os.Getenv)
 		if ci.System != "" { // where the job's token opens the repository, and git's own settings may not
 			opened, _, err := connectForge(settings, settings.Project.Name)
-			if err != nil {
+			if err == nil {
+				locate = opened.Remote
+			} else if !errors.Is(err, forge.ErrNoToken) {
 				return err
 			}
-			locate = opened.Remote
 		}
 		replay, err := newReplay(a, args)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stepwatch/internal/document"
+	"stepwatch/internal/measure/sandbox"
 	"stepwatch/internal/policy"
 	"stepwatch/internal/profile/doctor"
 	"stepwatch/internal/report"
@@ -19,7 +20,7 @@ timings noisy here. Each finding comes with its fix; nothing is changed.`,
 		Example: `  stepwatch doctor
   stepwatch doctor build/server   # also whether this program has symbols`,
 		RunE: func(cmd *cobra.Command, programs []string) error {
-			checks := doctor.Examine(cmd.Context(), programs)
+			checks := append(doctor.Examine(cmd.Context(), programs), doctor.Sandbox(sandbox.Available()))
 			err := a.print(format, map[string]any{"checks": checks}, func() *document.Document {
 				return report.Doctor(checks)
 			})

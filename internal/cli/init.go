@@ -24,14 +24,18 @@ func newInitCommand(a *app) *cobra.Command {
 npm project, and writes a suite for each harness to stepwatch.toml.
 It never replaces a file that is there.`,
 		Example: `  stepwatch init
+  stepwatch init --ci
   stepwatch init --kind cargo --print
   stepwatch init --kind blank`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			path := cmp.Or(a.configPath, config.FileName)
-			if len(args) == 1 {
-				path = filepath.Join(args[0], config.FileName)
-			}
+	}
+	ci := newWorkflowFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		path := cmp.Or(a.configPath, config.FileName)
+		if len(args) == 1 {
+			path = filepath.Join(args[0], config.FileName)
+		}
+		start := func() error {
 			suites, err := starterSuites(filepath.Dir(path), kind)
 			if err != nil {
 				return err
@@ -44,7 +48,11 @@ It never replaces a file that is there.`,
 				return err
 			}
 			return a.writeStarter(path, suites)
-		},
+		}
+		if ci.wanted {
+			return ci.write(cmd.Context(), a, path, printOnly, start)
+		}
+		return start()
 	}
 	choiceFlag(cmd, &kind, "kind", "the one kind of project to look for", append(harness.Kinds(), "blank")...)
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the file instead of writing it")

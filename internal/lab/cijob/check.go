@@ -3,181 +3,185 @@ package cijob
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"strings"
+	"path"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/config"
-	"stepwatch/internal/document"
-	"stepwatch/internal/forge"
+	"stepwatch/internal/lab"
+	"stepwatch/internal/lab/databranch"
 	"stepwatch/internal/lab/job"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/policy"
 	"stepwatch/internal/profile"
-	"stepwatch/internal/report"
-	"stepwatch/internal/text"
 )
 
-// Check is a pull request's paired comparison with its merge base. A job without
-// the right to post saves it for one that has, which trusts it no more than a comment.
+// Check is what one job found out about a request with one suite. A job without the
+// right to post saves it for one that has, which trusts it no more than a comment.
 type Check struct {
-	PullRequest int              `json:"pull_request"`
-	Head        string           `json:"head"`
-	Machine     job.Machine      `json:"machine"`
-	Comparison  *measure.Outcome `json:"comparison,omitempty"`
-	Failure     *job.Failure     `json:"failure,omitempty"`
+	PullRequest int    `json:"pull_request"`
+	Head        string `json:"head"`
+	// Dir, Suite and Config name what was measured. Suite is empty if the project has just one.
+	Dir    string       `json:"dir,omitempty"`
+	Suite  string       `json:"suite,omitempty"`
+	Config bench.Config `json:"config,omitempty"`
+	// Shard has no costs. Plan stands for them, since shards with different costs may miss benchmarks.
+	Shard measure.Shard `json:"shard,omitzero"`
+	Plan  string        `json:"plan,omitempty"`
+	// Job and Place tell which of a matrix's jobs made it.
+	Job     string        `json:"job,omitempty"`
+	Place   measure.Shard `json:"place,omitzero"`
+	Machine job.Machine   `json:"machine"`
+	// SetUp are the files from the job's earlier steps, which both sides were given.
+	SetUp []string `json:"set_up,omitempty"`
+
+	// A check has one of these three.
+	Comparison *measure.Outcome `json:"comparison,omitempty"`
+	History    *HistoryCheck    `json:"history,omitempty"`
+	Failure    *job.Failure     `json:"failure,omitempty"`
 	// Causes explains the largest regressions.
 	Causes []profile.Difference `json:"causes,omitempty"`
 }
 
-// Compare measures a pull request at the commit that started the job.
-func (j *Job) Compare(ctx context.Context, number int, head string) (*Check, error) {
-	pull, err := j.Forge.PullRequest(ctx, number)
+// HistoryCheck is a request's own results, held against the history.
+type HistoryCheck struct {
+	lab.Recorded
+	// Accepted is the gate's answer if any slowdown is intended.
+	Accepted policy.Decision `json:"accepted"`
+}
+
+func (j *Job) newCheck(request *Request) *Check {
+	return &Check{
+		PullRequest: request.Number, Head: request.Head, Dir: j.Dir, Config: j.Config,
+		Shard: measure.Shard{Index: j.Shard.Index, Count: j.Shard.Count},
+		Job:   j.Event.Name, Place: j.Event.Place, Machine: job.ThisMachine(),
+	}
+}
+
+// Compare measures a request against its merge base, with each of the job's suites.
+func (j *Job) Compare(ctx context.Context, request *Request) ([]*Check, error) {
+	suites, err := j.SuiteNames()
 	if err != nil {
 		return nil, err
 	}
-	spec, err := j.spec(job.Compare, pull.Base, cmp.Or(head, pull.Head))
-	if err != nil {
+	if err := j.weighShards(ctx, request.Head); err != nil {
 		return nil, err
 	}
-	spec.MergeBase, spec.Source.Refs = true, []string{pull.Ref}
-	spec.ExplainRegressions = true
+	var checks []*Check
+	for _, suite := range suites {
+		check, err := j.compareWith(ctx, request, suite)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, check)
+	}
+	return checks, nil
+}
+
+func (j *Job) compareWith(ctx context.Context, request *Request, suite string) (*Check, error) {
+	spec := job.Spec{
+		Kind: job.Compare, Base: request.Base, Head: request.Head, MergeBase: true,
+		SuiteName: suite, Shard: j.Shard, ExplainRegressions: true, DropBuilds: true,
+	}
+	if request.ref != "" {
+		spec.Source.Refs = []string{request.ref}
+	}
 	outcome, err := j.execute(ctx, "pull-request", spec)
+	if err == nil && outcome.Failure != nil && j.lacksSuite(ctx, outcome.Base.Hash, suite) {
+		j.logf("the merge base has no such suite, so the head is run alone")
+		outcome, err = j.headAlone(ctx, spec)
+	}
 	if err != nil {
 		return nil, err
 	}
-	check := &Check{number, spec.Head, outcome.Machine, outcome.Comparison, outcome.Failure, nil}
+	check := j.newCheck(request)
+	check.Plan, check.Failure = digest(j.Shard.Costs), outcome.Failure
+	if check.Failure == nil {
+		check.Comparison = cmp.Or(outcome.Comparison, &measure.Outcome{}) // a shard may be empty
+	}
+	if len(j.Settings.Suites) > 1 {
+		check.Suite = suite
+	}
+	if j.repo.SetUp != nil {
+		check.SetUp = j.repo.SetUp.Added
+	}
 	for _, profiled := range outcome.Profiles {
 		check.Causes = append(check.Causes, *profiled.Difference.Brief())
 	}
 	return check, nil
 }
 
-// Judgement is a check as people see it.
-type Judgement struct {
-	Document *document.Document
-	Status   forge.Status
-	Decision policy.Decision
-
-	check    *Check
-	outdated bool
-}
-
-// Judge reads a check in the light of its pull request's labels.
-func (j *Job) Judge(ctx context.Context, check *Check) (*Judgement, error) {
-	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
+// lacksSuite reports whether a commit is from before the suite was added.
+func (j *Job) lacksSuite(ctx context.Context, commit, suite string) bool {
+	if commit == "" {
+		return false
+	}
+	if len(j.Settings.Suites) == 0 { // the project's own files are its suite
+		_, err := j.repo.Run(ctx, "cat-file", "-e", commit+":"+j.Dir)
+		return err != nil
+	}
+	content, _ := j.repo.Run(ctx, "cat-file", "blob", commit+":"+path.Join(j.Dir, config.FileName))
+	settings, err := config.Parse(config.FileName, []byte(content))
 	if err != nil {
-		return nil, err
+		return false
 	}
-	label := j.Settings.Alerts.WithDefaults().AcceptLabel
-	judgement := &Judgement{Document: &document.Document{}, check: check, outdated: pull.Head != check.Head}
-	title := document.Join("Performance of ", report.CommitLink(j.Settings, check.Head))
-	judgement.Document.Add(document.Heading{Level: 1, Text: title})
-	if check.Failure != nil || check.Comparison == nil {
-		judgement.unmeasured(cmp.Or(check.Failure, &job.Failure{Message: "there is no result"}))
-	} else {
-		judgement.measured(j.Settings, label, pull.HasLabel(label))
+	_, has := settings.Suites[suite]
+	return !has
+}
+
+// headAlone gives a comparison in which every result is new. Limits still apply to those.
+func (j *Job) headAlone(ctx context.Context, paired job.Spec) (*job.Outcome, error) {
+	spec := job.Spec{Kind: job.Run, Head: paired.Head, SuiteName: paired.SuiteName, Shard: paired.Shard}
+	outcome, err := j.execute(ctx, "head", spec)
+	if err != nil || outcome.Run == nil {
+		return outcome, err
 	}
-	judgement.Status.Name, judgement.Status.URL = j.checkName(), j.URL
-	judgement.Status.State = states[judgement.Decision.Status]
-	return judgement, nil
-}
-
-var states = map[policy.Status]forge.State{
-	policy.Pass: forge.Success, policy.Fail: forge.Failure, policy.Unjudged: forge.Error,
-}
-
-func (j *Judgement) unmeasured(failure *job.Failure) {
-	j.Decision = policy.Decision{Status: policy.Unjudged, Reasons: []string{failure.Message}}
-	j.Status.Description = "could not judge: the benchmarks could not be measured"
-	j.Document.Add(document.Say("The benchmarks could not be measured: ", document.Code(failure.Message)))
-	j.Document.Add(document.Listing{Content: failure.Output})
-}
-
-func (j *Judgement) measured(settings *config.Config, label string, accepted bool) {
-	outcome := j.check.Comparison
-	evidence := outcome.Evidence()
-	evidence.Accepted = accepted
-	j.Decision = policy.Of(settings).Gate(policy.OnRegression, evidence)
-	j.Document.Add(document.Paragraph{Text: report.ComparisonHeadline(outcome)})
-	j.Document.Add(report.Refusal(&j.Decision)...)
-	j.Status.Description = describe(j.Decision, &outcome.Result)
-	switch {
-	case len(j.Decision.Regressed)+len(j.Decision.Undecided) == 0:
-	case accepted:
-		j.Status.Description += "; accepted by label"
-		j.Document.Add(document.Say("The label ", document.Code(label), " accepts the slowdown."))
-	case len(j.Decision.Regressed) > 0:
-		j.Document.Add(document.Say("If the slowdown is intended, add the label ", document.Code(label), "."))
-	default:
-		j.Document.Add(document.Say("A larger ", document.Code("budget"), " under ", document.Code("[alerts]"),
-			" may settle it. The label ", document.Code(label), " accepts it unjudged."))
+	result := compare.Result{NewResults: outcome.Run.Results, Threshold: policy.Of(j.Settings).Default().Threshold}
+	for _, found := range outcome.Run.Results {
+		result.OnlyHead = append(result.OnlyHead, found.Key)
 	}
-	j.Document.Add(report.ComparisonBlocks(&outcome.Result)...)
-	j.Document.Add(report.Causes(settings, j.check.Head, j.check.Causes)...)
-	j.Document.Add(document.Say("Paired with its merge base on ", document.Code(j.check.Machine.String()), "."))
+	result.Summarise()
+	return &job.Outcome{Comparison: &measure.Outcome{Result: result}}, nil
 }
 
-// describe is the one line of a commit's status.
-func describe(decision policy.Decision, result *compare.Result) string {
-	if err := decision.Err(); err != nil {
-		return text.Line(err.Error())
+// AgainstHistory judges results that an earlier step measured, for a project with no suite. It stores nothing.
+func (j *Job) AgainstHistory(ctx context.Context, request *Request, run *bench.Run) (*Check, error) {
+	run.PullRequest = max(1, request.Number) // any number keeps it out of the history
+	options := lab.RecordOptions{Settings: j.Settings, MainBranch: j.branch.MainBranch, BaseBranch: j.Event.BaseBranch}
+	// The job has measured either the head, or the forge's merge of it with the base.
+	if checkout, err := j.repo.Commit(ctx, "HEAD"); err == nil && checkout.Hash != request.Head {
+		options.BaseCommit = checkout.Parent
 	}
-	return fmt.Sprintf("%d slower, %d faster, %d unchanged, %d inconclusive", result.Count(bench.Regression),
-		result.Count(bench.Improvement), result.Count(bench.Unchanged), result.Count(bench.Inconclusive))
-}
-
-// checkName keeps the checks of a matrix of jobs apart.
-func (j *Job) checkName() string {
-	return strings.Join(strings.Fields("stepwatch "+j.Dir+" "+j.Suite+" "+bench.NewConfig(j.Labels).Title()), " ")
-}
-
-// Post sets the commit's status, and keeps one comment up to date unless the pull request has moved on.
-func (j *Job) Post(ctx context.Context, judgement *Judgement) error {
-	if err := j.Forge.SetStatus(ctx, judgement.check.Head, judgement.Status); err != nil || judgement.outdated {
+	scope := databranch.Scope{
+		Configs: []bench.Config{run.Config}, Branches: []string{options.BaseBranch}, Commits: []string{request.Base},
+	}
+	check := j.newCheck(request)
+	err := j.read(ctx, scope, func(c *databranch.Copy) error {
+		recorded, err := lab.Record(ctx, c.Project, run, options)
+		if err == nil {
+			check.History = &HistoryCheck{*recorded, j.ifAccepted(run, recorded)}
+		}
 		return err
-	}
-	body := judgement.Document.MarkdownParts(j.Forge.BodyLimit())[0]
-	thread := forge.Thread{Number: judgement.check.PullRequest, Pull: true}
-	_, err := forge.UpsertComment(ctx, j.Forge, thread, "check/"+j.checkName(), body)
-	return err
+	})
+	return check, err
 }
 
-// Save writes the check for another job to post.
-func (c *Check) Save(path string) error {
-	data, err := json.Marshal(c)
-	if err != nil {
-		return err
+// ifAccepted leaves the gate only the limits and the failures.
+func (j *Job) ifAccepted(run *bench.Run, recorded *lab.Recorded) policy.Decision {
+	evidence := policy.Evidence{Failures: recorded.Failures, Accepted: true}
+	for _, result := range run.Results {
+		finding := policy.Finding{Measure: result.Measure, Change: bench.Change{After: result.Value}}
+		if recorded.Judged > 0 {
+			finding.Verdict = bench.Unchanged
+		}
+		evidence.Findings = append(evidence.Findings, finding)
 	}
-	return os.WriteFile(path, data, 0o644)
+	return policy.Of(j.Settings).Gate(policy.OnRegression, evidence)
 }
 
-// largestCheck is far above the check of a suite of thousands.
-const largestCheck = 64 << 20
-
-// Load reads a check that another job saved. It must be about the commit that the forge
-// says that job ran on, and that must be the head of the pull request that it names.
-func (j *Job) Load(ctx context.Context, path, head string) (*Check, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var check Check
-	if err := json.NewDecoder(io.LimitReader(file, largestCheck)).Decode(&check); err != nil {
-		return nil, fmt.Errorf("%s is not a check of at most 64 MiB from 'stepwatch ci --save': %w", path, err)
-	}
-	pull, err := j.Forge.PullRequest(ctx, check.PullRequest)
-	if err != nil {
-		return nil, err
-	}
-	if head == "" || check.Head != head || pull.Head != head {
-		return nil, fmt.Errorf("%s is not posted: the job before this one "+
-			"did not run on the head of pull request %d", path, check.PullRequest)
-	}
-	return &check, nil
+// read runs work on part of the history, and pushes nothing.
+func (j *Job) read(ctx context.Context, scope databranch.Scope, work func(*databranch.Copy) error) error {
+	branch := *j.branch
+	branch.ReadOnly, branch.Scope = true, &scope
+	return branch.Update(ctx, "", work)
 }

@@ -41,17 +41,22 @@ func fill(value reflect.Value, text string) {
 
 func TestASavedCheckStaysText(t *testing.T) {
 	code := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	for _, failed := range []bool{true, false} {
+	for kind := range 3 {
 		var check Check
 		fill(reflect.ValueOf(&check).Elem(), "x\n\n@team <b> [link](//example.invalid)")
-		if check.Head, check.Comparison.Comparisons[0].Verdict = strings.Repeat("a", 40), bench.Regression; !failed {
+		check.Head, check.Comparison.Comparisons[0].Verdict = strings.Repeat("a", 40), bench.Regression
+		if kind > 0 {
 			check.Failure = nil
 		}
-		judgement, err := (&Job{Settings: &config.Config{}, Forge: onePull{}}).Judge(t.Context(), &check)
+		if kind > 1 {
+			check.Comparison = nil
+		}
+		job := &Job{Settings: &config.Config{}, Forge: onePull{}}
+		judgement, err := job.Judge(t.Context(), &Request{Head: check.Head}, []*Check{&check, &check}, true)
 		if err != nil {
 			t.Fatal(err)
 		}
-		body := judgement.Document.Markdown()
+		body := judgement.Document().Markdown()
 		if live := regexp.MustCompile(`@team|(^|[^\\])(<b>|\[link\])`).FindString(code.ReplaceAllString(body, "")); live != "" || !strings.Contains(body, "team") {
 			t.Errorf("%q is live in:\n%s", live, body)
 		}

@@ -62,13 +62,13 @@ func TestTheStatusIsTheGatesAnswer(t *testing.T) {
 			check = &Check{Comparison: &measure.Outcome{Result: *result}}
 		}
 		ci := &Job{Settings: settings, Forge: labelledPull{labels: test.labels}}
-		judgement := testenv.Must(ci.Judge(t.Context(), check))
+		judgement := testenv.Must(ci.Judge(t.Context(), &Request{Number: 1}, []*Check{check}, true))
 		testenv.Mentions(t, judgement.Status.Description, test.says)
 		if judgement.Status.State != test.state {
 			t.Errorf("%s: %+v, want %s", name, judgement.Status, test.state)
 		}
 		if test.state == forge.Error {
-			testenv.Mentions(t, judgement.Document.Markdown(), "could not")
+			testenv.Mentions(t, judgement.Document().Markdown(), "could not")
 		}
 	}
 }

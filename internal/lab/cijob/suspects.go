@@ -2,7 +2,7 @@ package cijob
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
 	"stepwatch/internal/bench"
@@ -13,7 +13,7 @@ import (
 
 // CheckSuspects measures in pairs whatever the history alone would fail the job for.
 // Where there is no suite, or the paired run comes to nothing, the history's verdict stands.
-func (j *Job) CheckSuspects(ctx context.Context, recorded *lab.Recorded) error {
+func (j *Job) CheckSuspects(ctx context.Context, suite string, recorded *lab.Recorded) error {
 	if len(j.Settings.Suites) == 0 {
 		return nil
 	}
@@ -30,19 +30,18 @@ func (j *Job) CheckSuspects(ctx context.Context, recorded *lab.Recorded) error {
 		}
 	}
 	for _, at := range spans {
-		spec, err := j.spec(job.Compare, at.good, at.bad)
-		if err != nil {
-			fmt.Fprintf(j.Log, "the suspects get no paired run: %v\n", err)
-			return nil
-		}
+		spec := job.Spec{Kind: job.Compare, Base: at.good, Head: at.bad, SuiteName: suite, DropBuilds: true}
 		spec.Cases = slices.Compact(slices.Sorted(slices.Values(cases[at])))
-		fmt.Fprintf(j.Log, "measuring %s in pairs: %s\n", text.Counted(len(spec.Cases), "suspect"), text.FirstFew(spec.Cases))
+		j.logf("measuring %s in pairs: %s", text.Counted(len(spec.Cases), "suspect"), text.FirstFew(spec.Cases))
 		outcome, err := j.execute(ctx, "suspects-"+bench.ShortHash(at.good)+"-"+bench.ShortHash(at.bad), spec)
 		switch {
+		case errors.Is(err, job.ErrInvalid):
+			j.logf("the suspects get no paired run: %v", err)
+			return nil
 		case err != nil:
 			return err
 		case outcome.Failure != nil:
-			fmt.Fprintf(j.Log, "the paired run failed, so the history's verdict stands: %s\n", outcome.Failure.Message)
+			j.logf("the paired run failed, so the history's verdict stands: %s", outcome.Failure.Message)
 		default:
 			recorded.Weigh(at.good, at.bad, outcome.Comparison.Evidence().Findings)
 		}

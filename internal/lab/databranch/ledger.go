@@ -25,7 +25,7 @@ const (
 )
 
 // formatVersion is raised whenever an older stepwatch would misread the branch.
-const formatVersion = 1
+const formatVersion = 2
 
 type formatFile struct {
 	Version int `json:"stepwatch_data"`
@@ -144,8 +144,8 @@ func (l *ledger) news(ctx context.Context, project *store.Project, whole bool) (
 	if marks.Renames, err = project.Renames(ctx); err != nil || len(headers) == 0 {
 		return nil, err
 	}
-	add(formatFolder, formatFile{formatVersion})
-	if whole {
+	marked := len(marks.Hidden)+len(marks.Renames)+len(marks.Labelled) > 0
+	if whole && (marked || l.last[marksFolder].number > 0) {
 		add(marksFolder, marks)
 	}
 	err = eachAlert(ctx, project, func(stored alertFile, filing store.Filing) {
@@ -155,12 +155,16 @@ func (l *ledger) news(ctx context.Context, project *store.Project, whole bool) (
 			add(fmt.Sprint(filingsFolder, filing.Alert), filing)
 		}
 	})
+	if err != nil || len(files) == 0 { // who only reads may be unable to push, so the rest waits for other news
+		return nil, err
+	}
+	add(formatFolder, formatFile{formatVersion})
 	for entries := range slices.Chunk(unindexed, runsPerIndex) {
-		if len(entries) == runsPerIndex && len(files) > 0 { // who only reads may be unable to push
+		if len(entries) == runsPerIndex {
 			add(indexFolder, entries, entries...)
 		}
 	}
-	return files, err
+	return files, nil
 }
 
 func eachAlert(ctx context.Context, project *store.Project, visit func(alertFile, store.Filing)) error {

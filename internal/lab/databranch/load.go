@@ -213,7 +213,9 @@ func (c *Copy) restoreAlert(ctx context.Context, saved alertFile) error {
 	}
 	if saved.Alert.State == alert.Open { // a commit that is missing from a history counts as gone
 		for _, change := range saved.Alert.Changes {
-			c.blamed[change.Good], c.blamed[change.Commit.Hash], c.blamed[change.Bad] = true, true, true
+			for _, span := range []alert.Span{change.Span, change.Estimate().Span} {
+				c.blamed[span.Good], c.blamed[span.Commit.Hash], c.blamed[span.Bad] = true, true, true
+			}
 		}
 	}
 	return c.Project.UpdateAlerts(ctx, func(alerts *store.AlertTx) error {

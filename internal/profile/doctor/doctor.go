@@ -23,6 +23,7 @@ const (
 const (
 	Profiling = "profiling"
 	Noise     = "noise"
+	Workers   = "workers"
 )
 
 // Check is one finding, with its fix unless all is well or nothing can be done.
