@@ -22,6 +22,7 @@
         (cd "$source" && GOTOOLCHAIN=auto CGO_ENABLED=0 go build -o bin/ ./cmd/stepwatch)
         export PATH="$source/bin:$PATH"
       fi
+    - unset STEPWATCH_SOURCE # it may hold a token
     - cd "${STEPWATCH_FOLDER:-.}"
     - if [ "${CI_NODE_TOTAL:-1}" -gt 1 ] && [ -n "${STEPWATCH_SHARDED:-}" ]; then shard="$CI_NODE_INDEX/$CI_NODE_TOTAL"; fi
 

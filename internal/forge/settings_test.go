@@ -70,6 +70,14 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
+func TestAForksMergeRequestBelongsToItsTarget(t *testing.T) {
+	options, err := forge.FromCI(&config.Config{}, secrets("", "GITLAB_CI=true", "CI_PROJECT_PATH=stranger/demo",
+		"CI_MERGE_REQUEST_PROJECT_PATH=team/demo"))
+	if err != nil || options.Repository != "team/demo" {
+		t.Errorf("%+v, %v", options, err)
+	}
+}
+
 func TestInCITheSettingsCannotRedirectTheToken(t *testing.T) {
 	settings := settingsOf("https://other.invalid/o/r", config.Forge{Kind: "github", API: "https://other.invalid/api"})
 	const actions = "GITHUB_ACTIONS=true GITHUB_SERVER_URL=https://ci.invalid GITHUB_REPOSITORY=a/b GITHUB_TOKEN=job "

@@ -14,7 +14,9 @@ func Doctor(checks []doctor.Check) *document.Document {
 	}
 	doc := &document.Document{}
 	var fixes document.List
-	for _, topic := range []struct{ name, title string }{{doctor.Profiling, "Profiling"}, {doctor.Noise, "Noise"}} {
+	for _, topic := range []struct{ name, title string }{
+		{doctor.Profiling, "Profiling"}, {doctor.Noise, "Noise"}, {doctor.Workers, "Workers"},
+	} {
 		table := document.NewTable("Check", "Status", "Finding")
 		for _, check := range checks {
 			if check.Topic != topic.name {
