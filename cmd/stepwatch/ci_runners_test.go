@@ -210,7 +210,8 @@ func (s *tableSite) pipeline(token string, variables []string, jobs ...string) s
 		"CI_DEFAULT_BRANCH=main", "CI_JOB_TOKEN="+s.Stranger.Token) {
 		cmd.Args = append(cmd.Args, "--variable", variable)
 	}
-	cmd.Env = append(cmd.Env, "HOME="+home.Dir, "XDG_CACHE_HOME="+home.Dir, "PATH="+home.Dir+":"+os.Getenv("PATH"))
+	cmd.Env = append(cmd.Env, "HOME="+home.Dir, "PATH="+home.Dir+":"+os.Getenv("PATH"),
+		"XDG_CACHE_HOME="+filepath.Join(home.Dir, "cache"))
 	got := s.ends(0, cmd)
 	return got.stdout + got.stderr
 }

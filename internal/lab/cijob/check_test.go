@@ -40,7 +40,7 @@ func fill(value reflect.Value, text string) {
 }
 
 func TestASavedCheckStaysText(t *testing.T) {
-	code := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	code := regexp.MustCompile("(?s)```.*?```|<code>[^<]*</code>|`[^`\n]*`")
 	for kind := range 3 {
 		var check Check
 		fill(reflect.ValueOf(&check).Elem(), "x\n\n@team <b> [link](//example.invalid)")
