@@ -143,8 +143,8 @@ func TestJMHIsDriven(t *testing.T) {
 	cases := d.survey()
 	d.expect(cases, map[string]string{sleep: "", fails: "on purpose", cold: ""})
 	showsSleep(t, cases[sleep])
-	if !cases[cold].Parallel {
-		t.Error("the case with threads is parallel")
+	if !cases[cold].Parallel || cases[sleep].Parallel {
+		t.Error("only the case with threads is parallel")
 	}
 	d.runsAlone(cases[sleep])
 	d.agreesWith("java -Djmh.ignoreLock=true -Dpause=0 -cp 'target/classes:target/dependency/*' org.openjdk.jmh.Main sleep"+

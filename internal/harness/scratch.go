@@ -2,10 +2,12 @@ package harness
 
 import (
 	"context"
+	"crypto/sha256"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -17,6 +19,17 @@ import (
 //
 //go:embed helpers/*.*
 var helpers embed.FS
+
+// Stamp changes with the helpers, which a cached build holds, and which must be the same on both sides.
+var Stamp = sync.OnceValue(func() string {
+	sum := sha256.New()
+	names, _ := fs.Glob(helpers, "helpers/*") // they are embedded
+	for _, name := range names {
+		content, _ := helpers.ReadFile(name)
+		sum.Write(content)
+	}
+	return string(sum.Sum(nil))
+})
 
 const (
 	// planFile holds what Build learnt, for a later Driver.

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,14 +31,18 @@ type served struct {
 	// renewed replaces a process as soon as it has repaid its start, so that a layout is the mean of many.
 	renewed bool
 
-	life  context.Context
-	end   context.CancelFunc
-	lanes sync.Map
+	life context.Context
+	end  context.CancelFunc
+	// mutex guards which lanes there are: one for each core, and the free ones of isolated cases.
+	mutex sync.Mutex
+	lanes map[Core]*lane
+	free  []*lane
 }
 
 // open starts the life of the layout's processes, which lasts until Close.
 func (s *served) open(ctx context.Context) Layout {
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	s.lanes = map[Core]*lane{}
 	return s
 }
 
@@ -146,12 +153,14 @@ func runCase(ctx context.Context, helper *server, question request) (reply, erro
 	return answer, err
 }
 
-// repayment is how many times as long as its start a process runs before it is renewed.
-const repayment = 3
+const (
+	// repayment is how many times as long as its start a process runs before it is renewed.
+	repayment    = 3
+	maxFreeLanes = 8
+)
 
 func (s *served) Run(ctx context.Context, c Case, iterations int, core Core) ([]bench.Result, error) {
-	held, _ := s.lanes.LoadOrStore(core, s.newLane())
-	lane := held.(*lane)
+	lane := s.laneFor(c, core)
 	if s.renewed && lane.server != nil && time.Since(lane.server.ready) > repayment*lane.server.startUp {
 		lane.close()
 	}
@@ -176,9 +185,31 @@ func (s *served) Run(ctx context.Context, c Case, iterations int, core Core) ([]
 	return renamed(results, c.Name), err
 }
 
+// laneFor gives a core's lane. Cases that need all cores take turns on them, one from each core, so as many
+// of those are kept.
+func (s *served) laneFor(c Case, core Core) *lane {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if core != AllCores || !s.isolated {
+		if s.lanes[core] == nil {
+			s.lanes[core] = s.newLane()
+		}
+		return s.lanes[core]
+	}
+	at := slices.IndexFunc(s.free, func(l *lane) bool { return l.server != nil && l.server.current == c.ID })
+	if at < 0 && len(s.free) < min(runtime.NumCPU(), maxFreeLanes) {
+		s.free = slices.Insert(s.free, 0, s.newLane())
+	}
+	at = max(at, 0) // the one that has been idle longest
+	chosen := s.free[at]
+	s.free = append(slices.Delete(s.free, at, at+1), chosen)
+	return chosen
+}
+
 // warm runs a case that has just been set up. The first time in a process, it goes on for the time to warm up.
 func (s *served) warm(ctx context.Context, helper *server, c Case) error {
 	if helper.current == c.ID || s.selfPaced {
+		helper.current = c.ID
 		return nil
 	}
 	for spent := 0.0; ; {
@@ -201,8 +232,8 @@ func (s *served) Prepare(_ context.Context, c Case) error {
 }
 
 func (s *served) Close() error {
-	for _, held := range s.lanes.Range {
-		held.(*lane).close()
+	for _, lane := range slices.AppendSeq(s.free, maps.Values(s.lanes)) {
+		lane.close()
 	}
 	s.end()
 	return nil

@@ -204,7 +204,7 @@ func (b *Built) checkout(ctx context.Context) (err error) {
 func (b *Built) cacheKey(content string) string {
 	var driven []any
 	if b.workload.Command == "" && b.Suite.Run == "" {
-		driven = []any{b.Suite.Harness, b.Suite.Packages, b.Suite.Args}
+		driven = []any{b.Suite.Harness, b.Suite.Packages, b.Suite.Args, harness.Stamp()}
 	}
 	commands := []any{b.Suite.Fetch, b.Suite.Build, b.Suite.Env, driven, toolchainStamp(b.Suite.Build), b.engine.Repo.SetUp.Stamp()}
 	return digest(b.engine.Repo.Dir, content, b.workload.Dir, b.workload.Files, commands)

@@ -16,9 +16,12 @@ import org.openjdk.jmh.runner.options.*;
 public final class StepwatchServer {
     /** The compilers have finished when they take less than this share of a window's CPU time. */
     static final double QUIET_SHARE = 0.1;
-    static final long WINDOW = 200_000_000L, MAX_WARM_UP = 10_000_000_000L;
+    static final long WINDOW = 300_000_000L, MAX_WARM_UP = 10_000_000_000L;
+    /** They are also quiet between tiers, until a method has had the 15,000 calls that the last one waits for. */
+    static final long LEAST_CALLS = 20_000, MAX_WAIT_FOR_CALLS = 3_000_000_000L;
     static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
+    static Thread coordinator;
     static BufferedReader requests;
     static PrintStream replies;
     static String[] request;
@@ -55,6 +58,7 @@ public final class StepwatchServer {
 
     /** The arguments are the milliseconds of an iteration, the file for the compiler's hints, and JMH's own. */
     public static void main(String[] args) throws Exception {
+        coordinator = Thread.currentThread();
         CommandLineOptions given = new CommandLineOptions(Arrays.copyOfRange(args, 2, args.length));
         Map<String, Case> cases = find(given);
         String once = System.getenv("STEPWATCH_REQUEST");
@@ -189,7 +193,9 @@ public final class StepwatchServer {
 
     /** What a thread has used so far. */
     static final class Clocks {
-        final long wall = System.nanoTime(), cpu = THREADS.getCurrentThreadCpuTime(), all = javaThreadsTime();
+        /** That of the benchmark's other threads, such as a pool's. */
+        final long others = javaThreadsTime(Thread.currentThread(), coordinator);
+        final long wall = System.nanoTime(), cpu = THREADS.getCurrentThreadCpuTime();
         final long queued = aboutThread("schedstat", " ");
         final long switches = aboutThread("status", "\nvoluntary_ctxt_switches:");
 
@@ -204,11 +210,15 @@ public final class StepwatchServer {
         }
     }
 
-    /** Leaves out the JVM's own threads, which compile and collect. */
-    static long javaThreadsTime() {
+    /** Leaves out some threads, and the JVM's own, which compile and collect. */
+    static long javaThreadsTime(Thread... without) {
         long total = 0;
         for (long id : THREADS.getAllThreadIds()) {
-            total += Math.max(0, THREADS.getThreadCpuTime(id));
+            boolean counts = true;
+            for (Thread thread : without) {
+                counts &= thread.getId() != id;
+            }
+            total += counts ? Math.max(0, THREADS.getThreadCpuTime(id)) : 0;
         }
         return total;
     }
@@ -238,7 +248,7 @@ public final class StepwatchServer {
     public static final class Gate implements InternalProfiler {
         static String last;
         private boolean warm = current.cold(), served, setsUp = true;
-        private long warmedFor, windowStart, windowBackground = backgroundTime();
+        private long warmedFor, calls, windowStart, windowBackground = backgroundTime();
 
         @Override public String getDescription() { return "stepwatch"; }
 
@@ -274,9 +284,10 @@ public final class StepwatchServer {
                         + ",\"whole\":" + span(wall, cpu)
                         + ",\"queued\":" + (start.queued < 0 ? "null" : end.queued - start.queued)
                         + ",\"blocked\":" + (end.switches > start.switches)
-                        + ",\"others\":" + (threads > 1 ? wall : end.all - start.all - cpu)
+                        + ",\"others\":" + (threads > 1 ? wall : end.others - start.others)
                         + ",\"detail\":{\"threads\":" + threads + ",\"modes\":" + quote(modes) + "}}";
             } else {
+                calls += result.getMetadata().getAllOps();
                 warmUp((long) Math.max(cpu, wall - (end.queued - start.queued)));
                 return Collections.emptyList();
             }
@@ -293,7 +304,8 @@ public final class StepwatchServer {
                 return;
             }
             long background = backgroundTime();
-            warm = background - windowBackground < QUIET_SHARE * (warmedFor - windowStart) || warmedFor > MAX_WARM_UP;
+            boolean quiet = background - windowBackground < QUIET_SHARE * (warmedFor - windowStart);
+            warm = quiet && (calls >= LEAST_CALLS || warmedFor > MAX_WAIT_FOR_CALLS) || warmedFor > MAX_WARM_UP;
             windowStart = warmedFor;
             windowBackground = background;
         }
