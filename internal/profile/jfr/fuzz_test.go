@@ -13,9 +13,9 @@ func FuzzRead(f *testing.F) {
 	binary.BigEndian.PutUint64(chunk[24:], headerSize)
 	f.Add(chunk)
 	f.Fuzz(func(t *testing.T, file []byte) {
-		_ = Read(file, func(stack []Frame, samples int) {
-			if len(stack) == 0 || samples < 1 {
-				t.Errorf("a stack of %d frames has %d samples", len(stack), samples)
+		_ = Read(file, Execution, func(stack []Frame, sum Sum) {
+			if len(stack) == 0 || sum.Samples < 1 {
+				t.Errorf("a stack of %d frames has %d samples", len(stack), sum.Samples)
 			}
 		})
 	})
