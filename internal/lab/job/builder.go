@@ -10,6 +10,7 @@ import (
 	"stepwatch/internal/config"
 	"stepwatch/internal/forge"
 	"stepwatch/internal/git"
+	"stepwatch/internal/harness"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/policy"
 )
@@ -76,7 +77,7 @@ func (b Builder) Build(ctx context.Context, spec Spec) (Spec, error) {
 	spec.Project, spec.Dir, spec.Policy, spec.Trusted = b.Project, b.Dir, policy.Of(b.Settings), false
 	var err error
 	if len(spec.Files) == 0 {
-		spec.SuiteName, spec.Suite, err = b.Settings.Suite(cmp.Or(spec.SuiteName, spec.Labels[LabelSuite]))
+		spec.SuiteName, spec.Suite, err = harness.Choose(b.Settings, cmp.Or(spec.SuiteName, spec.Labels[LabelSuite]))
 		if err != nil {
 			return spec, invalid{err}
 		}
