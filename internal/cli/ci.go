@@ -44,7 +44,7 @@ the history, and posts the verdict. On a comment it carries out triage.
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&c.Suites, "suite", nil, "`names` of the suites to run (default: the default one, or else all)")
+	flags.StringSliceVar(&c.Suites, "suite", nil, "`names` of the suites to run (default: the default one, or all)")
 	flags.StringVar(&c.shard, "shard", "", "measure only this `part` of each suite, such as 2/4")
 	flags.BoolVar(&c.Instructions, "instructions", false,
 		"also count instructions, by hardware counters or else cachegrind")
@@ -179,7 +179,7 @@ func (c *ciCommand) check(ctx context.Context, request *cijob.Request, files []s
 		c.warn("one job both runs this request's code and posts, so determined code could still find its token; " +
 			"'stepwatch init --ci' writes a workflow that keeps the two apart")
 	}
-	checks, err := c.measureRequest(ctx, request, files)
+	checks, err := c.checksOf(ctx, request, files)
 	if err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func (c *ciCommand) check(ctx context.Context, request *cijob.Request, files []s
 	return c.announce(ctx, judgement)
 }
 
-func (c *ciCommand) measureRequest(ctx context.Context, request *cijob.Request, files []string) ([]*cijob.Check, error) {
+func (c *ciCommand) checksOf(ctx context.Context, request *cijob.Request, files []string) ([]*cijob.Check, error) {
 	if len(files) == 0 || c.HasSuite() {
 		return c.Compare(ctx, request)
 	}

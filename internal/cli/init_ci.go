@@ -33,7 +33,8 @@ func newWorkflowFlags(cmd *cobra.Command) *workflowFlags {
 }
 
 // write takes the path of the settings, and a function that writes those if they are missing.
-func (w *workflowFlags) write(ctx context.Context, a *app, settingsPath string, printOnly bool, start func() error) error {
+func (w *workflowFlags) write(ctx context.Context, a *app, settingsPath string, printOnly bool,
+	start func() error) error {
 	project, err := workflow.Examine(ctx, filepath.Dir(settingsPath), w.forge)
 	if err != nil {
 		return err

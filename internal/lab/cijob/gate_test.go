@@ -72,3 +72,15 @@ func TestTheStatusIsTheGatesAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestAShardThatPostsForItselfIsJudgedAtAnyThreshold(t *testing.T) {
+	options := compare.Options{Policy: policy.Uniform(0)}
+	result := testenv.Must(compare.Results(timed("Parse", 1000, 1001, 999), timed("Parse", 2000, 2001, 1999), options))
+	for state, outcome := range map[forge.State]*measure.Outcome{forge.Failure: {Result: *result}, forge.Success: {}} {
+		check := &Check{Shard: measure.Shard{Index: 1, Count: 2}, Comparison: outcome}
+		judgement := testenv.Must((&Job{Settings: &config.Config{}}).Judge(t.Context(), &Request{}, []*Check{check}, false))
+		if judgement.Status.State != state {
+			t.Errorf("%+v, want %s", judgement.Status, state)
+		}
+	}
+}

@@ -66,14 +66,16 @@ func (j *Job) Judge(ctx context.Context, request *Request, checks []*Check, whol
 		judgement.Unmeasured = missing.Err()
 	}
 	checks = joinShards(checks)
-	mixed := slices.ContainsFunc(checks, func(c *Check) bool { return c.Config.Platform() != checks[0].Config.Platform() })
+	mixed := slices.ContainsFunc(checks, func(c *Check) bool {
+		return c.Config.Platform() != checks[0].Config.Platform()
+	})
 	for _, check := range checks {
 		settings, err := j.settingsOf(check)
 		if err != nil {
 			return nil, err
 		}
-		if !whole && check.Shard.Count > 1 && check.Comparison != nil && check.Comparison.Threshold == 0 {
-			continue // nothing fell to this shard
+		if !whole && check.isEmptyShard() {
+			continue
 		}
 		p := judgePart(settings, check)
 		p.name = cmp.Or(check.title(mixed), check.Job, "benchmarks")

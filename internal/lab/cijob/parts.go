@@ -95,6 +95,13 @@ func (c *Check) title(platform bool) string {
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 
+// isEmptyShard reports whether no benchmark fell to the check's shard.
+func (c *Check) isEmptyShard() bool {
+	found := c.Comparison
+	return c.Shard.Count > 1 && found != nil &&
+		len(found.Comparisons)+len(found.OnlyBase)+len(found.OnlyHead)+len(found.Failures) == 0
+}
+
 // joinShards makes one check of the paired comparisons that are shards of one suite.
 func joinShards(checks []*Check) []*Check {
 	var joined []*Check

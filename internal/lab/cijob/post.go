@@ -17,7 +17,8 @@ const verdictStart, verdictEnd = "\n<!-- stepwatch:verdict ", " -->\n\n"
 
 // statusName keeps apart the jobs that each post for themselves.
 func (j *Job) statusName() string {
-	words := []string{"stepwatch", j.Dir, strings.Join(j.Suites, ","), bench.NewConfig(j.Labels).Title(), j.Shard.String()}
+	labels := bench.NewConfig(j.Labels).Title()
+	words := []string{"stepwatch", j.Dir, strings.Join(j.Suites, ","), labels, j.Shard.String()}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
 

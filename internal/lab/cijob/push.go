@@ -75,6 +75,11 @@ func (j *Job) Follow(ctx context.Context, suite string, run *bench.Run) (Followe
 		if failure = j.followAlerts(ctx, c, &f); errors.Is(failure, filer.ErrStale) {
 			return failure
 		}
+		if followed.Recorded != nil { // the experiments may have found the culprit
+			if err := followed.Recorded.Revise(ctx, c.Project); err != nil {
+				return err
+			}
+		}
 		followed.Open, err = c.Project.Alerts(ctx, store.AlertFilter{States: []alert.State{alert.Open}})
 		return err
 	})

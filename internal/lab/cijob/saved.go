@@ -76,7 +76,7 @@ func (j *Job) Vouch(ctx context.Context, request *Request, checks []*Check) (*Re
 	if request == nil {
 		request = &Request{Number: checks[0].PullRequest, Head: j.Event.FollowsCommit}
 		if request.Head == "" || request.Number <= 0 {
-			return nil, errors.New("the checks are not posted: this job is for no pull request, and follows none that is")
+			return nil, errors.New("the checks are not posted: this job neither has nor follows a pull request")
 		}
 		if err := j.refresh(ctx, request); err != nil {
 			return nil, err

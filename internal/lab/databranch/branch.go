@@ -44,7 +44,8 @@ type Branch struct {
 func For(settings *config.Config, remote func(context.Context) (forge.Remote, error), defaultBranch string) *Branch {
 	return &Branch{
 		Name: settings.Alerts.WithDefaults().DataBranch, Remote: remote,
-		Project: cmp.Or(settings.Project.Name, store.DefaultProject), MainBranch: cmp.Or(settings.Project.Branch, defaultBranch),
+		Project:    cmp.Or(settings.Project.Name, store.DefaultProject),
+		MainBranch: cmp.Or(settings.Project.Branch, defaultBranch),
 	}
 }
 
@@ -161,7 +162,8 @@ func (c *Copy) Push(ctx context.Context, message string) error {
 			c.ledger.enter(files)
 			return nil
 		case c.tip == parent:
-			return fmt.Errorf("pushing to the branch %s, for which the token needs write access: %w", c.branch.Name, refusal)
+			return fmt.Errorf("pushing to the branch %s, for which the token needs write access: %w",
+				c.branch.Name, refusal)
 		}
 		if c.taken, err = c.list(ctx); err != nil {
 			return err
@@ -217,7 +219,8 @@ func (c *Copy) fetch(ctx context.Context) error {
 func (c *Copy) commit(ctx context.Context, message string, files []file) (string, error) {
 	var script bytes.Buffer
 	data := func(content []byte) { fmt.Fprintf(&script, "data %d\n%s\n", len(content), content) }
-	fmt.Fprintf(&script, "commit refs/made\ncommitter stepwatch <stepwatch@example.invalid> %d +0000\n", time.Now().Unix())
+	fmt.Fprintf(&script, "commit refs/made\ncommitter stepwatch <stepwatch@example.invalid> %d +0000\n",
+		time.Now().Unix())
 	data([]byte(message + "\n\n[skip ci]"))
 	if c.tip != "" {
 		fmt.Fprintf(&script, "from %s\n", c.tip)

@@ -44,7 +44,8 @@ type indexEntry struct {
 
 func entryOf(file int, number int64, run *runFile) indexEntry {
 	entry := indexEntry{
-		File: file, Run: number, Config: run.Config, Commit: run.Commit.Hash, Date: run.Date().UTC(), Aside: run.Aside(),
+		File: file, Run: number, Config: run.Config, Commit: run.Commit.Hash,
+		Date: run.Date().UTC(), Aside: run.Aside(),
 	}
 	if run.Branch != run.MainBranch {
 		entry.Branch = run.Branch

@@ -198,7 +198,7 @@ func (p *Project) NextSteps() []string {
 			"and scoped to the environment 'stepwatch'.", "For a site with the history, set STEPWATCH_PAGES to true.")
 	case GitHub:
 		steps = append(steps, "To block merges, require the status 'stepwatch'.",
-			"For a site with the history, have Pages deploy from Actions, and set the variable STEPWATCH_PAGES to true.")
+			"For a site with the history, have Pages deploy from Actions, and set STEPWATCH_PAGES to true.")
 	default:
 		steps = append(steps, "To block merges, require the status 'stepwatch'.")
 	}
