@@ -140,6 +140,9 @@ func (l *googleLayout) Survey(ctx context.Context, group string) ([]Case, error)
 	var surveyed []Case
 	for _, c := range inGroup(choose(l.plan.Cases, l.driver.Chosen), group) {
 		run, err := l.run(ctx, c, 1, AllCores)
+		for tries := 1; err == nil && run.parallel() && tries < parallelRuns; tries++ {
+			run, err = l.run(ctx, c, 1, AllCores)
+		}
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -167,6 +170,8 @@ func (l *googleLayout) Run(ctx context.Context, c Case, iterations int, core Cor
 
 const (
 	googleManualTime = "/manual_time"
+	// parallelRuns must all look parallel, since on a busy machine one in a hundred does by chance.
+	parallelRuns = 3
 	// startUpSwitches is how often a process may block without its benchmark having done so.
 	startUpSwitches = 8
 )

@@ -124,10 +124,10 @@ func (s *served) calibrate(ctx context.Context, helper *server, c *Case) (reply,
 		long := took >= float64(SliceTime)/3
 		switch {
 		case first && took < float64(time.Second): // it may be long only because it is the first
-		case long && spent >= float64(s.warmUp), asked == maxIterations:
-			return answer, nil
-		case !long && whole > float64(maxWithSetUp) && whole > 2*previous.Whole.CPU:
+		case !first && whole > max(float64(maxWithSetUp), 2*took, 2*previous.Whole.CPU):
 			c.Iterations = max(int(float64(asked)*float64(maxWithSetUp)/whole), 1)
+			return answer, nil
+		case long && spent >= float64(s.warmUp), asked == maxIterations:
 			return answer, nil
 		}
 		previous = answer
