@@ -186,6 +186,12 @@ func daily(run, runs int) bench.Commit {
 
 func TestChromium(t *testing.T) {
 	t.Parallel()
+	t.Run("dashboard", useDashboard)
+	t.Run("large static site", useLargeStaticSite)
+}
+
+func useDashboard(t *testing.T) {
+	t.Parallel()
 	b, s := openTab(t), start(t)
 	b.do(chromedp.Navigate(s.url))
 	b.inspect("empty")
@@ -229,7 +235,7 @@ func TestChromium(t *testing.T) {
 	}
 }
 
-func TestALargeStaticSiteWorksFromPacks(t *testing.T) {
+func useLargeStaticSite(t *testing.T) {
 	t.Parallel()
 	const benchmarks = 501
 	b, s, dir := openTab(t), start(t), t.TempDir()
