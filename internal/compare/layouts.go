@@ -61,10 +61,10 @@ func timed(unit bench.Unit) bool { return unit != bench.Count && unit != bench.B
 // judgeLayouts takes over from the pairs once they show a difference. Pairs cannot tell it from one that comes
 // with where the code lies in memory, however many there are. So each layout then counts as one observation.
 func (s *Sequential) judgeLayouts(t *track, pairs judgement) judgement {
-	if s.contenders == nil || !timed(t.Unit) || !pairs.logarithmic {
+	if s.contenders == nil || !timed(t.Unit) {
 		return pairs
 	}
-	if math.Abs(pairs.Centre)-pairs.margin > beyondLayout {
+	if !pairs.logarithmic || math.Abs(pairs.Centre)-pairs.margin > beyondLayout {
 		t.contender = false
 		return pairs
 	}
@@ -107,6 +107,9 @@ func (t *track) differsIn(j judgement) bool {
 // what the first one showed and anything well past the threshold.
 func (t *track) refuted(across judgement, centres []float64) bool {
 	farthest := math.Abs(across.Centre) + across.margin
+	if !t.rule.RulesOut(t.Better.Cost(across.Centre) + across.margin) { // a gate would take "unchanged" for that
+		return false
+	}
 	return !t.rule.Counts(stats.Mean(centres[1:])) && farthest < max(math.Abs(centres[0]), layoutSlack*t.rule.LeastSize())
 }
 

@@ -67,6 +67,13 @@ func TestADifferenceInOnlyTheFirstLayoutIsPutDownToIt(t *testing.T) {
 	}
 }
 
+func TestLayoutExcusesNothingUntilALargeSlowdownIsRuledOut(t *testing.T) {
+	c := inLayouts(rand.New(rand.NewPCG(3, 4)), 1, func(layout int) float64 { return map[int]float64{0: 0.4}[layout] })
+	if c.Verdict == bench.Regression || c.Verdict == bench.Unchanged && c.High > 1+policy.DefaultRuleOut {
+		t.Errorf("%+v", c)
+	}
+}
+
 func TestAHugeChangeNeedsNoOtherLayout(t *testing.T) {
 	c := inLayouts(rand.New(rand.NewPCG(3, 4)), 3, func(int) float64 { return 0 })
 	if c.Verdict != bench.Regression || c.Layouts != 0 || math.Abs(c.Head/c.Base/float64(c.Ratio)-1) > 1e-9 {
@@ -74,7 +81,7 @@ func TestAHugeChangeNeedsNoOtherLayout(t *testing.T) {
 	}
 }
 
-func TestACaseIsNotSettledAgainstTheEvidenceOrItsLimit(t *testing.T) {
+func TestACaseIsNotSettledIfItHasALimit(t *testing.T) {
 	allocs := func(count float64) []bench.Result {
 		key := bench.Key{Benchmark: "case", Metric: bench.MetricAllocs, Unit: bench.Count}
 		return []bench.Result{timeOf("case", 10*count), {Measure: bench.Measure{Key: key}, Value: count}}
@@ -84,8 +91,8 @@ func TestACaseIsNotSettledAgainstTheEvidenceOrItsLimit(t *testing.T) {
 		t.Error("a time with a limit was not measured")
 	}
 	judge := NewSequential(policy.Policy{}, false)
-	if judge.Settle(allocs(2), allocs(3), Unaffected) || !judge.Settle(allocs(2), allocs(2), Unaffected) {
-		t.Error("the allocations did not decide it")
+	if !judge.Settle(allocs(2), allocs(2), Unaffected) {
+		t.Error("it was not settled")
 	}
 	if result := judge.Finish(); result.Verdict != bench.Unchanged || result.Comparisons[0].Reason != Unaffected {
 		t.Errorf("%+v", result)
@@ -95,6 +102,9 @@ func TestACaseIsNotSettledAgainstTheEvidenceOrItsLimit(t *testing.T) {
 func TestACaseThatNeverRanPassesNoGate(t *testing.T) {
 	judge := NewSequential(policy.Policy{}, false)
 	judge.Announce([]bench.Result{timeOf("case", 1)}, []bench.Result{timeOf("case", 10)})
+	if c := judge.Finish().Comparisons[0]; c.Base != 1 || c.Head != 10 {
+		t.Errorf("%+v", c)
+	}
 	if decision := (policy.Policy{}).Gate(policy.OnRegression, judge.Finish().Evidence()); decision.Status != policy.Unjudged {
 		t.Errorf("%+v", decision)
 	}

@@ -46,8 +46,8 @@ type track struct {
 	// Comparison is the last decisive judgement, or else the latest.
 	Comparison
 	rule rule
-	// latest is the last value in head, for a series that base lacks.
-	latest                    float64
+	// latest is the last value in head, and latestBase in base, for a series that gets no pair.
+	latest, latestBase        float64
 	base, head                []float64
 	trimmedBase, trimmedHead  []float64
 	inBase, inHead, trimmable bool
@@ -70,7 +70,8 @@ func NewSequential(rules policy.Policy, allMain bool) *Sequential {
 func (s *Sequential) Announce(base, head []bench.Result) {
 	base, head = s.policy.WithoutIgnored(base), s.policy.WithoutIgnored(head)
 	for i := range base {
-		s.track(base[i].Measure).inBase = true
+		t := s.track(base[i].Measure)
+		t.inBase, t.latestBase = true, base[i].Value
 	}
 	for i := range head {
 		t := s.track(head[i].Measure)
@@ -105,15 +106,13 @@ func markSecondaryTracks(tracks []*track) {
 }
 
 // Settle calls the cases of these results unchanged without measuring them, and reports whether it did.
-// A series that has a limit needs a good figure of its own, and a count that moved refutes the reason.
+// A series that has a limit needs a good figure of its own.
 func (s *Sequential) Settle(base, head []bench.Result, reason Reason) bool {
 	if len(base) != len(head) {
 		return false
 	}
 	for i, result := range head {
-		rule := ruleFor(s.policy, result.Measure)
-		moved := rule.Counts(bench.NewChange(base[i].Value, result.Value).Size())
-		if base[i].Key != result.Key || result.Unit == bench.Count && moved || rule.Limit != nil {
+		if base[i].Key != result.Key || s.policy.For(result.Key).Limit != nil {
 			return false
 		}
 	}
@@ -203,7 +202,7 @@ func (s *Sequential) Finish() *Result {
 		case len(t.base) > 0:
 			s.look(t, true)
 		case t.Reason == "": // the budget never reached it
-			t.Base, t.Head = t.latest, t.latest
+			t.Base, t.Head = t.latestBase, t.latest
 		}
 		result.Comparisons = append(result.Comparisons, t.Comparison)
 	}

@@ -143,7 +143,9 @@ func (d *goDriver) Open(_ context.Context, number int) (Layout, error) {
 }
 
 func (d *goDriver) Command(c Case, iterations int) (Command, error) {
-	return d.caseCommand(goPlainBuild, c, iterations)
+	command, err := d.caseCommand(goPlainBuild, c, iterations)
+	command.Args = append(command.Args, fmt.Sprintf("-test.benchtime=%dx", iterations)) // even over the user's count
+	return command, err
 }
 
 func (d *goDriver) Sustain(name string, length time.Duration) (Command, error) {

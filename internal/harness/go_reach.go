@@ -12,8 +12,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"stepwatch/internal/bench"
 )
 
 // A trap prints its mark and panics. Nothing else is needed of a probe once it has reached changed code.
@@ -22,6 +25,21 @@ const (
 	goBenchmarkMark = "stepwatch: changed benchmark"
 	goProbeBuild    = "probe"
 )
+
+// A benchmark may recover from a trap and then wait for ever. A probe that is cut off has reached changed code.
+const (
+	goProbePatience = 10 * time.Second
+	goProbeFactor   = 10
+)
+
+func timeOfRun(c Case) time.Duration {
+	for _, result := range c.Results {
+		if result.Metric == bench.MetricTime {
+			return time.Duration(result.Value * float64(c.Iterations))
+		}
+	}
+	return 0
+}
 
 // goProbe is how to find the cases of one package that a change reaches, on one side.
 type goProbe struct {
@@ -169,6 +187,8 @@ type goInputs struct {
 	source, other map[string]bool
 	// native says that it has C or assembly, which can include any file.
 	native bool
+	// aliased says that some source is reached through a link, and so changes under another name.
+	aliased bool
 }
 
 func (p *goProbe) inputs() goInputs {
@@ -180,6 +200,9 @@ func (p *goProbe) inputs() goInputs {
 		}
 		for _, name := range linked.GoFiles {
 			inputs.source[path.Join(dir, name)] = true
+			file := filepath.Join(linked.Dir, name)
+			resolved, err := filepath.EvalSymlinks(file)
+			inputs.aliased = inputs.aliased || err == nil && resolved != file
 		}
 		for _, name := range slices.Concat(linked.CgoFiles, linked.SysoFiles, linked.EmbedFiles) {
 			inputs.other[path.Join(dir, name)] = true
@@ -193,7 +216,7 @@ func (p *goProbe) inputs() goInputs {
 func (inputs goInputs) opaque(name string) bool {
 	extension := path.Ext(name)
 	steersBuild := slices.Contains([]string{"go.mod", "go.work", "modules.txt"}, path.Base(name)) || extension == ".pgo"
-	return steersBuild || inputs.other[name] || inputs.native && extension != ".go" && extension != ".md"
+	return steersBuild || inputs.aliased || inputs.other[name] || inputs.native && extension != ".go" && extension != ".md"
 }
 
 // sift returns the cases that the change does not reach on this side. Whatever goes wrong, it keeps none of them.
@@ -251,6 +274,8 @@ func (p *goProbe) run(ctx context.Context, build string, c Case) Reach {
 	if err != nil {
 		return Reached
 	}
+	ctx, cancel := context.WithTimeout(ctx, goProbePatience+goProbeFactor*timeOfRun(c))
+	defer cancel()
 	output, err := p.Run(ctx, command)
 	switch {
 	case bytes.Contains(output.Stderr, []byte(goBenchmarkMark)):

@@ -129,7 +129,7 @@ func (x *experiment) measure(ctx context.Context, first layouts) error {
 	}
 	ctx, cancel := context.WithDeadlineCause(ctx, x.started.Add(x.budget), errBudget)
 	defer cancel()
-	if err := x.announce(ctx); err != nil {
+	if err := x.announce(ctx, first); err != nil {
 		return err
 	}
 	for {

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"strings"
 	"testing"
@@ -38,6 +39,12 @@ func verdictsOf(outcome *Outcome) map[string]string {
 
 func TestOnlyWhatAChangeCannotAffectIsSkipped(t *testing.T) {
 	repo, engine := newEngine(t)
+	escapes := map[int]string{30: "kept = p"}
+	const caller = "//go:noinline\nfunc hot(n int) { if n < 0 { never(&n) } }"
+	const allocates = `func BenchmarkA(b *testing.B) {
+	for i := range b.N { hot(i + 1000) }
+	b.ReportMetric(10+20*testing.AllocsPerRun(1, func() { hot(1000) }), "ns/op")
+}`
 	write := func(n int) {
 		repo.Write("README.md", strings.Repeat("x", n))
 		repo.Write("lib/lib.go", fmt.Sprintf("package lib\nfunc Cost() int { return %d }\nfunc Other() int { return 1 }", n))
@@ -52,11 +59,18 @@ func TestOnlyWhatAChangeCannotAffectIsSkipped(t *testing.T) {
 		repo.Write("data/testdata/in", strings.Repeat("x", n))
 		reads := "import \"os\"\nvar in, _ = os.ReadFile(\"testdata/in\")"
 		repo.Write("data/d_test.go", costing("data", reads, map[string]string{"A": "len(in)"}))
+		repo.Write("linked/real.txt", fmt.Sprintf("package linked\nfunc f() int { return %d }", n))
+		repo.Write("linked/l_test.go", costing("linked", "", map[string]string{"A": "f()"}))
+		repo.Write("escape/e.go", "package escape\nvar kept *int\n//go:noinline\nfunc never(p *int) { "+escapes[n]+" }\n"+caller)
+		repo.Write("escape/e_test.go", "package escape\nimport \"testing\"\n"+allocates)
 		repo.Write("nested/n_test.go", costing("nested", fmt.Sprintf("func f() int { return %d }", n), map[string]string{"A": "f()"}))
 	}
 	repo.Write("go.mod", "module m\n\ngo 1.24\n")
 	repo.Write("nested/go.mod", "module other/nested\n\ngo 1.24\n")
 	write(10)
+	if err := os.Symlink("real.txt", path.Join(repo.Dir, "linked/l.go")); err != nil {
+		t.Fatal(err)
+	}
 	repo.Commit("first")
 	write(30)
 	got := verdictsOf(mustCompare(t, engine, CompareRequest{Workload: goSuite, Base: Side{Revision: "HEAD"}}))
@@ -64,7 +78,7 @@ func TestOnlyWhatAChangeCannotAffectIsSkipped(t *testing.T) {
 		"user.Calls": "regression", "user.Not": "unchanged unaffected",
 		"own.Edited": "regression edited", "own.Kept": "unchanged unaffected",
 		"constant.A": "regression", "setup.A": "regression edited", "embedded.A": "regression", "data.A": "regression",
-		"nested.A": "regression edited",
+		"nested.A": "regression edited", "linked.A": "regression", "escape.A": "regression",
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got  %v\nwant %v", got, want)

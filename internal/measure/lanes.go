@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/compare"
 	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/text"
@@ -135,7 +134,10 @@ func (x *experiment) give(ctx context.Context, in layouts, p *pair) error {
 	switch {
 	case barren && !s.alone: // another run may have had its port or its file
 		s.alone = true
-	case barren && !s.free: // or it may refuse a single core
+		if p.err != nil {
+			x.cautions = append(x.cautions, s.cases[1].Name+" failed once beside another benchmark, and was then run alone.")
+		}
+	case barren && !s.free && s.pairs == 0: // or it may refuse a single core
 		s.free = true
 	case p.err != nil && len(x.only) > 0:
 		return p.err
@@ -148,7 +150,7 @@ func (x *experiment) give(ctx context.Context, in layouts, p *pair) error {
 		}
 	case s.secondChances > 0:
 		s.secondChances--
-		s.settled = x.judge.Settle(base, head, compare.Unaffected)
+		s.settled = x.settleUnreached(p.results, base, head)
 	default:
 		s.barren = 0
 		s.pairs++

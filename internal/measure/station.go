@@ -18,6 +18,8 @@ type station struct {
 	cases      [2]harness.Case
 	names      []string
 	iterations int
+	// surveyed are the survey's results on each side, wanted or not.
+	surveyed [2][]bench.Result
 	// alone keeps other runs off the machine, and free leaves it all cores.
 	alone, free bool
 
@@ -80,7 +82,7 @@ func (x *experiment) needOf(s *station) (compare.Need, []bench.Measure) {
 // wanted drops the results that were not asked for. A driver has chosen its cases itself.
 func (x *experiment) wanted(b *Built, results []bench.Result) []bench.Result {
 	w := b.workload
-	return slices.DeleteFunc(results, func(result bench.Result) bool {
+	return slices.DeleteFunc(slices.Clone(results), func(result bench.Result) bool {
 		if len(x.only) > 0 {
 			return !slices.ContainsFunc(x.only, func(m bench.Measure) bool { return m.Key == result.Key })
 		}

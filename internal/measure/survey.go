@@ -125,6 +125,7 @@ func (x *experiment) surveyGroup(ctx context.Context, in layouts, v *visit) []ha
 func (x *experiment) makeStations(visits []*visit) {
 	var names []string
 	found := map[string]*[2]harness.Case{}
+	surveyed := map[string]*[2][]bench.Result{}
 	alone := map[string]bool{}
 	for _, b := range x.sides {
 		b.surveyed = nil
@@ -137,14 +138,18 @@ func (x *experiment) makeStations(visits []*visit) {
 				x.failCase(c.Name, b, c.Err)
 				continue
 			}
-			if c.Results = x.wanted(b, c.Results); len(c.Results) == 0 {
+			all := c.Results
+			c.Results = x.wanted(b, all)
+			if len(c.Results) == 0 {
 				continue
 			}
 			if found[c.Name] == nil {
 				found[c.Name] = &[2]harness.Case{}
+				surveyed[c.Name] = &[2][]bench.Result{}
 				names = append(names, c.Name)
 			}
 			found[c.Name][v.side] = c
+			surveyed[c.Name][v.side] = all
 			alone[c.Name] = alone[c.Name] || v.alone
 		}
 	}
@@ -158,6 +163,7 @@ func (x *experiment) makeStations(visits []*visit) {
 		}
 		s := newStation(cases[0], cases[1])
 		s.alone = s.alone || alone[name]
+		s.surveyed = *surveyed[name]
 		x.stations = append(x.stations, s)
 	}
 }

@@ -162,15 +162,12 @@ func boundOn(comparisons []compare.Comparison) string {
 	worst := 0.0
 	for _, c := range comparisons {
 		reasons[c.Reason]++
-		if c.Reason == "" {
+		if c.Reason == "" && c.High.Known() { // one without an interval is here only if it did not move at all
 			worst = max(worst, c.Change().WorstCost(c.Better))
 		}
 	}
 	var parts []string
 	bound := "no slowdown above " + Percent(math.Ceil(1000*math.Expm1(worst))/1000)
-	if math.IsInf(worst, 0) {
-		bound = "no change"
-	}
 	for _, part := range []struct {
 		reason compare.Reason
 		words  string
