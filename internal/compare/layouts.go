@@ -49,7 +49,8 @@ func (s *Sequential) PairsInLayout(benchmark string) int {
 		if s.need(t) == NeedsLayouts {
 			e := estimatePaired(t.base, t.head)
 			wanted := max(t.layoutSpread()/2, math.Abs(e.Centre)/8) // a large difference needs less precision
-			most = max(most, int(float64(len(t.base))*math.Pow(e.Error/wanted, 2)))
+			excess := e.Error / wanted
+			most = max(most, int(float64(len(t.base))*excess*excess))
 		}
 	}
 	return min(most, mostLayoutPairs)

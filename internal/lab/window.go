@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 
-	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
@@ -61,15 +60,4 @@ func (w *window) firstSure() int {
 		return 0
 	}
 	return windowEdge
-}
-
-// commit describes a run's commit, dated as well as is possible.
-func (w *window) commit(run int) bench.Commit {
-	commit := w.history.Runs[run].Commit
-	commit.Time = w.history.Runs[run].Date()
-	return commit
-}
-
-func (w *window) span(base, run, head int) alert.Span {
-	return alert.Span{Commit: w.commit(run), Good: w.history.Runs[base].Commit.Hash, Bad: w.history.Runs[head].Commit.Hash}
 }

@@ -69,6 +69,6 @@ func costsBefore(history *bench.History, head bench.Commit) map[string]float64 {
 }
 
 func digest(values ...any) string {
-	sum := sha256.Sum256(fmt.Append(nil, values)) // fmt sorts a map's keys
+	sum := sha256.Sum256(fmt.Appendf(nil, "%v", values)) // fmt sorts a map's keys
 	return fmt.Sprintf("%x", sum[:6])
 }
