@@ -48,8 +48,7 @@ func (s *site) filer(project string) *filer.Filer {
 
 func TestChromiumFollowsAnAlertToItsVerdict(t *testing.T) {
 	t.Parallel()
-	database.Each(t, func(t *testing.T, location string) {
-		b, s := openTab(t), startOn(t, location)
+	browse(t, func(t *testing.T, b *tab, s *site) {
 		s.recordStep("lab", "", "Use a map", "Decode", "Encode")
 		lease, f := s.startJob("lab", job.Profile), s.filer("lab")
 		s.finishJob(lease, map[string][]byte{"profile-1.html": []byte(`<script>parent.postMessage("drawn", "*")</script>`)})
@@ -69,7 +68,6 @@ func TestChromiumFollowsAnAlertToItsVerdict(t *testing.T) {
 		b.await("document.querySelector('#standing').textContent.includes('Culprit:') && window.framed == 'drawn null'")
 		b.await("document.querySelector('#reports').textContent.includes('2.00') && document.activeElement.id == 'confirm'")
 		b.inspect("confirmed")
-		b.expectQuiet()
 	})
 }
 

@@ -24,6 +24,7 @@ import (
 	"stepwatch/internal/store"
 	"stepwatch/internal/testenv"
 	"stepwatch/internal/testenv/browser"
+	"stepwatch/internal/testenv/database"
 	"stepwatch/internal/web/pages"
 )
 
@@ -46,6 +47,16 @@ func openTab(t *testing.T) *tab {
 	}()
 	b.do(chromedp.EmulateViewport(1280, 900))
 	return b
+}
+
+// browse runs a test twice, each time with a browser and an empty server: on SQLite, and on PostgreSQL.
+func browse(t *testing.T, test func(t *testing.T, b *tab, s *site), adjust ...func(*Options)) {
+	t.Helper()
+	database.Each(t, func(t *testing.T, location string) {
+		b := openTab(t)
+		test(t, b, startOn(t, location, adjust...))
+		b.expectQuiet()
+	})
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
