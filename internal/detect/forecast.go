@@ -86,7 +86,7 @@ func (w *window) newRow(l *line, f *forecast, result *bench.Result, cpu string) 
 	if l.repeatsAgree() {
 		r.degrees += repeatDegrees
 	}
-	r.extraError = math.Sqrt(l.extraVariance(t.scaledError(result.Value, float64(bench.RepeatError(result.Samples)))))
+	r.extraError = math.Sqrt(l.extraVariance(t.scaledError(result.Value, repeatError(result))))
 	return r
 }
 

@@ -117,7 +117,7 @@ func (t *track) judgeExact(result *bench.Result) Judgement {
 		Change: estimate(t.values[last], result.Value, 0), Verdict: bench.Unchanged,
 		Previous: int(t.at[last]), Visible: bench.Optional(t.rule.Threshold),
 	}
-	errors := math.Hypot(t.errorAt(last), float64(bench.RepeatError(result.Samples)))
+	errors := math.Hypot(t.errorAt(last), repeatError(result))
 	if t.exactDoubt(j.Before, j.After, errors) == noDoubt {
 		j.Verdict = t.series.Better.Judge(j.Before, j.After)
 	}
@@ -176,6 +176,8 @@ func (f *forecast) judge(usual stray) Judgement {
 	case -f.lastMiss >= better && f.netMiss-f.lastMiss >= max(worse, better):
 		j.Verdict, j.Tentative = bench.Regression, true
 		size -= f.lastMiss
+	case (size >= worse || -size >= better) && math.Abs(size-f.lastMiss) < math.Abs(size):
+		size -= f.lastMiss // it only stays where the run before had gone
 	}
 	if f.newCPU && math.Abs(size) < math.Log(cpuSpread) {
 		j.Tentative = false

@@ -168,6 +168,19 @@ func TestScatteredRepeatsExcuseAResult(t *testing.T) {
 	}
 }
 
+func TestOneSlowRepeatExcusesAMeanButNoMedian(t *testing.T) {
+	s := newSuite(1, 1, 41, 0.005)
+	run := s.runAt(40)
+	result, level := &run.Results[0], run.Results[0].Value/1198
+	result.Samples = []float64{1440 * level, 1442 * level, 1439 * level, 1441 * level, 2900 * level}
+	for value, want := range map[float64]bench.Verdict{1441: bench.Regression, 1732: bench.Unchanged} {
+		result.Value = value * level
+		if got := JudgeRun(s.History, 40, run, policy.Policy{})[0]; got.Verdict != want {
+			t.Errorf("%v: got %+v", value, got)
+		}
+	}
+}
+
 func TestJudgedSizeLeavesOutTheMachine(t *testing.T) {
 	slowLast := func(run int) float64 { return 0.4 + float64(index(run == 60)) }
 	for _, series := range [][]int{{3}, {1, 2, 3, 4}} {
