@@ -25,7 +25,6 @@ import (
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/store"
-	"stepwatch/internal/text"
 	"stepwatch/internal/wait"
 	"stepwatch/internal/web"
 	"stepwatch/internal/web/source"
@@ -36,6 +35,8 @@ const (
 	pushes, commitsEach = 11, 3
 	slowCommit          = 20
 	processesEach       = 2
+	// longestInquiry ends a wait for experiments that cannot start.
+	longestInquiry = 10 * time.Minute
 
 	settingsFile = `[project]
 name = "logscan"
@@ -69,6 +70,8 @@ type Demo struct {
 	project  *store.Project
 	queue    *queue.Queue
 	filer    *filer.Filer
+	// slow is the commit with the slowdown. The loop is not told of it, and the demo checks the loop's answer by it.
+	slow string
 }
 
 // UntilInterrupted is a time of serving with no end.
@@ -106,7 +109,7 @@ func (d *Demo) Run(ctx context.Context, serving time.Duration) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := d.printIssues(ctx, solved); err != nil || serving == 0 {
+	if err := d.printIssue(ctx, solved); err != nil || serving == 0 {
 		return err
 	}
 	return d.serve(ctx, serving)
@@ -136,6 +139,9 @@ func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, er
 		if err != nil {
 			return nil, nil, err
 		}
+		if n == slowCommit {
+			d.slow = hash
+		}
 		if n%commitsEach == 0 {
 			pushed = append(pushed, hash)
 		} else {
@@ -151,8 +157,8 @@ func (d *Demo) makeRepository(ctx context.Context) (pushed, between []string, er
 }
 
 // findCulprit measures the pushed commits, and investigates their alerts. On a machine too noisy for
-// that to name a culprit it measures the other commits, and then all of them again.
-func (d *Demo) findCulprit(ctx context.Context, pushed, between []string) ([]alert.Alert, error) {
+// that to name the slow commit it measures the other commits, and then all of them again.
+func (d *Demo) findCulprit(ctx context.Context, pushed, between []string) (*alert.Alert, error) {
 	d.chapter("2. Its history", document.Say("Measuring every third commit, as a CI that runs on each push would."))
 	for round, commits := range [][]string{pushed, between, pushed, between, pushed, between} {
 		if round > 0 {
@@ -170,7 +176,7 @@ func (d *Demo) findCulprit(ctx context.Context, pushed, between []string) ([]ale
 		}
 		d.say(lab.AlertList(open, d.settings).Blocks...)
 		solved, err := d.investigate(ctx)
-		if err != nil || len(solved) > 0 {
+		if err != nil || solved != nil {
 			return solved, err
 		}
 	}
@@ -206,36 +212,46 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 	return nil
 }
 
-// investigate lets the filer work as it does in a server, and returns the alerts that have a culprit.
-func (d *Demo) investigate(ctx context.Context) ([]alert.Alert, error) {
+// investigate lets the filer work as it does in a server. It returns the alert that
+// names the slow commit once all is known of it, or nil if the alerts lead elsewhere.
+func (d *Demo) investigate(ctx context.Context) (*alert.Alert, error) {
 	d.chapter("3. The cause", document.Say("Confirming by paired runs, then bisecting and profiling."))
-	for {
+	for deadline := time.Now().Add(longestInquiry); time.Now().Before(deadline); {
 		stepping := d.filer.Step(ctx)
-		due, err := d.filer.Due(ctx)
-		if err := errors.Join(stepping, err); err != nil {
+		due, listing := d.filer.Due(ctx)
+		open, err := d.openAlerts(ctx)
+		if err := errors.Join(stepping, listing, err); err != nil {
 			return nil, err
 		}
+		solved := slices.IndexFunc(open, d.namesSlowCommit)
+		if solved >= 0 && !slices.Contains(due, open[solved].Number) {
+			return &open[solved], nil
+		}
 		if len(due) == 0 {
-			break
+			return nil, nil
 		}
 		if jobs, _ := d.queue.List(ctx, queue.Filter{Limit: 1}); len(jobs) > 0 {
 			d.Progress(jobs[0].Spec.Title)
 		}
-		time.Sleep(100 * time.Millisecond)
+		if !wait.Sleep(ctx, 100*time.Millisecond) {
+			return nil, ctx.Err()
+		}
 	}
-	open, err := d.openAlerts(ctx)
-	return slices.DeleteFunc(open, func(a alert.Alert) bool { return len(a.Culprits) == 0 }), err
+	return nil, fmt.Errorf("the experiments had not ended after %s; try again when the machine is less busy", longestInquiry)
 }
 
-func (d *Demo) printIssues(ctx context.Context, solved []alert.Alert) error {
-	d.chapter("4. What it would file", document.Say(text.Counted(len(solved), "issue"), ", which a forge would show as Markdown."))
-	for _, one := range solved {
-		issue, err := d.filer.Report(ctx, one.Number)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(d.Out, issue.Text(d.Colour))
+func (d *Demo) namesSlowCommit(a alert.Alert) bool {
+	return slices.ContainsFunc(a.Culprits, func(culprit alert.Culprit) bool { return culprit.Commit.Hash == d.slow })
+}
+
+func (d *Demo) printIssue(ctx context.Context, solved *alert.Alert) error {
+	issue, err := d.filer.Report(ctx, solved.Number)
+	if err != nil {
+		return err
 	}
+	d.chapter("4. What it would file", document.Say("It found the commit with the slowdown, ",
+		document.Code(bench.ShortHash(d.slow)), ". A forge would show this issue as Markdown."))
+	fmt.Fprintln(d.Out, issue.Text(d.Colour))
 	return nil
 }
 
