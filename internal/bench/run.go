@@ -114,6 +114,6 @@ func (r RunInfo) Aside() bool { return r.PullRequest != 0 || r.Dirty }
 type Run struct {
 	RunInfo
 	Results []Result `json:"results"`
-	// Failures are not stored. They keep a gate from passing the run.
+	// Failures keep a gate from passing the run. They are stored only for a pull request.
 	Failures []Failure `json:"failures,omitempty"`
 }

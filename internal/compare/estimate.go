@@ -83,18 +83,6 @@ func (e estimate) locate(values []float64, level *float64) stats.Location {
 	return location
 }
 
-// atLeast widens the error to that of two runs of a series with this relative noise.
-func (e estimate) atLeast(share float64, runs int) estimate {
-	least := math.Sqrt2 * share
-	if !e.logarithmic {
-		least *= math.Abs(e.base)
-	}
-	if runs > 1 && (least > e.Error || e.Degrees == 0) {
-		e.Error, e.Degrees = max(e.Error, least), float64(runs-1)
-	}
-	return e
-}
-
 func positive(values []float64) bool { return slices.Min(values) > 0 }
 
 // ratioAt turns a difference into head over base. It is not finite on a zero baseline.

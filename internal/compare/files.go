@@ -20,9 +20,6 @@ type Options struct {
 	Policy policy.Policy
 	// Paired says that the n-th samples of the two sides were measured together.
 	Paired bool
-	// Noise gives a series' relative standard deviation from run to run, and the number of runs
-	// that it is known from. Unpaired samples are then taken to be at least that noisy.
-	Noise func(bench.Key) (share float64, runs int)
 }
 
 // Results compares two finished sets of results. It fails only if they should be paired and are not.
@@ -46,7 +43,7 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 		if options.Paired && len(c.BaseSamples) != len(c.HeadSamples) {
 			return nil, fmt.Errorf("%s cannot be paired: base has %d samples and head has %d", c.Benchmark, len(c.BaseSamples), len(c.HeadSamples))
 		}
-		if _, runs := options.noise(c.Key); runs < 2 && !options.Paired {
+		if !options.Paired {
 			oneProcess = oneProcess || withinProcess(before) || withinProcess(after)
 		}
 		result.Comparisons = append(result.Comparisons, c)
@@ -61,13 +58,6 @@ func Results(base, head []bench.Result, options Options) (*Result, error) {
 	result.Summarise()
 	result.Cautions = cautions(result.Comparisons, oneProcess)
 	return result, nil
-}
-
-func (o Options) noise(key bench.Key) (share float64, runs int) {
-	if o.Noise == nil {
-		return 0, 0
-	}
-	return o.Noise(key)
 }
 
 func withinProcess(result *bench.Result) bool {
@@ -103,7 +93,7 @@ func judgeFixed(comparisons []Comparison, options Options) {
 			estimates[i] = estimatePaired(c.BaseSamples, c.HeadSamples)
 			c.Pairs, c.MeanPairChange = len(c.BaseSamples), meanPairChange(c.BaseSamples, c.HeadSamples)
 		} else {
-			estimates[i] = estimateUnpaired(c.BaseSamples, c.HeadSamples).atLeast(options.noise(c.Key))
+			estimates[i] = estimateUnpaired(c.BaseSamples, c.HeadSamples)
 		}
 	}
 	differ, tests := holm(estimates)

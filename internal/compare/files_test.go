@@ -92,16 +92,6 @@ func TestPairingRemovesDrift(t *testing.T) {
 	}
 }
 
-func TestKnownNoiseJudgesSingleValues(t *testing.T) {
-	options := Options{Noise: func(bench.Key) (float64, int) { return 0.03, 50 }}
-	if got := judged(t, times(100), times(130), options).Verdict; got != bench.Regression {
-		t.Errorf("30%%: %s", got)
-	}
-	if got := judged(t, times(100, 100.1, 99.9), times(105, 105.1, 104.9), options).Verdict; got != bench.Inconclusive {
-		t.Errorf("5%%: %s", got)
-	}
-}
-
 func TestManyUnchangedCasesRarelyShowAChange(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, repeats := range []int{3, 6, 10} {

@@ -15,6 +15,9 @@ type Tag struct {
 	Time time.Time `json:"time,omitzero"`
 }
 
+// AllTags is the count that sets no limit.
+const AllTags = 0
+
 // Tags lists the newest tags, at most count, on a commit and its ancestors.
 func (r *Repo) Tags(ctx context.Context, commit string, count int) ([]Tag, error) {
 	// The starred fields are those of an annotated tag's commit.

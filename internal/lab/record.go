@@ -8,7 +8,6 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
-	"stepwatch/internal/detect"
 	"stepwatch/internal/policy"
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
@@ -132,7 +131,7 @@ func (r *recording) examine(ctx context.Context) error {
 		}
 	}
 	if recent == nil || recent.place(hash) < recent.firstSure() {
-		if recent, err = r.baseline(ctx); err != nil {
+		if recent, err = r.openBaseline(ctx); err != nil {
 			return err
 		}
 	}
@@ -140,30 +139,19 @@ func (r *recording) examine(ctx context.Context) error {
 	return r.judge(ctx, recent, found)
 }
 
-// baseline opens the history that a run outside the main branch's newest stretch is judged by.
-func (r *recording) baseline(ctx context.Context) (*window, error) {
-	// A branch is its own yardstick once it has this many commits; until then the main branch is.
-	const longBranch = 20
-	timeline, err := r.project.Timeline(ctx, r.run.Config, cmp.Or(r.options.BaseBranch, r.run.Branch))
+// openBaseline opens the history that a run outside the main branch's newest stretch is judged by.
+func (r *recording) openBaseline(ctx context.Context) (*window, error) {
+	b, err := baselineOf(ctx, r.project, r.run.RunInfo, r.options.BaseBranch, r.options.BaseCommit)
 	if err != nil {
 		return nil, err
 	}
-	least := longBranch
-	if r.options.BaseBranch != "" {
-		least = detect.LeastHistory
-	}
-	if len(timeline.Commits) < least || r.run.PullRequest != 0 && r.options.BaseBranch == "" {
-		if timeline, err = r.project.Timeline(ctx, r.run.Config, ""); err != nil {
+	if r.run.PullRequest != 0 {
+		r.Run.Request = &store.Request{
+			BaseBranch: b.timeline.Branch, BaseCommit: b.base().Commit.Hash, Assumed: b.assumed(), Failures: r.Failures,
+		}
+		if err := r.project.SetRequest(ctx, r.Run.Number, r.Run.Request); err != nil {
 			return nil, err
 		}
 	}
-	line := append([]string{r.run.Commit.Hash, r.run.Commit.Parent}, r.run.Ancestors...)
-	if r.options.BaseCommit != "" {
-		line = []string{r.options.BaseCommit}
-	}
-	selection := store.Selection{Last: windowCommits}
-	if nearest := slices.IndexFunc(line, func(hash string) bool { return timeline.Index(hash) >= 0 }); nearest >= 0 {
-		selection.Through = line[nearest]
-	}
-	return loadWindow(ctx, r.project, timeline, selection)
+	return b.load(ctx, r.project)
 }

@@ -58,9 +58,14 @@ func (r *recording) judge(ctx context.Context, w *window, alerted alerted) error
 	}
 	r.Commits = w.start + before
 
-	judgements := detect.JudgeRun(w.history, before, &run, r.policy)
+	r.conclude(w.history, &run, detect.JudgeRun(w.history, before, &run, r.policy), alerted)
+	return r.takeRoll(ctx, w, &run, before)
+}
+
+// conclude draws the changes and the gate's answer from the judgement of each of a run's results.
+func (r *Recorded) conclude(history *bench.History, run *bench.Run, judgements []detect.Judgement, alerted alerted) {
 	for i, j := range judgements {
-		r.note(w, run.Results[i].Measure, j, alerted)
+		r.note(history, run.RunInfo, run.Results[i].Measure, j, alerted)
 	}
 	for _, change := range alerted.changes {
 		r.addChange(change)
@@ -71,11 +76,12 @@ func (r *recording) judge(ctx context.Context, w *window, alerted alerted) error
 	})
 	r.Sensitivity = r.sensitivity(run.Results, judgements)
 	r.decide()
-	return r.takeRoll(ctx, w, &run, before)
 }
 
 // note takes in the judgement of one result.
-func (r *recording) note(w *window, measure bench.Measure, j detect.Judgement, alerted alerted) {
+func (r *Recorded) note(
+	history *bench.History, run bench.RunInfo, measure bench.Measure, j detect.Judgement, alerted alerted,
+) {
 	if r.policy.For(measure.Key).Ignore {
 		return
 	}
@@ -89,26 +95,26 @@ func (r *recording) note(w *window, measure bench.Measure, j detect.Judgement, a
 	finding.Verdict = bench.Unchanged // until decide sees what is left of the changes
 	r.findings = append(r.findings, finding)
 	if j.NewCPU {
-		r.NewCPU = r.run.Context[bench.ContextCPU]
+		r.NewCPU = run.Context[bench.ContextCPU]
 	}
 	if j.Verdict == bench.Unchanged || alerted.settled[measure.Key] {
 		return
 	}
-	commit := r.run.Commit
-	span := alert.Span{Commit: commit, Good: w.history.Runs[j.Previous].Commit.Hash, Bad: commit.Hash}
+	commit := run.Commit
+	span := alert.Span{Commit: commit, Good: history.Runs[j.Previous].Commit.Hash, Bad: commit.Hash}
 	r.addChange(RecordedChange{Tentative: j.Tentative, Change: alert.Change{
-		Config: r.run.Config, Measure: measure, Span: span, Verdict: j.Verdict, Change: j.Change, Noise: j.Noise,
+		Config: run.Config, Measure: measure, Span: span, Verdict: j.Verdict, Change: j.Change, Noise: j.Noise,
 	}})
 }
 
-func (r *recording) addChange(change RecordedChange) {
+func (r *Recorded) addChange(change RecordedChange) {
 	if change.Verdict != bench.Improvement && !r.policy.For(change.Key).Gated() {
 		change.Excuse = ReportOnly
 	}
 	r.Changes = append(r.Changes, change)
 }
 
-func (r *recording) sensitivity(results []bench.Result, judgements []detect.Judgement) report.Sensitivity {
+func (r *Recorded) sensitivity(results []bench.Result, judgements []detect.Judgement) report.Sensitivity {
 	changed := map[string]bool{}
 	for i := range r.Changes {
 		changed[r.Changes[i].Benchmark] = true

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"stepwatch/internal/alert"
-	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/document"
@@ -139,15 +138,10 @@ func (r *Recorded) tally() document.Text {
 }
 
 func (c *RecordedChange) noun() string {
-	switch {
-	case c.Excuse == Cleared:
+	if c.Excuse == Cleared {
 		return "cleared suspect"
-	case c.Verdict == bench.Inconclusive:
-		return "suspect"
-	case c.Tentative:
-		return "possible " + string(c.Verdict)
 	}
-	return string(c.Verdict)
+	return string(standingOf(c.Verdict, c.Tentative))
 }
 
 func (r *Recorded) changeBlocks(settings *config.Config) []document.Block {

@@ -21,21 +21,27 @@ type RunHeader struct {
 	// Hidden runs are kept, but are in no history.
 	Hidden      bool `json:"hidden,omitempty"`
 	ResultCount int  `json:"result_count"`
+	// Request is nil for a run of no pull request, and for one that an earlier release stored.
+	Request *Request `json:"request,omitempty"`
 
 	id     int64
 	digest []byte
 }
 
 const runColumns = `id, number, digest, config, branch, pull_request, dirty, imported, hidden,
-	commit_hash, ancestors, subject, committed, measured, context, results`
+	commit_hash, ancestors, subject, committed, measured, context, results, request`
 
 // selectRuns reads the project's runs that meet a condition, which may end in ORDER BY and LIMIT.
 func (v *view) selectRuns(ctx context.Context, condition string, args ...any) ([]RunHeader, error) {
 	contexts := map[string]bench.Context{"": nil} // most runs share a few
 	return All(ctx, v.q, func(row Scanner, r *RunHeader) error {
-		var ancestors, encoded string
-		err := row.Scan(&r.id, &r.Number, &r.digest, (*string)(&r.Config), &r.Branch, &r.PullRequest, &r.Dirty, &r.Imported, &r.Hidden,
-			&r.Commit.Hash, &ancestors, &r.Commit.Subject, (*Time)(&r.Commit.Time), (*Time)(&r.Time), &encoded, &r.ResultCount)
+		var ancestors, encoded, request string
+		err := row.Scan(&r.id, &r.Number, &r.digest, (*string)(&r.Config), &r.Branch, &r.PullRequest, &r.Dirty,
+			&r.Imported, &r.Hidden, &r.Commit.Hash, &ancestors, &r.Commit.Subject, (*Time)(&r.Commit.Time),
+			(*Time)(&r.Time), &encoded, &r.ResultCount, &request)
+		if err == nil && request != "" {
+			err = json.Unmarshal([]byte(request), &r.Request)
+		}
 		if err != nil {
 			return err
 		}
@@ -113,12 +119,13 @@ func branchNames(branch, main string) []any {
 	return []any{branch, branch}
 }
 
-// resolve completes the start of a measured commit's hash. It returns any other text as it is.
+// resolve completes the start of a measured commit's hash, in either case. It returns any other text as it is.
 func (v *view) resolve(ctx context.Context, start string) (string, error) {
 	hashes, err := All(ctx, v.q, Column[string], "SELECT commit_hash FROM runs WHERE project = ? AND commit_hash = ? LIMIT 1", v.name, start)
 	if err == nil && len(hashes) == 0 && len(start) >= shortestHash {
-		hashes, err = All(ctx, v.q, Column[string], "SELECT DISTINCT commit_hash FROM runs WHERE project = ? AND substr(commit_hash, 1, ?) = ? LIMIT 2",
-			v.name, utf8.RuneCountInString(start), start)
+		const byStart = `SELECT DISTINCT commit_hash FROM runs
+			WHERE project = ? AND lower(substr(commit_hash, 1, ?)) = lower(?) LIMIT 2`
+		hashes, err = All(ctx, v.q, Column[string], byStart, v.name, utf8.RuneCountInString(start), start)
 	}
 	switch {
 	case err != nil || len(hashes) == 0:

@@ -162,10 +162,10 @@ func (w *writer) insert(ctx context.Context, run *RunHeader, points []point) err
 	}
 	w.lastRun, w.changed = w.lastRun+1, true
 	run.Number, run.ResultCount = w.lastRun, len(points)
-	err := w.tx.QueryRow(ctx, "INSERT INTO runs ("+strings.Replace(runColumns, "id", "project", 1)+") VALUES ("+placeholders(16)+") RETURNING id",
+	err := w.tx.QueryRow(ctx, "INSERT INTO runs ("+strings.Replace(runColumns, "id", "project", 1)+") VALUES ("+placeholders(17)+") RETURNING id",
 		w.name, run.Number, run.digest, string(run.Config), run.Branch, run.PullRequest, run.Dirty, run.Imported, run.Hidden,
 		run.Commit.Hash, strings.Join(ancestry(run.RunInfo), "\n"), Text(run.Commit.Subject), Time(run.Commit.Time), Time(run.Time),
-		string(encoded), run.ResultCount).Scan(&run.id)
+		string(encoded), run.ResultCount, run.Request.encode()).Scan(&run.id)
 	if err != nil {
 		return err
 	}

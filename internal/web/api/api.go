@@ -40,6 +40,7 @@ func Mount(mux *http.ServeMux, from *source.Source, logger *slog.Logger) {
 	s := &service{API: humago.New(mux, config), source: from, logger: logger}
 	s.mountUpload()
 	s.mountHistory()
+	s.mountCompare()
 	s.mountAlerts()
 	s.mountJobs()
 	mux.HandleFunc("/api/", func(w http.ResponseWriter, _ *http.Request) {

@@ -1,12 +1,10 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/compare"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
@@ -22,7 +20,6 @@ func (s *service) mountHistory() {
 	route(s, store.ScopeRead, "list-series", "GET /series", "Search the series of a history", s.series)
 	route(s, store.ScopeRead, "list-points", "GET /points", "List the values of one series, oldest first", s.points)
 	route(s, store.ScopeRead, "list-changes", "GET /changes", "List the changes found in a history, newest first", s.changes)
-	route(s, store.ScopeRead, "compare", "GET /compare", "Compare two recorded commits, the clearest changes first", s.compare)
 }
 
 func (s *service) projects(ctx context.Context, in *Paging) (page[string], error) {
@@ -194,34 +191,4 @@ func (s *service) changes(ctx context.Context, in *changesInput) (found page[cha
 	})
 	found.Behind = !current
 	return found, nil
-}
-
-type compareInput struct {
-	OnLine
-	Paging
-	Base       string `query:"base" required:"true" doc:"A commit, a branch, a release, or a pull request as #12."`
-	Head       string `query:"head" required:"true"`
-	HeadConfig string `query:"head_config" doc:"By default the same as config."`
-}
-
-type comparisonPage struct {
-	Base        bench.RunInfo            `json:"base"`
-	Head        bench.RunInfo            `json:"head"`
-	Verdict     bench.Verdict            `json:"verdict"`
-	Overall     []compare.Overall        `json:"overall"`
-	Comparisons page[compare.Comparison] `json:"comparisons"`
-	Cautions    []string                 `json:"cautions,omitempty"`
-}
-
-func (s *service) compare(ctx context.Context, in *compareInput) (*comparisonPage, error) {
-	project, line, err := s.line(ctx, &in.OnLine)
-	if err != nil {
-		return nil, err
-	}
-	c, err := s.source.Compare(ctx, project,
-		source.Side{Revision: in.Base, Config: line.Config}, source.Side{Revision: in.Head, Config: cmp.Or(bench.Config(in.HeadConfig), line.Config)})
-	if err != nil {
-		return nil, err
-	}
-	return &comparisonPage{c.Base, c.Head, c.Verdict, c.Overall, cut(c.Comparisons, in.Paging, itself), c.Cautions}, nil
 }

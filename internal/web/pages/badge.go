@@ -17,6 +17,9 @@ const badgeTemplate = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" hei
 </g></svg>
 `
 
+// badgeName is the path of a server's badge, and the file of a static site's.
+const badgeName = "badge.svg"
+
 // badge is an image for a README, which counts the open alerts on regressions.
 func (v *visit) badge() error {
 	if err := v.openProject(); err != nil {

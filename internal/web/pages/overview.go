@@ -104,11 +104,10 @@ func (v *visit) latestTile() tile {
 }
 
 func (v *visit) netChange(body *overviewPage) (tile, error) {
-	starts, err := v.Source.Starts(v.ctx, v.project, v.snapshot)
+	chosen, starts, err := v.Source.ChooseStart(v.ctx, v.project, v.snapshot, v.query.Get("since"))
 	if err != nil {
 		return tile{}, err
 	}
-	chosen := starts[max(0, slices.IndexFunc(starts, func(s source.Start) bool { return s.Key == v.query.Get("since") }))]
 	for _, s := range starts {
 		body.Starts.add(s.Words, v.link("/", "since", s.Key), s == chosen)
 	}

@@ -112,6 +112,7 @@ func (s *site) crawl(ctx context.Context, p *Pages, project string) error {
 	}
 	s.home = Address("/", v.scope(v.line)...)
 	s.fileFor(s.home)
+	s.fileFor(Address("/"+badgeName, "project", project))
 	if err := s.planPacks(v); err != nil {
 		return err
 	}
@@ -212,6 +213,9 @@ func (s *site) nameOf(address string) string {
 		return indexName
 	}
 	path, query, _ := strings.Cut(address, "?")
+	if path == "/"+badgeName {
+		return badgeName
+	}
 	values, _ := url.ParseQuery(query) // Address wrote it
 	subject := values.Get("name") + values.Get("at")
 	words := strings.FieldsFunc(strings.ToLower(path+" "+subject[max(0, len(subject)-slugLength):]), func(r rune) bool {

@@ -1,110 +1,125 @@
 package source
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"stepwatch/internal/bench"
-	"stepwatch/internal/compare"
-	"stepwatch/internal/policy"
+	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
-	"stepwatch/internal/web/view"
 )
-
-// noiseRuns is about how many runs the detector's figure for noise rests on.
-const noiseRuns = 30
 
 // Side names recorded results.
 type Side struct {
-	// Revision is a branch, a release, a pull request as "#12", or a commit.
+	// Revision is a release, a branch, a pull request as "#12", or a commit. An empty base is the head's own.
 	Revision string
 	Config   bench.Config
 }
 
-// Comparison is two recorded commits side by side, with the clearest changes first.
+// Comparison is two recorded commits side by side.
 type Comparison struct {
-	Base bench.RunInfo `json:"base"`
-	Head bench.RunInfo `json:"head"`
-	compare.Result
+	*lab.Comparison
+	// Unmeasured names the releases among the sides for which an earlier commit stands.
+	Unmeasured []string
 }
 
-// Compare judges two sides by the noise that the history of the base's configuration has shown.
+// Compare judges a head against a base as the gate would. A branch as the
+// base of a head that has left it means the commit at which it did so.
 func (s *Source) Compare(ctx context.Context, project *store.Project, base, head Side) (*Comparison, error) {
 	lines, err := project.Lines(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options := compare.Options{Policy: policy.Of(s.SettingsOf(project.Name))}
-	var releases []Release
-	var snapshot *view.Snapshot
-	if line, err := Line(lines, "", &base.Config); err == nil { // a configuration may have only pull requests' runs
-		if snapshot, _, err = s.Snapshot(ctx, project, line); err != nil {
-			return nil, err
-		}
-		if releases, err = s.Releases(ctx, project, snapshot); err != nil {
-			return nil, err
-		}
-		options.Noise = noiseIn(snapshot)
-	}
-	var runs [2]*bench.Run
-	for i, side := range []Side{base, head} {
-		side.Revision = strings.TrimSpace(side.Revision)
-		if at := slices.IndexFunc(releases, func(r Release) bool { return r.Name == side.Revision }); at >= 0 {
-			side.Revision = snapshot.Runs[releases[at].Run].Commit.Hash
-		}
-		if runs[i], err = recorded(ctx, project, lines, side); err != nil {
-			return nil, err
-		}
-	}
-	result, err := compare.Results(runs[0].Results, runs[1].Results, options)
+	f := &sideFinder{Source: s, project: project, lines: lines}
+	base.Revision, head.Revision = strings.TrimSpace(base.Revision), strings.TrimSpace(head.Revision)
+	after, err := f.find(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	result.Comparisons = clearestFirst(result.Comparisons)
-	return &Comparison{runs[0].RunInfo, runs[1].RunInfo, *result}, nil
+	before, err := f.findBase(ctx, base, after)
+	if err != nil {
+		return nil, err
+	}
+	compared, err := lab.Compare(ctx, project, s.Policy(project.Name), before, after)
+	return &Comparison{compared, f.unmeasured}, err
 }
 
-func noiseIn(snapshot *view.Snapshot) func(bench.Key) (float64, int) {
-	return func(key bench.Key) (float64, int) {
-		index, ok := snapshot.SeriesOf(key)
-		if !ok || !snapshot.Found.Series[index].Noise.Known() {
-			return 0, 0
-		}
-		return float64(snapshot.Found.Series[index].Noise), min(noiseRuns, len(snapshot.Series[index].At))
-	}
+// sideFinder looks up what people call a commit.
+type sideFinder struct {
+	*Source
+	project    *store.Project
+	lines      []store.Line
+	unmeasured []string
 }
 
-func recorded(ctx context.Context, project *store.Project, lines []store.Line, side Side) (*bench.Run, error) {
-	if slices.ContainsFunc(lines, func(line store.Line) bool { return line.Branch == side.Revision }) {
-		return project.At(ctx, store.Point{Config: side.Config, Branch: side.Revision})
-	}
-	digits, marked := strings.CutPrefix(side.Revision, "#")
-	if number, err := strconv.Atoi(digits); marked && err == nil && number > 0 {
-		runs, err := project.Runs(ctx, store.RunFilter{PullRequest: number, Config: &side.Config, Limit: 1})
+// findBase gives nil for the head's own.
+func (f *sideFinder) findBase(ctx context.Context, base Side, head *lab.Side) (*lab.Side, error) {
+	switch {
+	case base.Revision == "" && base.Config == head.Config:
+		return nil, nil
+	case base.Revision == "":
+		base.Revision = head.Commit.Hash
+	case base.Config == head.Config && f.isBranch(base.Revision):
+		fork, err := head.ForkFrom(ctx, f.project, base.Revision)
 		if err != nil {
 			return nil, err
 		}
-		if len(runs) > 0 {
-			side.Revision = runs[0].Commit.Hash
+		if fork != "" {
+			return f.commit(ctx, base.Config, fork)
 		}
 	}
-	return project.At(ctx, store.Point{Config: side.Config, Commit: side.Revision})
+	return f.find(ctx, base)
 }
 
-// clearestFirst sorts indexes, since a Comparison is large.
-func clearestFirst(comparisons []compare.Comparison) []compare.Comparison {
-	verdicts := []bench.Verdict{bench.Regression, bench.Improvement, bench.Inconclusive, bench.Unchanged}
-	order, rank, size := make([]int, len(comparisons)), make([]int, len(comparisons)), make([]float64, len(comparisons))
-	for i := range comparisons {
-		order[i], rank[i], size[i] = i, slices.Index(verdicts, comparisons[i].Verdict), comparisons[i].Change().Size()
+func (f *sideFinder) find(ctx context.Context, side Side) (*lab.Side, error) {
+	digits, marked := strings.CutPrefix(side.Revision, "#")
+	number, _ := strconv.Atoi(digits) // anything else is no pull request
+	if marked && number > 0 {
+		sides, err := lab.RequestSides(ctx, f.project, store.RunFilter{PullRequest: number, Config: &side.Config})
+		if err != nil {
+			return nil, err
+		}
+		return sides[0], nil
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(size[b], size[a]), a-b) })
-	sorted := make([]compare.Comparison, len(order))
-	for i, at := range order {
-		sorted[i] = comparisons[at]
+	released, err := f.release(ctx, side)
+	switch {
+	case released != nil || err != nil:
+		return released, err
+	case f.isBranch(side.Revision):
+		return lab.SideAt(ctx, f.project, store.Point{Config: side.Config, Branch: side.Revision})
 	}
-	return sorted
+	return f.commit(ctx, side.Config, side.Revision)
+}
+
+func (f *sideFinder) isBranch(name string) bool {
+	return slices.ContainsFunc(f.lines, func(line store.Line) bool { return line.Branch == name })
+}
+
+func (f *sideFinder) commit(ctx context.Context, config bench.Config, hash string) (*lab.Side, error) {
+	return lab.SideAt(ctx, f.project, store.Point{Config: config, Commit: hash})
+}
+
+// release gives nil if no release has the side's name.
+func (f *sideFinder) release(ctx context.Context, side Side) (*lab.Side, error) {
+	main, err := f.project.Timeline(ctx, side.Config, "")
+	if err != nil {
+		return nil, err
+	}
+	tag, found, err := f.tag(ctx, f.project, main.Commits, side.Revision)
+	if err != nil || !found {
+		return nil, err
+	}
+	exact, err := f.commit(ctx, side.Config, tag.Commit)
+	if !errors.Is(err, store.ErrNotFound) {
+		return exact, err
+	}
+	run, placed := lastRunBefore(main.Commits, tag)
+	if !placed {
+		return nil, unplaced(tag)
+	}
+	f.unmeasured = append(f.unmeasured, tag.Name)
+	return f.commit(ctx, side.Config, main.Commits[run].Commit.Hash)
 }

@@ -41,6 +41,7 @@ type Source struct {
 	Options
 	snapshots *view.Cache[lineKey]
 	tags      tagCache
+	checks    checkCache
 	// warmed is the revision of each project at which Warm had nothing left to do.
 	warmed map[string]int64
 }
