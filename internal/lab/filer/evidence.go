@@ -17,8 +17,8 @@ type Findings struct {
 	Alert *alert.Alert
 	// Blocks are the issue, the verdict, the cause and the payloads.
 	Blocks []document.Block
-	// Awaited says that a further experiment is due.
-	Awaited bool
+	// Awaited says that a further experiment is due, and Blocked that Blocks say why it cannot start.
+	Awaited, Blocked bool
 	// Job and Page name the artifact with the profile, if a job has made one.
 	Job  int64
 	Page string
@@ -45,6 +45,7 @@ func (f *Filer) Findings(ctx context.Context, number int64, mostChanges int) (*F
 	}
 	found := &Findings{Alert: c.alert, Blocks: slices.Concat(c.filedAs(), c.verdict(), c.cause(), c.payloads())}
 	found.Awaited = slices.ContainsFunc(c.needs(), func(e alert.Experiment) bool { return !e.Extra })
+	found.Blocked = c.Obstacle != ""
 	c.alert.Changes = c.alert.Changes[:min(len(c.alert.Changes), mostChanges)]
 	if profiled := c.profiled(); profiled != nil {
 		found.Job, found.Page = profiled.Job, profiled.Page
@@ -82,19 +83,23 @@ func (c *openCase) doubts() []document.Block {
 	unconfirmed := func(reason string) document.Block {
 		return document.Say(strong("Unconfirmed:"), " this rests on the history alone, as ", reason, ".")
 	}
+	obstacle := c.Obstacle
+	if c.alert.Lead.Asked { // the answer to the request names it
+		obstacle = ""
+	}
 	tried := c.latest(alert.Confirm)
 	cleared := c.alert.State == alert.Machine || c.alert.Overruled
 	var blocks []document.Block
 	switch {
 	case tried == nil:
-		return []document.Block{unconfirmed(cmp.Or(c.Obstacle, "no paired run has been made"))}
+		return []document.Block{unconfirmed(cmp.Or(obstacle, "no paired run has been made"))}
 	case tried.Verdict == bench.Inconclusive:
 		blocks = append(blocks, unconfirmed(tried.Doubt))
 	case tried.Verdict == bench.Unchanged && cleared:
 		ends := c.ends(tried.Base, tried.Head, tried)
 		blocks = append(blocks, document.Say("Paired runs of ", ends, " show no change:"))
 	default:
-		return []document.Block{unconfirmed(cmp.Or(c.Obstacle, "no paired run has measured all of it"))}
+		return []document.Block{unconfirmed(cmp.Or(obstacle, "no paired run has measured all of it"))}
 	}
 	if tried.Failure != nil && tried.Failure.Output != "" {
 		output := []document.Block{document.Listing{Content: tried.Failure.Output}}

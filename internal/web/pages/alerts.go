@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -112,7 +113,7 @@ func (v *visit) alert() error {
 		State:   string(shown.State),
 		Detail:  joined(string(shown.Severity)+" severity", runWords(bench.RunInfo{Commit: shown.Commit})),
 		Actions: v.alertActions(shown), Locked: !v.page.Who.May(store.ScopeAdmin, v.project.Name),
-		Saw: shown.Sight(), Evidence: fragment(found.Blocks...),
+		Saw: shown.Sight(),
 	}
 	if err := v.addAlertReports(body, shown); err != nil {
 		return err
@@ -120,11 +121,12 @@ func (v *visit) alert() error {
 	if err := v.addAlertJobs(body, found); err != nil {
 		return err
 	}
+	body.Evidence = fragment(found.Blocks...)
 	changes := text.Counted(shown.ChangeCount, string(shown.Verdict))
 	return v.show("finding", fmt.Sprintf("Alert #%d: %s", number, changes), body)
 }
 
-// addAlertJobs has the page follow the alert's experiments, and show the profile that they made.
+// addAlertJobs has the page follow the alert's experiments, and adds how they stand to what was found.
 func (v *visit) addAlertJobs(body *findingPage, found *filer.Findings) error {
 	if v.site != nil || v.Source.Queue == nil {
 		return nil
@@ -134,16 +136,50 @@ func (v *visit) addAlertJobs(body *findingPage, found *filer.Findings) error {
 		return err
 	}
 	body.Jobs = v.jobRows(jobs)
-	body.Live = found.Awaited || slices.ContainsFunc(jobs, func(job *queue.Job) bool { return !job.Ended() })
+	work := workInProgress(jobs, found)
+	found.Blocks = append(work, found.Blocks...)
+	body.Live = found.Awaited || len(work) > 0
 	// The profile may arrive while the page is open.
 	const policy = "Content-Security-Policy"
 	v.w.Header().Set(policy, v.w.Header().Get(policy)+"; frame-src 'self'")
+	return v.addProfile(body, found)
+}
+
+// workInProgress says what is being done about an alert, next to the buttons that ask for it.
+func workInProgress(jobs []*queue.Job, found *filer.Findings) (blocks []document.Block) {
+	lead := document.Plain("Under way:").With(document.StyleStrong)
+	for _, started := range slices.Backward(jobs) {
+		if !started.Ended() {
+			link := document.Plainf("job #%d", started.ID).Link(JobPath(started.ID))
+			state := joined(string(started.State), started.Note)
+			blocks = append(blocks, document.Say(lead, " ", link, " (", started.Spec.Title, ") is ", state, "."))
+		}
+	}
+	if len(blocks) == 0 && found.Awaited && !found.Blocked {
+		blocks = append(blocks, document.Say(lead, " an experiment is due, and waits for its job."))
+	}
+	return blocks
+}
+
+// addProfile shows the profile that an experiment made, or says that it has expired.
+func (v *visit) addProfile(body *findingPage, found *filer.Findings) error {
 	if found.Job == 0 {
 		return nil
 	}
 	kept, err := v.Source.Queue.Artifacts(v.ctx, found.Job)
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(kept, func(artifact job.Artifact) bool { return artifact.Name == found.Page }) {
 		body.ProfileURL = ArtifactPath(found.Job, found.Page)
+		return nil
+	}
+	profiler, err := v.Source.Queue.Job(v.ctx, found.Job)
+	if errors.Is(err, queue.ErrNotFound) { // an export may have left the job out
+		return nil
+	}
+	if err == nil && v.expired(profiler) {
+		found.Blocks = append(found.Blocks, document.Caution{Text: document.Plain(v.expiry(profiler))})
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func (v *visit) artifact() error {
 	}
 	artifact, err := v.Source.Queue.Artifact(v.ctx, found.ID, v.r.PathValue("name"))
 	if errors.Is(err, queue.ErrNotFound) && v.expired(found) {
-		return fmt.Errorf("%s, so this one is %w", v.expiry(found), err)
+		return v.showExpiry(found)
 	}
 	if err == nil {
 		serveArtifact(v.w, artifact)
@@ -41,7 +41,13 @@ func (v *visit) expired(found *queue.Job) bool {
 }
 
 func (v *visit) expiry(found *queue.Job) string {
-	return "the job's log and files expired on " + v.Source.Queue.Expiry(found).UTC().Format(time.DateOnly)
+	day := v.Source.Queue.Expiry(found).UTC().Format(time.DateOnly)
+	return fmt.Sprintf("The log and files of job #%d expired on %s.", found.ID, day)
+}
+
+func (v *visit) showExpiry(found *queue.Job) error {
+	v.status = http.StatusGone
+	return v.show("problem", "Expired", v.expiry(found))
 }
 
 func (v *visit) jobLog() error {
@@ -51,7 +57,7 @@ func (v *visit) jobLog() error {
 	}
 	log, err := v.Source.Queue.Log(v.ctx, found.ID, 0)
 	if err == nil && len(log) == 0 && v.expired(found) {
-		return fmt.Errorf("%s, so the log is %w", v.expiry(found), queue.ErrNotFound)
+		return v.showExpiry(found)
 	}
 	if err == nil {
 		serveArtifact(v.w, job.NewArtifact(job.LogName, log))

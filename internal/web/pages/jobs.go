@@ -168,7 +168,7 @@ func (v *visit) job() error {
 		body.Alert = option{Name: fmt.Sprint("Alert #", number), URL: v.alertLink(number)}
 	}
 	if len(log) == 0 && v.expired(found) {
-		body.Expired = sentence(v.expiry(found))
+		body.Expired = v.expiry(found)
 	}
 	body.Tiles = []tile{
 		{Name: "Worker", Value: cmp.Or(found.Worker, "none yet"), Note: "for the target " + cmp.Or(found.Spec.Target, "any")},
@@ -187,13 +187,13 @@ func (v *visit) job() error {
 		body.Artifacts = append(body.Artifacts, row)
 	}
 	if found.Outcome != nil {
-		body.Tiles[0].Note, body.Report = machineWords(found.Outcome.Machine), outcomeReport(found)
+		body.Tiles[0].Note, body.Report = machineWords(found.Outcome.Machine), outcomeReport(found, len(artifacts) > 0)
 	}
 	return v.show("job", fmt.Sprint("Job #", found.ID), body)
 }
 
 // outcomeReport builds the report afresh from the outcome's figures, since a worker's own markup is not trusted.
-func outcomeReport(found *queue.Job) template.HTML {
+func outcomeReport(found *queue.Job, hasFiles bool) template.HTML {
 	var blocks []document.Block
 	outcome := found.Outcome
 	if outcome.Failure != nil && outcome.Failure.Output != "" {
@@ -203,8 +203,11 @@ func outcomeReport(found *queue.Job) template.HTML {
 		blocks = append(blocks, document.Caution{Text: document.Plain(warning)})
 	}
 	for _, profiled := range outcome.Profiles {
-		blocks = append(blocks, document.Say(document.Code(profiled.Benchmark), ": ",
-			document.Plain("flame graph").Link(ArtifactPath(found.ID, profiled.Page)), ", ", document.Plain("hot assembly").Link(ArtifactPath(found.ID, profiled.Assembly))))
+		flames := document.Plain("flame graph").Link(ArtifactPath(found.ID, profiled.Page))
+		assembly := document.Plain("hot assembly").Link(ArtifactPath(found.ID, profiled.Assembly))
+		if hasFiles {
+			blocks = append(blocks, document.Say(document.Code(profiled.Benchmark), ": ", flames, ", ", assembly))
+		}
 	}
 	if doc := outcome.Report(); doc != nil {
 		blocks = slices.Concat(blocks, []document.Block{document.Heading{Level: 1, Text: document.Plain(doc.Title)}}, doc.Blocks)
@@ -223,5 +226,5 @@ func (v *visit) cancelJob() error {
 	if err := v.Source.Cancel(v.ctx, id); err != nil {
 		return err
 	}
-	return v.redirect(JobPath(id))
+	return v.redirect(JobPath(id) + "#job") // the keyboard's focus goes to the job, as its button is gone
 }
