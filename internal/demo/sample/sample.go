@@ -48,19 +48,23 @@ func Create(dir string, extra map[string]string) (*Project, error) {
 
 // Apply commits an edit and returns the hash.
 func (p *Project) Apply(edit Edit) (string, error) {
-	path := filepath.Join(p.Dir, "logscan.go")
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	before, after, found := strings.Cut(string(source), edit.old)
-	if !found {
-		return "", fmt.Errorf("the edit %q does not fit the sample as it is now", edit.Subject)
-	}
-	if err := os.WriteFile(path, []byte(before+edit.new+after), 0o644); err != nil {
+	if err := p.write(edit); err != nil {
 		return "", err
 	}
 	return p.commit(edit.Subject)
+}
+
+func (p *Project) write(edit Edit) error {
+	path := filepath.Join(p.Dir, "logscan.go")
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	before, after, found := strings.Cut(string(source), edit.old)
+	if !found {
+		return fmt.Errorf("the edit %q does not fit the sample as it is now", edit.Subject)
+	}
+	return os.WriteFile(path, []byte(before+edit.new+after), 0o644)
 }
 
 func (p *Project) commit(subject string) (string, error) {
