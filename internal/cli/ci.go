@@ -99,7 +99,7 @@ func (c *ciCommand) describe() error {
 		return errors.New("--save and --post are for different jobs")
 	case c.Event.Unsafe != "" && c.options.Post == "" && !c.Event.Relabel:
 		return fmt.Errorf("a %s job has the repository's secrets, so it must not run a pull request's code; "+
-			"see docs/ci.md for forks", c.Event.Unsafe)
+			"see docs/add-to-ci.md for forks", c.Event.Unsafe)
 	}
 	c.Shard, err = measure.ParseShard(c.shard)
 	return err
