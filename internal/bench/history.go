@@ -9,6 +9,8 @@ type History struct {
 	Config Config
 	Runs   []RunInfo
 	Series []Series
+	// Repository is the web address of its commits' repository, where the file that it was read from says.
+	Repository string
 }
 
 // Series is one measure through a history. Its slices are parallel, with an

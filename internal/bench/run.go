@@ -83,6 +83,16 @@ type Commit struct {
 	Time    time.Time `json:"time,omitzero"`
 }
 
+// WebAddress is a repository's address as a base for links, without credentials. It is empty unless it is on the web.
+func WebAddress(address string) string {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return ""
+	}
+	page := url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: strings.TrimRight(parsed.Path, "/")}
+	return page.String()
+}
+
 // RunInfo says where, when and on what a run was measured.
 type RunInfo struct {
 	Commit Commit `json:"commit"`

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"stepwatch/internal/bench"
@@ -28,7 +29,7 @@ func linkToOrigin(ctx context.Context, settings *config.Config, runs ...bench.Ru
 	}
 }
 
-// linkProjectToOrigin is linkToOrigin for a recorded history.
+// linkProjectToOrigin is linkToOrigin for a recorded history, and else takes the address that was imported with it.
 func linkProjectToOrigin(ctx context.Context, settings *config.Config, project *store.Project) {
 	newest, _ := project.Runs(ctx, store.RunFilter{Limit: tellingRuns}) // the command's own read reports a fault
 	runs := make([]bench.RunInfo, len(newest))
@@ -36,4 +37,6 @@ func linkProjectToOrigin(ctx context.Context, settings *config.Config, project *
 		runs[i] = newest[i].RunInfo
 	}
 	linkToOrigin(ctx, settings, runs...)
+	imported, _ := project.Repository(ctx)
+	settings.Origin = cmp.Or(settings.Origin, imported)
 }

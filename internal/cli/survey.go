@@ -59,6 +59,7 @@ func (o *surveyOptions) detect(cmd *cobra.Command, a *app, args []string) ([]*re
 	}
 	for _, history := range histories {
 		linkToOrigin(cmd.Context(), settings, history.Runs...)
+		settings.Origin = cmp.Or(settings.Origin, history.Repository)
 	}
 	defer a.busy("looking for changes")()
 	o.survey.Policy, o.survey.Dir = policy.Of(settings), cmp.Or(settings.Dir, ".")

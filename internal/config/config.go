@@ -10,7 +10,8 @@ const FileName = "stepwatch.toml"
 type Config struct {
 	// Dir is the folder that the file is in, and empty where there is no file.
 	Dir string `toml:"-"`
-	// Origin is the web address of the clone's remote. It serves links alone, and never names a forge to post to.
+	// Origin is the web address of the clone's remote, or of an imported history's repository.
+	// It serves links alone, and never names a forge to post to.
 	Origin string `toml:"-"`
 
 	Project  Project            `toml:"project"`

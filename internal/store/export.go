@@ -28,6 +28,7 @@ type exportLine struct {
 type exportProject struct {
 	Name       string `json:"name"`
 	MainBranch string `json:"main_branch,omitempty"`
+	Repository string `json:"repository,omitempty"`
 }
 
 // exportRun has parallel lists, with an entry for each result.
@@ -104,7 +105,7 @@ func (e *exporter) project(ctx context.Context, tx *Tx, p *Project) error {
 	if err != nil {
 		return err
 	}
-	lines := []exportLine{{Project: &exportProject{p.Name, v.namedMain}}}
+	lines := []exportLine{{Project: &exportProject{p.Name, v.namedMain, v.repository}}}
 	for i := range c.recorded {
 		lines = append(lines, exportLine{Measure: &c.recorded[i]})
 	}

@@ -30,6 +30,7 @@ func (p *Project) Import(ctx context.Context, histories []*bench.History, mainBr
 			return err
 		}
 		for _, history := range histories {
+			w.setRepository(history.Repository)
 			err := w.eachRunOf(history, func(info bench.RunInfo, points []point) error {
 				if progress != nil {
 					progress(total)

@@ -73,15 +73,15 @@ func (s *Store) FindProject(ctx context.Context, name string, mayBeNew bool) (*P
 // view is a project as of one revision or later.
 type view struct {
 	*projectCache
-	q                          Querier
-	name, namedMain            string
-	revision, measuresRevision int64
+	q                           Querier
+	name, namedMain, repository string
+	revision, measuresRevision  int64
 }
 
 func (p *Project) view(ctx context.Context, q Querier) (*view, error) {
 	v := &view{q: q, name: Text(p.Name), projectCache: &projectCache{}}
-	err := q.QueryRow(ctx, "SELECT main_branch, revision, measures_revision FROM projects WHERE name = ?", v.name).
-		Scan(&v.namedMain, &v.revision, &v.measuresRevision)
+	const query = "SELECT main_branch, repository, revision, measures_revision FROM projects WHERE name = ?"
+	err := q.QueryRow(ctx, query, v.name).Scan(&v.namedMain, &v.repository, &v.revision, &v.measuresRevision)
 	if errors.Is(err, ErrNotFound) {
 		return v, nil
 	}

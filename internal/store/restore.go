@@ -146,6 +146,9 @@ func (r *restorer) startProject(ctx context.Context, project *exportProject) err
 	if !r.existing[project.Name] {
 		w.namedMain, w.changed = project.MainBranch, true
 	}
+	if w.repository == "" {
+		w.setRepository(project.Repository)
+	}
 	r.Projects = append(r.Projects, project.Name)
 	r.project, err = w.newMerger(ctx, &r.Imported)
 	return err

@@ -14,8 +14,10 @@ import (
 
 // Timelines gathers histories from points that come in any order.
 type Timelines struct {
-	List  []*Timeline
-	byKey map[Key]*Timeline
+	List []*Timeline
+	// Repository is that of all the histories.
+	Repository string
+	byKey      map[Key]*Timeline
 }
 
 // Key says which history a point belongs to.
@@ -140,7 +142,9 @@ func AddTo(s *sheet.Sheet, ts *Timelines) error {
 			}
 		}
 		if len(t.series) > 0 {
-			s.Histories = append(s.Histories, t.history())
+			history := t.history()
+			history.Repository = ts.Repository
+			s.Histories = append(s.Histories, history)
 			s.NoteFormat()
 		}
 	}

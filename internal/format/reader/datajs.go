@@ -29,6 +29,7 @@ func isDataJS(n jsondoc.Node) bool {
 func readDataJS(s *sheet.Sheet, n jsondoc.Node) {
 	var histories history.Timelines
 	suites := n.Get("entries").Indexed()
+	repository := bench.WebAddress(n.Text("repoUrl"))
 	for suite, entries := range suites.Fields() {
 		var key history.Key
 		if len(suites.Members) > 1 {
@@ -47,12 +48,23 @@ func readDataJS(s *sheet.Sheet, n jsondoc.Node) {
 				s.Warn(0, "left out an entry of %.100q that names no commit", suite)
 			}
 		}
+		repository = cmp.Or(repository, repositoryOf(newest))
 		s.Commits = max(s.Commits, len(commits))
 		if !s.WantHistory {
 			addDataJSEntry(s, newest, suite)
 		}
 	}
+	histories.Repository = repository
 	s.Err = cmp.Or(s.Err, history.AddTo(s, &histories))
+}
+
+// repositoryOf serves the action's first versions, which wrote only the address of each commit.
+func repositoryOf(entry jsondoc.Node) string {
+	address, isCommit := strings.CutSuffix(entry.Text("commit", "url"), "/commit/"+entry.Text("commit", "id"))
+	if !isCommit {
+		return ""
+	}
+	return bench.WebAddress(address)
 }
 
 func dataJSRun(entry jsondoc.Node) bench.RunInfo {
