@@ -48,6 +48,8 @@ type Block interface{ block() }
 type Heading struct {
 	Level int
 	Text  Text
+	// Anchor, if set, is what Text.JumpTo can lead to.
+	Anchor string
 }
 
 // Paragraph is running text.

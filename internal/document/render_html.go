@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html"
+	"net/url"
 	"strings"
 
 	"stepwatch/internal/text"
@@ -48,7 +49,7 @@ func WriteHTML(out *strings.Builder, blocks []Block) {
 	for _, block := range blocks {
 		switch b := block.(type) {
 		case Heading:
-			fmt.Fprintf(out, "<h%d>%s</h%[1]d>", b.Level+1, b.Text.HTML())
+			fmt.Fprintf(out, "<h%d%s>%s</h%[1]d>", b.Level+1, attribute("id", b.Anchor), b.Text.HTML())
 		case Paragraph:
 			out.WriteString("<p>" + b.Text.HTML() + "</p>")
 		case Caution:
@@ -82,22 +83,44 @@ func WriteHTML(out *strings.Builder, blocks []Block) {
 	}
 }
 
-func writeHTMLTable(out *strings.Builder, table Table) {
-	class := func(column int) string {
-		if table.Columns[column].Numeric {
-			return ` class="number"`
-		}
+// attribute is nothing where there is no value.
+func attribute(name, value string) string {
+	if value == "" {
 		return ""
 	}
-	out.WriteString(`<div class="scroll" tabindex="0"><table><thead><tr>`)
-	for i, column := range table.Columns {
-		out.WriteString(`<th scope="col"` + class(i) + ">" + EscapeHTML(column.Title) + "</th>")
+	return " " + name + `="` + EscapeHTML(value) + `"`
+}
+
+// longWord is the most characters that a cell may keep on one line, which spares hashes, dates and sparklines.
+const longWord = 24
+
+// cellClass tells the style sheet whether a cell's words may be broken.
+func cellClass(column Column, cell Text) string {
+	switch {
+	case column.Numeric:
+		return "number"
+	case column.Source:
+		return "source"
+	case cellWidth(cell) > longWord:
+		return "long"
+	}
+	return ""
+}
+
+// writeHTMLTable gives each cell its column's title, which shows where the page is too narrow for columns.
+func writeHTMLTable(out *strings.Builder, table Table) {
+	out.WriteString(`<div class="scroll" tabindex="0"><table class="cells"><thead><tr>`)
+	for _, column := range table.Columns {
+		class := attribute("class", cellClass(column, nil))
+		out.WriteString(`<th scope="col"` + class + ">" + EscapeHTML(column.Title) + "</th>")
 	}
 	out.WriteString("</tr></thead><tbody>\n")
 	for _, row := range table.Rows {
 		out.WriteString("<tr>")
 		for i, cell := range row {
-			out.WriteString("<td" + class(i) + ">" + cell.HTML() + "</td>")
+			column := table.Columns[i]
+			attributes := attribute("class", cellClass(column, cell)) + attribute("data-title", column.Title)
+			out.WriteString("<td" + attributes + ">" + cell.HTML() + "</td>")
 		}
 		out.WriteString("</tr>\n")
 	}
@@ -125,7 +148,11 @@ func (t Text) HTML() string {
 				words = known.open + words + known.close
 			}
 		}
-		if address := safeAddress(span.URL); address != "" {
+		address := safeAddress(span.URL)
+		if span.Anchor != "" {
+			address = "#" + url.PathEscape(span.Anchor)
+		}
+		if address != "" {
 			words = `<a href="` + html.EscapeString(address) + `">` + words + "</a>"
 		}
 		out.WriteString(words)

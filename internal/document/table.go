@@ -15,14 +15,17 @@ type Table struct {
 type Column struct {
 	Title   string
 	Numeric bool
+	// Source is for lines of a program, which keep their indentation.
+	Source bool
 }
 
-// NewTable takes the columns' titles; those of numeric columns start with ">".
+// NewTable takes the columns' titles; those of numeric columns start with ">", and those of source with "|".
 func NewTable(titles ...string) Table {
 	var table Table
 	for _, title := range titles {
 		title, numeric := strings.CutPrefix(title, ">")
-		table.Columns = append(table.Columns, Column{title, numeric})
+		title, source := strings.CutPrefix(title, "|")
+		table.Columns = append(table.Columns, Column{title, numeric, source})
 	}
 	return table
 }

@@ -13,6 +13,8 @@ type Span struct {
 	Words string
 	Style Style
 	URL   string
+	// Anchor is that of a heading in the same document.
+	Anchor string
 }
 
 // Style is a set of the flags below.
@@ -82,6 +84,15 @@ func (t Text) Link(address string) Text {
 	linked := append(Text(nil), t...)
 	for i := range linked {
 		linked[i].URL = address
+	}
+	return linked
+}
+
+// JumpTo points the text at a heading of the same document. Only HTML shows that, since forges rename anchors.
+func (t Text) JumpTo(anchor string) Text {
+	linked := append(Text(nil), t...)
+	for i := range linked {
+		linked[i].Anchor = anchor
 	}
 	return linked
 }

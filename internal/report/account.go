@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,8 +44,6 @@ type Overlay struct {
 	Levels []document.Level
 	Marks  []document.Mark
 }
-
-func largerFirst(a, b Row) int { return cmp.Compare(b.Size(), a.Size()) }
 
 // Account tells of the finding.
 func (f Finding) Account(settings *config.Config) Account {

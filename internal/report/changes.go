@@ -52,17 +52,24 @@ type Finding struct {
 	Changes []*detect.Change
 }
 
+// Finding gathers the changes of one of the result's groups, of which none may be shown.
+func (d *Detection) Finding(group *detect.Group) Finding {
+	finding := Finding{Detection: d, Group: group}
+	for _, index := range group.Changes {
+		change := &d.Result.Changes[index]
+		if d.shows(change.Series) && (d.Since == nil || change.Run > *d.Since) {
+			finding.Changes = append(finding.Changes, change)
+		}
+	}
+	return finding
+}
+
 // Findings lists the groups with something to show, newest first.
 func Findings(detections []*Detection) []Finding {
 	var findings []Finding
 	for _, d := range detections {
 		for i := range slices.Backward(d.Result.Groups) {
-			finding := Finding{Detection: d, Group: &d.Result.Groups[i]}
-			for _, index := range finding.Group.Changes {
-				if change := &d.Result.Changes[index]; d.shows(change.Series) && (d.Since == nil || change.Run > *d.Since) {
-					finding.Changes = append(finding.Changes, change)
-				}
-			}
+			finding := d.Finding(&d.Result.Groups[i])
 			if len(finding.Changes) > 0 {
 				findings = append(findings, finding)
 			}
@@ -78,21 +85,6 @@ func (f Finding) first() bench.RunInfo { return f.History.Runs[f.Group.Run] }
 
 func (f Finding) series(change *detect.Change) *bench.Series { return &f.History.Series[change.Series] }
 
-// tally is "7 regressions and 1 improvement".
-func tally(findings ...Finding) string {
-	counts := map[bench.Verdict]int{}
-	for _, finding := range findings {
-		for _, change := range finding.Changes {
-			counts[change.Verdict]++
-		}
-	}
-	parts := CountedChanges(func(verdict bench.Verdict) int { return counts[verdict] })
-	return cmp.Or(strings.Join(parts, " and "), "no changes")
-}
-
-// Tally is the tally of this finding alone.
-func (f Finding) Tally() string { return tally(f) }
-
 // Title is "[Perf] linux/arm64: 7 regressions on 2024-02-25".
 func (f Finding) Title() string {
 	where := f.History.Config.Title()
@@ -103,7 +95,7 @@ func (f Finding) Title() string {
 	if date := RunDate(f.first()); date != "" {
 		when = "on " + date
 	}
-	return fmt.Sprintf("[Perf] %s%s %s", where, tally(f), when)
+	return fmt.Sprintf("[Perf] %s%s %s", where, TallyOf(f), when)
 }
 
 // ChangeOptions shape a report of changes.
@@ -120,6 +112,9 @@ type ChangeOptions struct {
 	All bool
 	// Brief leaves older findings to the overview, as suits a terminal, which cannot fold them away.
 	Brief bool
+
+	// anchor names the section of the finding at hand, in a report of several.
+	anchor string
 }
 
 const (
@@ -132,7 +127,7 @@ const (
 // Changes is the report on one or more histories.
 func Changes(detections []*Detection, options ChangeOptions) *document.Document {
 	findings := Findings(detections)
-	doc := &document.Document{Title: "Performance report: " + tally(findings...)}
+	doc := &document.Document{Title: "Performance report: " + TallyOf(findings...).String()}
 	for _, d := range detections {
 		doc.Add(document.Paragraph{Text: d.extent()})
 		doc.Add(d.sensitivity(options)...)
@@ -147,7 +142,8 @@ func Changes(detections []*Detection, options ChangeOptions) *document.Document 
 	for _, d := range detections {
 		doc.Add(d.netChange(options)...)
 	}
-	for _, finding := range newest {
+	for i, finding := range newest {
+		options.anchor = findingAnchor(i)
 		doc.Add(document.Heading{Level: 1, Text: document.Plain(finding.Title())})
 		doc.Add(finding.Account(options.Settings).Blocks(options)...)
 	}
@@ -155,7 +151,8 @@ func Changes(detections []*Detection, options ChangeOptions) *document.Document 
 		doc.Add(document.Heading{Level: 1, Text: document.Plain(text.Counted(len(older), "older finding"))},
 			document.Say("They are in the table at the top. ", document.Code("--all"), " gives each in full, and ", document.Code("--filter"), " picks those of some benchmarks."))
 	}
-	for _, finding := range older {
+	for i, finding := range older {
+		options.anchor = findingAnchor(len(newest) + i)
 		if !options.Brief {
 			summary := finding.Account(options.Settings).Summary(options)
 			doc.Add(document.Details{Summary: document.Plain(finding.Title()), Blocks: summary})
@@ -214,25 +211,4 @@ func (d *Detection) configSuffix() document.Text {
 		return nil
 	}
 	return document.Join(" on ", document.Code(d.History.Config.Title()))
-}
-
-// overview has a row for each finding.
-func overview(findings []Finding, withConfig bool, options ChangeOptions) document.Table {
-	table := document.NewTable("Commit", "Date", "Configuration", "Changes", ">Largest", "In", "Note")
-	for _, f := range findings {
-		largest := slices.MaxFunc(f.Changes, bySize)
-		var configuration, note document.Text
-		if withConfig {
-			configuration = document.Code(f.History.Config.Title())
-		}
-		if f.Group.SuiteWide {
-			note = document.Plain("whole suite")
-		}
-		if !slices.ContainsFunc(f.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }) {
-			note = document.Separated(", ", note, document.Plain("undone"))
-		}
-		table.Add(CommitLink(options.Settings, f.first().Commit.Hash), document.Plain(RunDate(f.first())), configuration, document.Plain(tally(f)),
-			document.Plain(MoveWords(largest.Ratio, largest.Before)).With(VerdictStyle(largest.Verdict)), seriesName(f.series(largest).Measure), note)
-	}
-	return table.Pruned()
 }

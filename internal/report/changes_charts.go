@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -25,13 +24,10 @@ func (a Account) Charts(options ChangeOptions) []document.Block {
 	if len(changes) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(changes, func(x, y Row) int {
-		// Regressions sort after improvements by name, and come first here.
-		return cmp.Or(cmp.Compare(y.Verdict, x.Verdict), largerFirst(x, y))
-	})
+	slices.SortStableFunc(changes, worstRowFirst)
 	title := "Graphs"
 	if len(changes) > mostCharts {
-		changes, title = changes[:mostCharts], fmt.Sprintf("Graphs of the %d largest changes", mostCharts)
+		changes, title = changes[:mostCharts], fmt.Sprintf("Graphs of %d changes, the worst first", mostCharts)
 	}
 	blocks := []document.Block{document.Heading{Level: 2, Text: document.Plain(title)}}
 	for i, change := range changes {

@@ -28,15 +28,28 @@ func (a Account) Summary(options ChangeOptions) []document.Block {
 			}
 		}
 		poolSingles(classes)
-		for _, class := range slices.Sorted(maps.Keys(classes)) {
+		anchor := rowsAnchor(options.anchor, verdict)
+		for _, rows := range worstClassFirst(classes) {
 			title := document.Plain(strings.ToUpper(string(verdict[:1])) + string(verdict[1:]) + "s")
-			if class != "" {
-				title = document.Join(title, " in ", document.Code(class))
+			prefix := sharedPrefix(rows, func(row *Row) *bench.Measure { return &row.Measure })
+			if prefix != "" {
+				title = document.Join(title, " in ", document.Code(prefix))
 			}
-			blocks = append(blocks, document.Heading{Level: 2, Text: title}, a.classTable(class, classes[class], instructions, options))
+			heading := document.Heading{Level: 2, Text: title, Anchor: anchor}
+			blocks, anchor = append(blocks, heading, a.classTable(prefix, rows, instructions, options)), ""
 		}
 	}
 	return blocks
+}
+
+// worstClassFirst sorts the rows of each class, and the classes by their first rows.
+func worstClassFirst(classes map[string][]Row) [][]Row {
+	var sorted [][]Row
+	for _, class := range slices.Sorted(maps.Keys(classes)) {
+		sorted = append(sorted, slices.SortedStableFunc(slices.Values(classes[class]), worstRowFirst))
+	}
+	slices.SortStableFunc(sorted, func(a, b []Row) int { return worstRowFirst(a[0], b[0]) })
+	return sorted
 }
 
 // poolSingles lists classes of one change together, where there are so many that headings would drown the rows.
@@ -121,7 +134,6 @@ func (a Account) instructionSeries() map[string]*bench.Series {
 func (a Account) classTable(class string, rows []Row, instructions map[string]*bench.Series, options ChangeOptions) document.Table {
 	table := document.NewTable("Benchmark", ">Baseline", ">Test", ">Test/Base", ">Noise", "Edge Detector",
 		">Baseline IR", ">Compare IR", ">IR Ratio", "History", "Note")
-	slices.SortStableFunc(rows, largerFirst)
 	for _, row := range rows {
 		scale := row.Unit.ScaleFor(row.Before, row.After)
 		ratio := RatioWithInterval(row.Ratio, row.Low, row.High)
@@ -189,5 +201,3 @@ func (f Finding) note(change *detect.Change, settings *config.Config) document.T
 	}
 	return document.Separated("; ", notes...)
 }
-
-func bySize(a, b *detect.Change) int { return cmp.Compare(a.Size(), b.Size()) }

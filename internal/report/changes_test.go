@@ -37,7 +37,7 @@ func TestOlderFindingsAreListedButNotSpeltOut(t *testing.T) {
 	}{{ChangeOptions{Brief: true}, 10, 10}, {ChangeOptions{}, 40, 10}, {ChangeOptions{All: true, Brief: true}, 40, 40}} {
 		c.options.Settings = &config.Config{}
 		got := Changes(detections, c.options).Markdown()
-		if strings.Count(got, "Test/Base") != c.tables || strings.Count(got, "### Graphs") != c.graphs || !strings.Contains(got, "`pkg.Case0`") {
+		if strings.Count(got, "Test/Base") != c.tables || strings.Count(got, "### Graphs") != c.graphs || !strings.Contains(got, "`Case0`") {
 			t.Errorf("%+v: %d tables and %d graphs", c, strings.Count(got, "Test/Base"), strings.Count(got, "### Graphs"))
 		}
 	}
@@ -51,19 +51,8 @@ func TestMarkdownPartsKeepEveryRowWithinTheLimit(t *testing.T) {
 			t.Errorf("a part of %d bytes:\n%s", len(part), part)
 		}
 	}
-	if rows := strings.Count(strings.Join(parts, ""), "| `pkg.Case"); rows != 40 {
+	if rows := strings.Count(strings.Join(parts, ""), "| 1 regression "); rows != 40 {
 		t.Errorf("%d rows of the overview are left", rows)
-	}
-}
-
-func TestClassOfADottedName(t *testing.T) {
-	for name, want := range map[string]string{
-		"System.Memory.Span<Byte>.Fill(Size: 1.5)": "System.Memory.Span<Byte>", "tests/test_a.py::test_b[x.y]": "",
-		"module::case": "module", "sqrt_1.5": "", "BenchmarkPlain/a.b": "",
-	} {
-		if got := classOf(bench.Measure{Key: bench.Key{Benchmark: name}}); got != want {
-			t.Errorf("%s is in %q, want %q", name, got, want)
-		}
 	}
 }
 

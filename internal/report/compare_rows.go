@@ -245,23 +245,20 @@ func oneSided(keys []bench.Key, comparisons []compare.Comparison) []document.Tex
 	return items
 }
 
-// ComparisonTable has a row for each comparison. A package or class that all share is left out of the names.
+// ComparisonTable has a row for each comparison. What all the names begin with is left out.
 func ComparisonTable(comparisons []compare.Comparison) document.Table {
 	table := document.NewTable("Benchmark", "Metric", ">Base", ">Head", ">Change", ">Ratio (95% interval)", ">Samples", "Verdict")
-	oneCommand, oneClass := true, true
+	oneCommand := true
 	for i := range comparisons {
 		c := &comparisons[i]
 		oneCommand = oneCommand && c.Harness == measure.CommandHarness && c.Benchmark == comparisons[0].Benchmark
-		oneClass = oneClass && c.Class == comparisons[0].Class
 		if c.Pairs > 0 || c.Reason != "" {
 			table.Columns[6].Title = "Pairs"
 		}
 	}
+	prefix := sharedPrefix(comparisons, func(c *compare.Comparison) *bench.Measure { return &c.Measure })
 	for _, c := range comparisons {
-		name := c.Benchmark
-		if oneClass {
-			name = withinClass(c.Class, name)
-		}
+		name := withinClass(prefix, c.Benchmark)
 		scale := c.Unit.ScaleFor(c.Base, c.Head)
 		table.Add(
 			document.Code(name), document.Plain(c.Metric),

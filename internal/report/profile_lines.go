@@ -83,7 +83,7 @@ func lineChanges(d *profile.Difference, rows int) []document.Block {
 }
 
 func lineChangeTable(d *profile.Difference, lines []profile.LineChange) document.Table {
-	scale, table := costScale(d), document.NewTable("Line", ">Base", ">Head", ">Change", "Code")
+	scale, table := costScale(d), document.NewTable("Line", ">Base", ">Head", ">Change", "|Code")
 	for _, line := range lines {
 		place := document.Code(line.Place()).Link(lineAddress(d, line.File, line.Line))
 		if line.Changed {

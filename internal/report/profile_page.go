@@ -36,7 +36,7 @@ func WriteProfilePage(w io.Writer, p *profile.Profile) error {
 	}
 	place := func(l profile.Line) (string, int) { return l.Function, l.Line }
 	writeSources(&sources, anchors, p.Lines, place, func(lines []profile.Line) document.Table {
-		table := document.NewTable(">Share", "Line", "Code")
+		table := document.NewTable(">Share", "Line", "|Code")
 		for _, line := range lines {
 			table.Add(document.Plain(profileShare(line.Share)), document.Code(line.Place()), codeIfAny(line.Code))
 		}

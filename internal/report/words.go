@@ -8,7 +8,6 @@ import (
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
-	"stepwatch/internal/text"
 )
 
 // Percent shows a share: 0.034 is "3.4%".
@@ -24,8 +23,13 @@ func Percent(share float64) string {
 
 // PercentChange shows a ratio as a signed change: 1.18 is "+18.0%".
 func PercentChange(ratio bench.Optional) string {
-	if ratio.Known() && ratio >= 1 {
+	const leastShown = 0.001
+	switch {
+	case !ratio.Known():
+	case ratio >= 1:
 		return "+" + Percent(float64(ratio)-1)
+	case ratio > 0: // so that only a fall to nothing reads as 100%
+		return fmt.Sprintf("%.1f%%", 100*(max(float64(ratio), leastShown)-1))
 	}
 	return Percent(float64(ratio) - 1)
 }
@@ -38,6 +42,10 @@ func RatioWithInterval(ratio, low, high bench.Optional) document.Text {
 	decimals := 2
 	if math.Abs(float64(ratio)-1) < 0.1 || math.Abs(float64(ratio)) < 0.1 {
 		decimals = 3
+	}
+	const mostDecimals = 6
+	for ratio > 0 && float64(ratio) < math.Pow10(1-decimals) && decimals < mostDecimals { // for two digits that count
+		decimals++
 	}
 	shown := document.Plainf("%.*f", decimals, ratio)
 	if low.Known() && high.Known() && low < high {
@@ -77,14 +85,4 @@ func RunDate(run bench.RunInfo) string {
 		return ""
 	}
 	return run.Date().UTC().Format(time.DateOnly)
-}
-
-// CountedChanges is "7 regressions" and "1 improvement", without a verdict that has none.
-func CountedChanges(count func(bench.Verdict) int) (parts []string) {
-	for _, verdict := range []bench.Verdict{bench.Regression, bench.Improvement} {
-		if found := count(verdict); found > 0 {
-			parts = append(parts, text.Counted(found, string(verdict)))
-		}
-	}
-	return parts
 }

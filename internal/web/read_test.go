@@ -23,7 +23,7 @@ import (
 	"stepwatch/internal/web/source"
 )
 
-var links = regexp.MustCompile(`(?:href|src)="([^"#]+)"`)
+var links = regexp.MustCompile(`(?:href|src)="((?:&#|[^"#])+)(?:#[^"]*)?"`)
 
 // crawl opens every page that can be reached from the overview.
 func (s *site) crawl(look func(answer)) {

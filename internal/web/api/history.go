@@ -8,7 +8,6 @@ import (
 	"stepwatch/internal/detect"
 	"stepwatch/internal/store"
 	"stepwatch/internal/web/auth"
-	"stepwatch/internal/web/source"
 	"stepwatch/internal/web/view"
 )
 
@@ -144,7 +143,12 @@ func (s *service) points(ctx context.Context, in *pointsInput) (found page[point
 	if err != nil {
 		return found, err
 	}
-	index, err := source.Series(snapshot, bench.Key{Benchmark: in.Benchmark, Metric: in.Metric, Unit: bench.Unit(in.Unit)})
+	project, _, err := s.line(ctx, &in.OnLine)
+	if err != nil {
+		return found, err
+	}
+	key := bench.Key{Benchmark: in.Benchmark, Metric: in.Metric, Unit: bench.Unit(in.Unit)}
+	index, err := s.source.Series(ctx, project, snapshot, key)
 	if err != nil {
 		return found, err
 	}

@@ -47,6 +47,12 @@ func (v *visit) alerts() error {
 	if show != "all" {
 		slices.SortStableFunc(alerts, bySeverity)
 	}
+	severity := alert.Severity(show)
+	if slices.Contains(severities, severity) {
+		alerts = slices.DeleteFunc(alerts, func(a alert.Alert) bool { return a.Severity != severity })
+		body.Tabs[0].Current = false
+		body.Tabs = slices.Insert(body.Tabs, 0, option{Name: "Open, " + show, URL: v.link("/alerts", "show", show), Current: true})
+	}
 	alerts, body.Pager = paginate(v, alerts, "show", show)
 	body.Rows, err = v.alertRows(alerts)
 	if err != nil {
@@ -70,7 +76,11 @@ func (v *visit) alertRows(alerts []alert.Alert) ([]findingRow, error) {
 		lead := stored.Lead
 		row := findingRow{
 			Move: newMove(stored.Verdict, lead.Ratio, lead.Before), URL: v.alertLink(stored.Number), State: string(stored.State),
-			Title: andOthers(lead.Measure, stored.ChangeCount), Detail: joined(fmt.Sprint("#", stored.Number), runWords(bench.RunInfo{Commit: stored.Commit})),
+			Title: v.nameAt(lead.Measure, "").Label(), Detail: joined(fmt.Sprint("#", stored.Number), runWords(bench.RunInfo{Commit: stored.Commit})),
+		}
+		if stored.ChangeCount > 1 {
+			tally := report.Tally{stored.Verdict: stored.ChangeCount}
+			row.Tally = []count{{tally.String(), row.URL + "#reports", stored.Verdict}}
 		}
 		if stored.State == alert.Open {
 			row.State = string(stored.Severity)

@@ -19,7 +19,8 @@ var files embed.FS
 
 // templates has a set for each page, since each defines "main".
 var templates = sync.OnceValue(func() map[string]*template.Template {
-	layout := template.Must(template.ParseFS(files, "templates/layout.html", "templates/widgets.html"))
+	layout := template.New("").Funcs(template.FuncMap{"nameMarkup": nameMarkup})
+	template.Must(layout.ParseFS(files, "templates/layout.html", "templates/widgets.html"))
 	sets := map[string]*template.Template{}
 	for _, name := range embedded("templates/*.html") {
 		sets[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(layout.Clone()).ParseFS(files, name))

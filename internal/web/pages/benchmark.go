@@ -1,9 +1,11 @@
 package pages
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"html/template"
 	"slices"
-	"strconv"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
@@ -11,19 +13,16 @@ import (
 	"stepwatch/internal/report"
 	"stepwatch/internal/store"
 	"stepwatch/internal/text"
-	"stepwatch/internal/web/source"
 )
 
 const benchmarkPath = "/benchmark"
-
-// usualRuns is how much of a long history is charted unless the address asks for another span.
-const usualRuns = 500
 
 type benchmarkPage struct {
 	Name           name
 	Metrics, Spans []option
 	Overlays       menu
-	Source         string
+	Source, Extent string
+	Notices        []string
 	Tiles          []tile
 	History        historyChart
 	Histogram      template.HTML
@@ -32,63 +31,106 @@ type benchmarkPage struct {
 }
 
 type stepRow struct {
-	Move                               move
-	URL, Commit, Detail, Before, After string
+	Move                                      move
+	URL, Hash, Subject, Detail, Before, After string
 }
 
 func (v *visit) benchmark() error {
 	if err := v.openHistory(); err != nil {
 		return err
 	}
-	index, err := source.Series(v.snapshot, bench.Key{Benchmark: v.query.Get("name"), Metric: v.query.Get("metric"), Unit: bench.Unit(v.query.Get("unit"))})
+	body := &benchmarkPage{}
+	index, err := v.openSeries(body)
 	if err != nil {
 		return err
 	}
-	if err := v.readValues(index); err != nil {
-		return err
-	}
 	series, runs := &v.snapshot.Series[index], v.snapshot.Runs
-	body := &benchmarkPage{
-		Name: v.nameOf(series.Measure), Tiles: v.seriesTiles(index), Steps: v.steps(index), Histogram: v.histogram(index),
-		Source:  report.SourceLink(v.settings, v.line.Config, series.Measure, runs[len(runs)-1].Commit.Hash),
-		Reasons: detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.Policy(v.project.Name)),
-	}
-	for _, sibling := range v.snapshot.Named(series.Benchmark) {
-		measure := v.snapshot.Series[sibling].Measure
-		body.Metrics = append(body.Metrics, option{Name: measure.Metric, URL: v.nameOf(measure).URL, Current: sibling == index})
-	}
-	shown := v.span(series, body)
-	chart := plot(v.detection(), index, len(series.At)-shown, len(series.At))
-	if err := v.overlay(&chart, series.Key, body); err != nil {
+	choices := v.askedChoices().ofSeries(series.Key)
+	body.Name, body.Metrics = v.nameOf(series.Measure), v.metricTabs(choices)
+	body.Tiles, body.Steps, body.Histogram = v.seriesTiles(index), v.steps(index), v.histogram(index)
+	body.Source = report.SourceLink(v.settings, v.line.Config, series.Measure, runs[len(runs)-1].Commit.Hash)
+	body.Reasons = detect.Explain(v.snapshot.History, v.snapshot.Found, index, v.Source.Policy(v.project.Name))
+	if err := v.addHistory(body, index, choices); err != nil {
 		return err
 	}
-	body.History = v.interactive(chart, v.line)
 	return v.show("benchmark", body.Name.Label(), body)
 }
 
-// span offers spans of runs, and returns the chosen one's length.
-func (v *visit) span(series *bench.Series, body *benchmarkPage) int {
-	total := len(series.At)
-	shown, err := strconv.Atoi(v.query.Get("runs"))
-	switch {
-	case v.query.Get("runs") == "all":
-		shown = total
-	case err != nil || shown < 1:
-		shown = usualRuns
+// openSeries finds the series that the address names: under today's name, and on another line if need be.
+func (v *visit) openSeries(body *benchmarkPage) (int, error) {
+	asked := v.askedChoices().key
+	index, err := v.Source.Series(v.ctx, v.project, v.snapshot, asked)
+	if errors.Is(err, store.ErrNotFound) {
+		index, err = v.openElsewhere(body, asked)
 	}
-	shown = min(shown, total)
-	var spans menu
-	address := func(runs string) string {
-		return v.served("/benchmark", append(KeyPairs(series.Key), "runs", runs, "with", v.query.Get("with"))...)
+	if err != nil {
+		return 0, err
 	}
-	for _, runs := range []int{30, 100, usualRuns} {
-		if runs < total {
-			spans.add(text.Counted(runs, "run"), address(strconv.Itoa(runs)), runs == shown)
+	if v.snapshot.Series[index].Benchmark != asked.Benchmark {
+		body.Notices = append(body.Notices, "This benchmark was called "+text.Line(asked.Benchmark)+".")
+	}
+	return index, v.readValues(index)
+}
+
+func (v *visit) openElsewhere(body *benchmarkPage, key bench.Key) (int, error) {
+	for _, line := range v.linesByNearness() {
+		history, err := v.project.History(v.ctx, line.Config, line.Branch, store.Selection{Keys: []bench.Key{key}})
+		if err != nil {
+			return 0, err
+		}
+		if len(history.Series) > 0 {
+			notice, err := v.moveTo(line, "this benchmark")
+			if err != nil {
+				return 0, err
+			}
+			body.Notices = append(body.Notices, notice)
+			break
 		}
 	}
-	spans.add("All", address("all"), shown == total)
-	body.Spans = spans.Options
-	return shown
+	return v.Source.Series(v.ctx, v.project, v.snapshot, key)
+}
+
+// addHistory charts a series, and offers the other ways to chart it.
+func (v *visit) addHistory(body *benchmarkPage, index int, choices chartChoices) error {
+	others, err := v.linesWith(choices.key)
+	if err != nil {
+		return err
+	}
+	v.offerLines(func(line store.Line) string {
+		if line.Branch == v.line.Branch && line != v.line && !slices.Contains(others, line) {
+			return ""
+		}
+		return v.chartLink(choices.onLine(line))
+	})
+	drawn := slices.DeleteFunc(slices.Clone(others), func(line store.Line) bool { return !choices.overlays(line.Config) })
+	if len(drawn) > mostOverlays {
+		const words = "A chart has room for %d overlays, so %d of the %d are left out."
+		body.Notices = append(body.Notices, fmt.Sprintf(words, mostOverlays, len(drawn)-mostOverlays, len(drawn)))
+		drawn = drawn[:mostOverlays]
+	}
+	body.Overlays = v.overlayMenu(choices, others, drawn)
+
+	// With overlays, the span can be counted only on the timeline that all lines share.
+	points := len(v.snapshot.Series[index].At)
+	early := points - choices.span(points)
+	if len(drawn) > 0 {
+		early = 0
+	}
+	chart := forPage(v.detection().HistoryChart(index, early, points), v.snapshot.Runs)
+	if err := v.overlay(&chart, choices.key, drawn); err != nil {
+		return err
+	}
+	positions := measuredPositions(chart)
+	total := early + len(positions)
+	cutBefore(&chart, positions[len(positions)-choices.span(total)])
+	body.History = v.interactive(chart, append([]store.Line{v.line}, drawn...)...)
+	body.Spans, body.Extent = v.spanTabs(choices, total), text.Counted(total, "run")
+	shown := len(measuredPositions(chart))
+	if shown < total {
+		body.Extent = fmt.Sprintf("the last %d of %s", shown, body.Extent)
+		body.History.AllURL = v.chartLink(choices.overRuns(everything))
+	}
+	return nil
 }
 
 func (v *visit) seriesTiles(index int) []tile {
@@ -110,19 +152,25 @@ func (v *visit) seriesTiles(index int) []tile {
 	return []tile{latest, change, noise, {Name: "Smallest visible step", Value: report.Percent(float64(summary.Detectable)), Note: "within ten runs"}}
 }
 
+// steps has a row for each mark of the series' chart, newest first.
 func (v *visit) steps(index int) []stepRow {
-	var rows []stepRow
-	for _, at := range slices.Backward(v.snapshot.Found.Series[index].Changes) {
+	details := map[*detect.Shift]string{}
+	for _, at := range v.snapshot.Found.Series[index].Changes {
 		change := &v.snapshot.Found.Changes[at]
-		run, scale := v.snapshot.Runs[change.Run], v.snapshot.Series[index].Unit.ScaleFor(change.Before, change.After)
 		kind := ""
 		if change.Kind != detect.Step {
 			kind = string(change.Kind)
 		}
+		details[&change.Shift] = joined(kind, text.Counted(change.RunsAfter, "run")+" at this level")
+	}
+	var rows []stepRow
+	for _, shift := range slices.Backward(v.shiftsOf(index)) {
+		run, scale := v.snapshot.Runs[shift.Run], v.snapshot.Series[index].Unit.ScaleFor(shift.Before, shift.After)
 		rows = append(rows, stepRow{
-			Move: newMove(change.Verdict, change.Ratio, change.Before), URL: v.commitLink(v.snapshot.Found.Groups[change.Group].Run),
-			Commit: joined(bench.ShortHash(run.Commit.Hash), run.Commit.Subject), Detail: joined(report.RunDate(run), kind, text.Counted(change.RunsAfter, "run")+" at this level"),
-			Before: scale.Format(change.Before), After: scale.Format(change.After),
+			Move: shift.move(), URL: v.shiftLink(shift),
+			Hash: text.Line(bench.ShortHash(run.Commit.Hash)), Subject: text.Line(run.Commit.Subject),
+			Detail: joined(report.RunDate(run), cmp.Or(details[shift.Shift], heldWords)),
+			Before: scale.Format(shift.Before), After: scale.Format(shift.After),
 		})
 	}
 	return rows

@@ -10,6 +10,8 @@ import (
 	"stepwatch/internal/web/view"
 )
 
+const benchmarksPath = "/benchmarks"
+
 type benchmarksPage struct {
 	Words string
 	// Kept is the part of the address that the form must not lose.
@@ -49,17 +51,25 @@ func (v *visit) benchmarks() (err error) {
 	if err := v.openHistory(); err != nil {
 		return err
 	}
-	v.offerSamePage()
-	words, metric, state, order := v.query.Get("q"), v.query.Get("metric"), v.query.Get("show"), v.query.Get("sort")
-	body := &benchmarksPage{Words: words, Kept: url.Values{}}
-	if len(v.snapshot.Metrics) > 1 {
-		metrics := []choice{{Name: "All metrics"}}
-		for _, metric := range v.snapshot.Metrics {
-			metrics = append(metrics, choice{Value: metric, Name: metric})
-		}
-		body.Filters = append(body.Filters, filter{"metric", "Metric", metric, metrics})
+	metrics := []choice{{Name: "All metrics"}}
+	for _, metric := range v.snapshot.Metrics {
+		metrics = append(metrics, choice{Value: metric, Name: metric})
 	}
-	body.Filters = append(body.Filters, filter{"show", "State", state, stateChoices}, filter{"sort", "Order", order, orderChoices})
+	// A value that the form could not show would narrow the list unseen.
+	filterBy := func(name, label string, choices []choice) filter {
+		return filter{name, label, among(choices, v.query.Get(name)), choices}
+	}
+	metric := filterBy("metric", "Metric", metrics)
+	state, order := filterBy("show", "State", stateChoices), filterBy("sort", "Order", orderChoices)
+	body := &benchmarksPage{Words: v.query.Get("q"), Kept: url.Values{}, Filters: []filter{state, order}}
+	if len(v.snapshot.Metrics) > 1 {
+		body.Filters = []filter{metric, state, order}
+	}
+	pairs := []string{"q", body.Words}
+	for _, shown := range body.Filters {
+		pairs = append(pairs, shown.Name, shown.Chosen)
+	}
+	v.offerSamePage(pairs...)
 	if v.site != nil {
 		if body.Index, err = v.writeIndex(); err != nil {
 			return err
@@ -69,8 +79,11 @@ func (v *visit) benchmarks() (err error) {
 			body.Kept.Set(scope[0], scope[1])
 		}
 	}
-	found := v.snapshot.Search(view.Query{Words: words, Metric: metric, State: view.State(state), Order: view.Order(order)})
-	found, body.Pager = paginate(v, found, "q", words, "metric", metric, "show", state, "sort", order)
+	query := view.Query{
+		Words: body.Words, Metric: metric.Chosen, State: view.State(state.Chosen), Order: view.Order(order.Chosen),
+	}
+	found, pager := paginate(v, v.snapshot.Search(query), pairs...)
+	body.Pager = pager
 	body.Rows, err = v.seriesRows(found)
 	if err != nil {
 		return err

@@ -1,10 +1,9 @@
 package pages
 
 import (
-	"cmp"
-	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 
 	"stepwatch/internal/alert"
 	"stepwatch/internal/bench"
@@ -33,6 +32,7 @@ type listPage struct {
 type findingRow struct {
 	Move                      move
 	URL, Title, Detail, State string
+	Tally                     []count
 	Sparkline                 template.HTML
 }
 
@@ -73,80 +73,31 @@ func (v *visit) changes() error {
 	return v.show("alerts", "Changes", body)
 }
 
-func largerFirst(a, b *detect.Change) int { return cmp.Compare(b.Size(), a.Size()) }
-
+// findingRows show each finding by its worst change.
 func (v *visit) findingRows(findings []report.Finding) ([]findingRow, error) {
-	var leads []int
-	for _, finding := range findings {
-		leads = append(leads, slices.MinFunc(finding.Changes, largerFirst).Series)
+	var leads []*detect.Change
+	var series []int
+	for i, finding := range findings {
+		leads = append(leads, finding.Extremes()[0])
+		series = append(series, leads[i].Series)
 	}
-	if err := v.readValues(leads...); err != nil {
+	if err := v.readValues(series...); err != nil {
 		return nil, err
 	}
 	var rows []findingRow
-	for _, finding := range findings {
-		largest := slices.MinFunc(finding.Changes, largerFirst)
-		series := &v.snapshot.Series[largest.Series]
+	for i, finding := range findings {
+		lead, series := leads[i], &v.snapshot.Series[series[i]]
 		row := findingRow{
-			Move: newMove(largest.Verdict, largest.Ratio, largest.Before), URL: v.commitLink(finding.Group.Run),
-			Title: andOthers(series.Measure, len(finding.Changes)), Detail: runWords(v.snapshot.Runs[finding.Group.Run]),
-			Sparkline: sparkline(series, series.Search(largest.Run)),
+			Move: newMove(lead.Verdict, lead.Ratio, lead.Before), URL: v.commitLink(finding.Group.Run),
+			Title: v.nameAt(series.Measure, "").Label(), Detail: runWords(v.snapshot.Runs[finding.Group.Run]),
+			State: strings.Join(finding.Notes(), ", "), Sparkline: sparkline(series, series.Search(lead.Run)),
 		}
-		switch {
-		case finding.Group.SuiteWide:
-			row.State = "whole suite"
-		case !slices.ContainsFunc(finding.Changes, func(c *detect.Change) bool { return c.UndoneBy == detect.NoChange }):
-			row.State = "undone"
+		if len(finding.Changes) > 1 {
+			row.Tally = v.tallyOf(finding)
 		}
 		rows = append(rows, row)
 	}
 	return rows, nil
-}
-
-func andOthers(lead bench.Measure, count int) string {
-	if count > 1 {
-		return fmt.Sprintf("%s and %d more", newName(lead, "").Label(), count-1)
-	}
-	return newName(lead, "").Label()
-}
-
-func (v *visit) commitLink(run int) string {
-	return v.link("/commit", "at", v.snapshot.Runs[run].Commit.Hash)
-}
-
-// commit shows what changed at one commit.
-func (v *visit) commit() error {
-	if err := v.openHistory(); err != nil {
-		return err
-	}
-	run, ok := v.snapshot.RunOf(v.query.Get("at"))
-	if !ok {
-		return source.Missing("a run of the commit %q", v.query.Get("at"))
-	}
-	commit := v.snapshot.Runs[run].Commit
-	body := &findingPage{Detail: joined(runWords(v.snapshot.Runs[run]), v.page.Scope)}
-	title := "Commit " + bench.ShortHash(commit.Hash)
-	for _, finding := range v.findings() {
-		if finding.Group.Run == run {
-			if len(body.Reports) == 0 {
-				title = finding.Tally() + " at " + bench.ShortHash(commit.Hash)
-			}
-			omitted := max(0, len(finding.Changes)-mostReportRows)
-			finding.Changes = slices.SortedStableFunc(slices.Values(finding.Changes), largerFirst)[:len(finding.Changes)-omitted]
-			account, err := v.accountOf(finding)
-			if err != nil {
-				return err
-			}
-			v.addAccount(body, account, omitted)
-		}
-	}
-	var links menu
-	if run > 0 {
-		links.add("Compare with the run before", v.served("/compare", "base", v.snapshot.Runs[run-1].Commit.Hash, "head", commit.Hash), false)
-	}
-	links.add("View commit", report.CommitLink(v.settings, commit.Hash)[0].URL, false)
-	body.Links = links.Options
-	return v.show("finding", title, body)
 }
 
 func (v *visit) accountOf(finding report.Finding) (report.Account, error) {
@@ -167,12 +118,12 @@ func (v *visit) addAccount(body *findingPage, account report.Account, omitted in
 		line = v.line
 	}
 	options := report.ChangeOptions{Settings: v.settings, HistoryLink: func(_ bench.Config, measure bench.Measure) string {
-		return v.linkOn(line, "/benchmark", KeyPairs(measure.Key)...)
+		return v.chartLink(chartChoices{line: line, key: measure.Key})
 	}}
 	if lead := account.Rows[0]; len(body.Reports) == 0 && lead.Series != nil {
 		from, _, to := lead.Around(runsAround)
 		runs := account.History.Runs
-		body.Lead = newName(lead.Measure, options.HistoryLink(line.Config, lead.Measure))
+		body.Lead = v.nameAt(lead.Measure, options.HistoryLink(line.Config, lead.Measure))
 		body.History = v.interactive(forPage(lead.Chart(runs, lead.Series, from, to), runs), line)
 	}
 	blocks := account.Summary(options)

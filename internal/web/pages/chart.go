@@ -18,14 +18,14 @@ const (
 
 // historyChart is a chart that chart.js gives hover, zoom and keys.
 type historyChart struct {
-	SVG       template.HTML
-	CommitURL string
+	SVG   template.HTML
+	Lines []chartLine
+	// AllURL is the chart of all runs, if this one has only some.
+	AllURL string
 }
 
-// plot charts a series from one of its points up to another.
-func plot(detection *report.Detection, series, from, to int) document.LineChart {
-	return forPage(detection.HistoryChart(series, from, to), detection.History.Runs)
-}
+// chartLine is a line in a chart's legend. CommitURL is empty where its points lead nowhere.
+type chartLine struct{ Name, CommitURL string }
 
 // forPage gives a history's chart the size and the labels that pages use.
 func forPage(chart document.LineChart, runs []bench.RunInfo) document.LineChart {
@@ -42,14 +42,20 @@ func pointLabel(run bench.RunInfo, config string) string {
 	return separator[1:] + joined(runWords(run), config)
 }
 
-// interactive leads from a point to its commit's page or, on a static site, to the forge's.
-func (v *visit) interactive(chart document.LineChart, line store.Line) historyChart {
-	if pack, ok := v.ctx.Value(packKey{}).(*pagePack); ok {
+// interactive leads from a point to its commit's page on its own line or, on a static site, to the forge's.
+func (v *visit) interactive(chart document.LineChart, lines ...store.Line) historyChart {
+	pack, packed := v.ctx.Value(packKey{}).(*pagePack)
+	if packed {
 		pack.takePoints(chart)
 		chart.LinesOnly = true
 	}
-	if v.site != nil {
-		return historyChart{template.HTML(chart.SVG()), report.CommitLink(v.settings, commitSlot)[0].URL}
+	history := historyChart{SVG: template.HTML(chart.SVG())}
+	for _, line := range lines {
+		address := report.CommitLink(v.settings, commitSlot)[0].URL
+		if v.site == nil {
+			address = v.linkOn(line, commitPath, "at", commitSlot)
+		}
+		history.Lines = append(history.Lines, chartLine{configTitle(line.Config), address})
 	}
-	return historyChart{template.HTML(chart.SVG()), v.linkOn(line, "/commit", "at", commitSlot)}
+	return history
 }

@@ -177,7 +177,7 @@ func (v *visit) ownBaseWords(c *source.Comparison) document.Text {
 func (v *visit) compareRow(c *source.Comparison, row lab.Row) compareRow {
 	scale := row.Unit.ScaleFor(row.Base, row.Head)
 	shown := compareRow{
-		Name: newName(row.Measure, ""), Base: scale.Format(row.Base), Head: scale.Format(row.Head),
+		Name: v.nameAt(row.Measure, ""), Base: scale.Format(row.Base), Head: scale.Format(row.Head),
 		Ratio: template.HTML(report.RatioWithInterval(row.Ratio, row.Low, row.High).HTML()), Note: string(row.Standing),
 	}
 	if row.Changed() {

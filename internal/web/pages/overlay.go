@@ -3,47 +3,20 @@ package pages
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"stepwatch/internal/bench"
 	"stepwatch/internal/document"
 	"stepwatch/internal/store"
-	"stepwatch/internal/text"
 )
 
-const (
-	// mostOverlays is how many lines beside its own a chart can keep apart.
-	mostOverlays = 3
-	// The parameter "with" holds allOverlays, or configurations that each end in overlayEnd, which none can contain.
-	allOverlays = "all"
-	overlayEnd  = ";"
-)
+// mostOverlays is how many lines beside its own a chart can keep apart.
+const mostOverlays = 3
 
-// overlay offers the other configurations that measure a series, and adds the chosen ones to its chart.
-func (v *visit) overlay(chart *document.LineChart, key bench.Key, body *benchmarkPage) error {
-	others, err := v.linesWith(key)
-	if err != nil {
-		return err
-	}
-	v.offerLines(func(line store.Line) string {
-		if line.Branch == v.line.Branch && line != v.line && !slices.Contains(others, line) {
-			return ""
-		}
-		return v.linkOn(line, "/benchmark", KeyPairs(key)...)
-	})
-	if len(others) == 0 {
-		return nil
-	}
-	with := v.query.Get("with")
-	chosen := slices.DeleteFunc(slices.Clone(others), func(line store.Line) bool {
-		return with != allOverlays && !strings.Contains(overlayEnd+with, overlayEnd+string(line.Config)+overlayEnd)
-	})
-	chosen = chosen[:min(len(chosen), mostOverlays)]
-	body.Overlays = v.overlayMenu(key, others, chosen)
-
+// overlay draws a series' histories on other lines into its chart.
+func (v *visit) overlay(chart *document.LineChart, key bench.Key, lines []store.Line) error {
 	var histories []*bench.History
-	for _, line := range chosen {
-		history, err := v.project.History(v.ctx, line.Config, line.Branch, store.Selection{Keys: []bench.Key{key}, Last: len(chart.Lines[0].Points)})
+	for _, line := range lines {
+		history, err := v.project.History(v.ctx, line.Config, line.Branch, store.Selection{Keys: []bench.Key{key}})
 		if err != nil {
 			return err
 		}
@@ -55,60 +28,100 @@ func (v *visit) overlay(chart *document.LineChart, key bench.Key, body *benchmar
 	return nil
 }
 
-func (v *visit) overlayMenu(key bench.Key, others, chosen []store.Line) menu {
-	pairs := func(with string) []string { return append(KeyPairs(key), "runs", v.query.Get("runs"), "with", with) }
-	m := menu{Label: "Overlay"}
-	m.add("None", v.link("/benchmark", pairs("")...), len(chosen) == 0)
-	m.add("Other configurations", v.link("/benchmark", pairs(allOverlays)...), v.query.Get("with") == allOverlays)
-	for _, line := range others {
-		toggled := ""
-		for _, other := range others {
-			if slices.Contains(chosen, other) != (other == line) {
-				toggled += string(other.Config) + overlayEnd
-			}
+// weave adds the runs of another history, each before the next that both have. That orders commits without dates.
+func weave(runs, others []bench.RunInfo) []bench.RunInfo {
+	known := make(map[string]bool, len(runs))
+	for _, run := range runs {
+		known[run.Commit.Hash] = true
+	}
+	before := map[string][]bench.RunInfo{}
+	start := 0
+	for i, run := range others {
+		if known[run.Commit.Hash] {
+			before[run.Commit.Hash], start = others[start:i+1], i+1
 		}
-		m.add(configTitle(line.Config), v.served("/benchmark", pairs(toggled)...), slices.Contains(chosen, line))
 	}
-	if len(chosen) > 1 {
-		m.Chosen = text.Counted(len(chosen), "configuration")
+	var woven []bench.RunInfo
+	for _, run := range runs {
+		woven = append(append(woven, before[run.Commit.Hash]...), run)
+		delete(before, run.Commit.Hash)
 	}
-	return m
+	return append(woven, others[start:]...)
+}
+
+// sharedTimeline orders the commits of several histories. place gives -1 for one that a force-push has displaced.
+func sharedTimeline(histories []*bench.History) (timeline []bench.RunInfo, place func(bench.RunInfo) int) {
+	var runs []bench.RunInfo
+	for _, history := range histories {
+		runs = weave(runs, history.Runs)
+	}
+	timeline, positions := bench.Order(runs)
+	places := make(map[string]int, len(timeline))
+	for i, run := range runs {
+		places[run.Commit.Hash] = int(positions[i])
+	}
+	return timeline, func(run bench.RunInfo) int { return places[run.Commit.Hash] }
 }
 
 // addLines moves a chart of one history onto the timeline that it shares with others, and draws theirs.
 func addLines(chart *document.LineChart, own *bench.History, others []*bench.History) {
-	runs := slices.Clone(own.Runs)
-	for _, other := range others {
-		runs = append(runs, other.Runs...)
-	}
-	timeline, position := bench.Order(runs)
-	place := func(run int) int { return int(position[run]) }
+	timeline, place := sharedTimeline(append([]*bench.History{own}, others...))
+	moved := func(run int) int { return place(own.Runs[run]) }
 	chart.Tick = func(at int) string { return runLabel(timeline[max(0, min(at, len(timeline)-1))]) }
-	for i, level := range chart.Levels {
-		chart.Levels[i].From, chart.Levels[i].To = place(level.From), place(level.To)
+	for i := range chart.Levels {
+		level := &chart.Levels[i]
+		level.From, level.To = moved(level.From), moved(level.To)
 	}
-	for i, mark := range chart.Marks {
-		chart.Marks[i].Position, chart.Marks[i].Earliest, chart.Marks[i].Latest = place(mark.Position), place(mark.Earliest), place(mark.Latest)
+	for i := range chart.Marks {
+		mark := &chart.Marks[i]
+		mark.Position, mark.Earliest, mark.Latest = moved(mark.Position), moved(mark.Earliest), moved(mark.Latest)
 	}
-	first := &chart.Lines[0]
-	first.Name = configTitle(own.Config)
-	for i, point := range first.Points {
-		first.Points[i].Position, first.Points[i].Label = place(point.Position), pointLabel(own.Runs[point.Position], first.Name)
-	}
-	offset := len(own.Runs)
-	for _, other := range others {
-		line := document.Line{Name: configTitle(other.Config)}
-		for _, series := range other.Series {
-			for i, at := range series.At {
-				run := other.Runs[at]
-				line.Points = append(line.Points, document.Point{Position: place(offset + int(at)), Value: series.Values[i], Commit: run.Commit.Hash, Label: pointLabel(run, line.Name)})
+	lineOf := func(history *bench.History, points []document.Point) document.Line {
+		line := document.Line{Name: configTitle(history.Config)}
+		for _, point := range points {
+			run := history.Runs[point.Position]
+			point.Position, point.Commit, point.Label = place(run), run.Commit.Hash, pointLabel(run, line.Name)
+			if point.Position >= 0 {
+				line.Points = append(line.Points, point)
 			}
 		}
-		chart.Lines, offset = append(chart.Lines, line), offset+len(other.Runs)
+		slices.SortFunc(line.Points, func(a, b document.Point) int { return cmp.Compare(a.Position, b.Position) })
+		return line
+	}
+	chart.Lines[0] = lineOf(own, chart.Lines[0].Points)
+	for _, other := range others {
+		var points []document.Point
+		for _, series := range other.Series {
+			for i, at := range series.At {
+				points = append(points, document.Point{Position: int(at), Value: series.Values[i]})
+			}
+		}
+		chart.Lines = append(chart.Lines, lineOf(other, points))
+	}
+}
+
+// measuredPositions lists the positions at which any of a chart's lines has a point.
+func measuredPositions(chart document.LineChart) []int {
+	var positions []int
+	for _, line := range chart.Lines {
+		for _, point := range line.Points {
+			positions = append(positions, point.Position)
+		}
+	}
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// cutBefore leaves out what lies before a position, though never the last point of the chart's own line.
+func cutBefore(chart *document.LineChart, first int) {
+	own := chart.Lines[0].Points
+	if len(own) > 0 {
+		first = min(first, own[len(own)-1].Position)
 	}
 	for i := range chart.Lines {
-		points := slices.DeleteFunc(chart.Lines[i].Points, func(point document.Point) bool { return point.Position < 0 })
-		slices.SortFunc(points, func(a, b document.Point) int { return cmp.Compare(a.Position, b.Position) })
-		chart.Lines[i].Points = points
+		line := &chart.Lines[i]
+		line.Points = slices.DeleteFunc(line.Points, func(point document.Point) bool { return point.Position < first })
 	}
+	chart.Levels = slices.DeleteFunc(chart.Levels, func(level document.Level) bool { return level.To < first })
+	chart.Marks = slices.DeleteFunc(chart.Marks, func(mark document.Mark) bool { return mark.Position <= first })
 }

@@ -1,10 +1,8 @@
 package pages
 
 import (
-	"cmp"
 	"fmt"
 	"html/template"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,12 +31,6 @@ type overviewPage struct {
 	Heat                  *heatMap
 }
 
-type mover struct {
-	Name  name
-	Move  move
-	Share int
-}
-
 func (v *visit) overview() error {
 	if err := v.openHistory(); err != nil {
 		return err
@@ -59,10 +51,11 @@ func (v *visit) overview() error {
 	if err != nil {
 		return err
 	}
-	net, err := v.netChange(body)
+	start, net, err := v.netSince(&body.Starts, "/")
 	if err != nil {
 		return err
 	}
+	body.Movers = v.movers(largestMoves(net, overviewRows), net)
 	stopped, err := source.Stopped(v.ctx, v.project, v.lines, time.Now())
 	if err != nil {
 		return err
@@ -70,61 +63,63 @@ func (v *visit) overview() error {
 	for _, line := range stopped {
 		body.Stopped = append(body.Stopped, option{Name: configTitle(line.Config), URL: v.linkOn(line, "/"), Note: "last result " + v.ago(line.Latest)})
 	}
-	body.Tiles = []tile{alertTile(open), net, v.sizeTile(), v.latestTile()}
+	body.Tiles = []tile{v.alertTile(open), v.netTile(start, net), v.sizeTile(), v.latestTile()}
 	return v.show("overview", "Overview", body)
 }
 
-func alertTile(open []alert.Alert) tile {
-	var counts []string
+func (v *visit) alertTile(open []alert.Alert) tile {
+	figure := tile{Name: "Open alerts", Value: strconv.Itoa(len(open)), URL: v.link("/alerts")}
+	counts := map[alert.Severity]int{}
+	for _, stored := range open {
+		counts[stored.Severity]++
+	}
 	for _, severity := range severities {
-		if count := len(slices.DeleteFunc(slices.Clone(open), func(a alert.Alert) bool { return a.Severity != severity })); count > 0 {
-			counts = append(counts, fmt.Sprint(count, " ", severity))
+		if counts[severity] > 0 {
+			address := v.link("/alerts", "show", string(severity))
+			figure.Tally = append(figure.Tally, count{Words: fmt.Sprint(counts[severity], " ", severity), URL: address})
 		}
 	}
-	return tile{Name: "Open alerts", Value: strconv.Itoa(len(open)), Note: cmp.Or(joined(counts...), "nothing to triage")}
+	if len(open) == 0 {
+		figure.Note = "nothing to triage"
+	}
+	return figure
 }
 
 func (v *visit) sizeTile() tile {
-	var notes []string
+	figure := tile{
+		Name: "Series", Value: strconv.Itoa(len(v.snapshot.Series)), URL: v.link(benchmarksPath),
+		Note: text.Counted(len(v.snapshot.Runs), "commit"),
+	}
 	for _, state := range []view.State{view.Noisy, view.Stopped} {
-		if count := len(v.snapshot.Search(view.Query{State: state})); count > 0 {
-			notes = append(notes, fmt.Sprint(count, " ", state))
+		found := len(v.snapshot.Search(view.Query{State: state}))
+		if found > 0 {
+			address := v.link(benchmarksPath, "show", string(state))
+			figure.Tally = append(figure.Tally, count{Words: fmt.Sprint(found, " ", state), URL: address})
 		}
 	}
-	return tile{Name: "Series", Value: strconv.Itoa(len(v.snapshot.Series)), Note: joined(append(notes, text.Counted(len(v.snapshot.Runs), "commit"))...)}
+	return figure
 }
 
 func (v *visit) latestTile() tile {
-	latest := v.snapshot.Runs[len(v.snapshot.Runs)-1]
-	hash := bench.ShortHash(latest.Commit.Hash)
+	last := len(v.snapshot.Runs) - 1
+	hash := bench.ShortHash(v.snapshot.Runs[last].Commit.Hash)
 	if v.line.Latest.IsZero() {
-		return tile{Name: "Latest run", Value: hash}
+		return tile{Name: "Latest run", Value: hash, URL: v.commitLink(last)}
 	}
-	return tile{Name: "Latest run", Value: v.ago(v.line.Latest), Note: hash}
+	return tile{Name: "Latest run", Value: v.ago(v.line.Latest), URL: v.commitLink(last), Note: hash}
 }
 
-func (v *visit) netChange(body *overviewPage) (tile, error) {
+// netSince is the net change from the start that the address names. It offers the other starts, on the page at path.
+func (v *visit) netSince(offer *menu, path string, pairs ...string) (source.Start, *view.NetChange, error) {
 	chosen, starts, err := v.Source.ChooseStart(v.ctx, v.project, v.snapshot, v.query.Get("since"))
 	if err != nil {
-		return tile{}, err
+		return source.Start{}, nil, err
 	}
 	for _, s := range starts {
-		body.Starts.add(s.Words, v.link("/", "since", s.Key), s == chosen)
+		offer.add(s.Words, v.link(path, append([]string{"since", s.Key}, pairs...)...), s == chosen)
 	}
 	net, err := v.snapshot.Since(v.ctx, chosen.Run)
-	if err != nil {
-		return tile{}, err
-	}
-	for _, moved := range net.Moved[:min(len(net.Moved), overviewRows)] {
-		share := 100 * math.Min(1, moved.Size()) / math.Min(1, net.Moved[0].Size())
-		body.Movers = append(body.Movers, mover{v.nameOf(v.snapshot.Series[moved.Series].Measure), newMove(moved.Verdict, moved.Ratio, moved.Before), max(3, int(share))})
-	}
-	figure := tile{Name: "Net change " + chosen.Words, Value: "none", Note: fmt.Sprintf("%d worse%s%d better", net.Worse, separator, net.Better)}
-	if size := math.Abs(float64(net.Cost) - 1); net.Worse+net.Better > 0 && net.Cost.Known() {
-		figure.Verdict = bench.Lower.Judge(1, float64(net.Cost))
-		figure.Value = report.Percent(size) + map[bench.Verdict]string{bench.Regression: " worse", bench.Improvement: " better"}[figure.Verdict]
-	}
-	return figure, nil
+	return chosen, net, err
 }
 
 type heatMap struct {

@@ -36,6 +36,7 @@ func (p *Pages) Mount(mux *http.ServeMux) {
 		"GET /benchmarks":                        (*visit).benchmarks,
 		"GET /benchmark":                         (*visit).benchmark,
 		"GET /changes":                           (*visit).changes,
+		"GET /changes/net":                       (*visit).net,
 		"GET /commit":                            (*visit).commit,
 		"GET /alerts":                            (*visit).alerts,
 		"GET /alerts/{number}":                   (*visit).alert,

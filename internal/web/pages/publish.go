@@ -113,7 +113,7 @@ func (s *site) crawl(ctx context.Context, p *Pages, project string) error {
 	s.home = Address("/", v.scope(v.line)...)
 	s.fileFor(s.home)
 	s.fileFor(Address("/"+badgeName, "project", project))
-	if err := s.planPacks(v); err != nil {
+	if err := s.planBenchmarks(v); err != nil {
 		return err
 	}
 	if s.packs != nil {
@@ -191,11 +191,10 @@ func (s *site) fileFor(address string) string {
 	if s.packs != nil && path == benchmarkPath {
 		return shellName + "?" + s.packedName(address)
 	}
-	if s.packs != nil && path == "/benchmarks" {
-		values, _ := url.ParseQuery(query)          // Address wrote it
-		if page := values.Get("page"); page != "" { // which search.js shows, from the index
-			values.Del("page")
-			return s.fileFor(path+"?"+values.Encode()) + "?page=" + page
+	if s.packs != nil && path == benchmarksPath {
+		list, search := splitSearch(query)
+		if search != "" { // which search.js carries out, in the index
+			return s.fileFor(path+"?"+list) + "?" + search
 		}
 	}
 	name := s.nameOf(address)
@@ -205,6 +204,17 @@ func (s *site) fileFor(address string) string {
 		s.files[name], s.pending = true, append(s.pending, address)
 	}
 	return name
+}
+
+// splitSearch divides the query of a list of benchmarks into what names its line, and the rest.
+func splitSearch(query string) (list, search string) {
+	rest, _ := url.ParseQuery(query) // Address wrote it
+	line := url.Values{}
+	for _, name := range []string{"project", "config", "branch"} {
+		line[name] = rest[name]
+		rest.Del(name)
+	}
+	return line.Encode(), rest.Encode()
 }
 
 // nameOf is readable, the same in every publication, and safe on any file system.

@@ -25,7 +25,7 @@ type indexEntry struct {
 
 // writeIndex writes the packs that the line's list of benchmarks is searched in, once, and returns their name.
 func (v *visit) writeIndex() (string, error) {
-	name := strings.TrimSuffix(v.link("/benchmarks"), ".html")
+	name := strings.TrimSuffix(v.link(benchmarksPath), ".html")
 	if _, written := v.site.indexes.LoadOrStore(name, true); written {
 		return name, nil
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"stepwatch/internal/document"
-	"stepwatch/internal/store"
 )
 
 const (
@@ -85,33 +84,8 @@ func (p *pagePack) takePoints(chart document.LineChart) {
 	}
 }
 
-// planPacks sorts the addresses of all benchmarks' pages into packs, if they are too many to be files.
-func (s *site) planPacks(v *visit) error {
-	var lines []store.Line
-	for _, line := range v.lines {
-		if line.Main {
-			lines = append(lines, line)
-		}
-	}
-	var addresses []string
-	series := 0
-	for _, line := range lines {
-		snapshot, _, err := v.Source.Snapshot(v.ctx, v.project, line)
-		if err != nil {
-			return err
-		}
-		series += len(snapshot.Series)
-		for i := range snapshot.Series {
-			pairs := append(v.scope(line), KeyPairs(snapshot.Series[i].Key)...)
-			addresses = append(addresses, Address(benchmarkPath, pairs...))
-			if len(lines) > 1 {
-				addresses = append(addresses, Address(benchmarkPath, append(pairs, "with", allOverlays)...))
-			}
-		}
-	}
-	if series <= plainSeries {
-		return nil
-	}
+// planPacks sorts the addresses of benchmarks' pages into packs.
+func (s *site) planPacks(addresses []string) {
 	s.packs = make([][]string, len(addresses)/seriesInPack)
 	for _, address := range addresses {
 		name := s.packedName(address)
@@ -119,7 +93,6 @@ func (s *site) planPacks(v *visit) error {
 		pack := digits % uint64(len(s.packs))
 		s.packs[pack] = append(s.packs[pack], address)
 	}
-	return nil
 }
 
 func (s *site) packedName(address string) string {

@@ -3,6 +3,7 @@ package pages
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -70,7 +71,10 @@ func (v *visit) openProject() (err error) {
 		v.project = nil
 		return err
 	}
-	v.page.Project, v.settings = v.project.Name, v.Source.SettingsOf(v.project.Name)
+	v.page.Project = v.project.Name
+	if v.settings, err = v.linkingSettings(); err != nil {
+		return err
+	}
 	if v.projects, err = v.Source.Projects(v.ctx); err != nil {
 		return err
 	}
@@ -79,6 +83,14 @@ func (v *visit) openProject() (err error) {
 	}
 	v.line, err = source.Line(v.lines, v.query.Get("branch"), v.configIn("config"))
 	return err
+}
+
+// linkingSettings are the project's, with the address that was imported with it if they have none.
+func (v *visit) linkingSettings() (*config.Config, error) {
+	settings := *v.Source.SettingsOf(v.project.Name)
+	imported, err := v.project.Repository(v.ctx)
+	settings.Origin = cmp.Or(settings.Origin, imported)
+	return &settings, err
 }
 
 func (v *visit) configIn(parameter string) *bench.Config {
@@ -96,10 +108,50 @@ func (v *visit) openHistory() error {
 	if len(v.lines) == 0 {
 		return errNoResults
 	}
-	snapshot, current, err := v.Source.Snapshot(v.ctx, v.project, v.line)
+	return v.openLine(v.line)
+}
+
+func (v *visit) openLine(line store.Line) error {
+	v.line = line
+	snapshot, current, err := v.Source.Snapshot(v.ctx, v.project, line)
 	v.snapshot, v.page.Behind = snapshot, err == nil && !current && v.site == nil
-	v.page.Scope = joined(v.line.Branch, v.line.Config.Title())
+	v.page.Scope = v.lineTitle()
 	return err
+}
+
+// lineTitle says "no labels" only where another configuration has some.
+func (v *visit) lineTitle() string {
+	if v.hasLabels() {
+		return joined(v.line.Branch, configTitle(v.line.Config))
+	}
+	return joined(v.line.Branch)
+}
+
+func (v *visit) hasLabels() bool {
+	return slices.ContainsFunc(v.lines, func(line store.Line) bool { return line.Config != "" })
+}
+
+// linesByNearness are where to look for what the visit's line lacks: its own branch, the main one, then the rest.
+func (v *visit) linesByNearness() []store.Line {
+	distance := func(line store.Line) int {
+		switch {
+		case line.Branch == v.line.Branch:
+			return 0
+		case line.Main && line.Config == v.line.Config:
+			return 1
+		case line.Main:
+			return 2
+		}
+		return 3
+	}
+	return slices.SortedStableFunc(slices.Values(v.lines), func(a, b store.Line) int { return distance(a) - distance(b) })
+}
+
+// moveTo opens a line that has something which the visit's own lacks, and returns a notice of that.
+func (v *visit) moveTo(line store.Line, subject string) (notice string, err error) {
+	asked := v.page.Scope
+	err = v.openLine(line)
+	return fmt.Sprintf("There is no result for %s on %s. This page shows %s.", subject, asked, v.page.Scope), err
 }
 
 // readValues makes sure that the visit's snapshot has the values of some series.
@@ -142,7 +194,7 @@ func (v *visit) linkOn(line store.Line, path string, pairs ...string) string {
 
 func (v *visit) scope(line store.Line) []string {
 	pairs := []string{"project", v.page.Project}
-	if line.Config != "" || slices.ContainsFunc(v.lines, func(other store.Line) bool { return other.Config != "" }) && line.Runs > 0 {
+	if line.Config != "" || v.hasLabels() && line.Runs > 0 {
 		pairs = append(pairs, "config", string(line.Config))
 	}
 	if !line.Main {
@@ -176,8 +228,9 @@ func (v *visit) offerLines(address func(store.Line) string) {
 	}
 }
 
-func (v *visit) offerSamePage() {
-	v.offerLines(func(line store.Line) string { return v.linkOn(line, v.r.URL.Path) })
+// offerSamePage is offerLines for a page that every line has; pairs are the choices that go along.
+func (v *visit) offerSamePage(pairs ...string) {
+	v.offerLines(func(line store.Line) string { return v.linkOn(line, v.r.URL.Path, pairs...) })
 }
 
 type section struct {

@@ -41,11 +41,27 @@ func (m *menu) add(name, address string, current bool) {
 // choice is a value of a form's field.
 type choice struct{ Value, Name, Help string }
 
-// tile is a headline figure.
-type tile struct {
-	Name, Value, Note string
-	Verdict           bench.Verdict
+// among returns a value if it is one of the choices, and else the first one's.
+func among(choices []choice, value string) string {
+	at := slices.IndexFunc(choices, func(c choice) bool { return c.Value == value })
+	return choices[max(0, at)].Value
 }
+
+// count is a part of a tally, which leads to the rows that it counts.
+type count struct {
+	Words, URL string
+	Verdict    bench.Verdict
+}
+
+// tile is a headline figure. Under it come its Tally and its Note.
+type tile struct {
+	Name, Value, URL, Note string
+	Verdict                bench.Verdict
+	Tally                  []count
+}
+
+// heldBack stands for the verdict of a shift that the detector does not report.
+const heldBack bench.Verdict = "held"
 
 // move is a change with its verdict, which shape and words give as well as colour.
 type move struct {
@@ -60,6 +76,8 @@ func newMove(verdict bench.Verdict, ratio bench.Optional, before float64) move {
 // Arrow is a tick for an improvement, and for a regression the way that the number went.
 func (m move) Arrow() string {
 	switch {
+	case m.Verdict == heldBack:
+		return "○"
 	case m.Verdict != bench.Regression:
 		return "✓"
 	case strings.HasPrefix(m.Change, "-"):
@@ -71,9 +89,14 @@ func (m move) Arrow() string {
 // name is a series' name, cut up for display.
 type name struct{ URL, Full, Prefix, Short, Metric string }
 
-func newName(measure bench.Measure, address string) name {
-	class, short := report.SplitName(measure)
-	n := name{URL: address, Full: text.Line(measure.Benchmark), Prefix: text.Line(class), Short: text.Line(short)}
+// nameAt shortens a name as every page of the visit's line does.
+func (v *visit) nameAt(measure bench.Measure, address string) name {
+	var names report.Names
+	if v.snapshot != nil {
+		names = v.snapshot.Names
+	}
+	prefix, short := names.Split(measure)
+	n := name{URL: address, Full: text.Line(measure.Benchmark), Prefix: text.Line(prefix), Short: text.Line(short)}
 	if measure.Metric != bench.MetricTime {
 		n.Metric = measure.Metric
 	}
@@ -87,7 +110,19 @@ func (n name) Detail() string { return joined(n.Metric, n.Prefix) }
 func (n name) Label() string { return joined(n.Short, n.Metric) }
 
 func (v *visit) nameOf(measure bench.Measure) name {
-	return newName(measure, v.link("/benchmark", KeyPairs(measure.Key)...))
+	return v.nameAt(measure, v.chartLink(chartChoices{line: v.line, key: measure.Key}))
+}
+
+var lineBreaks = strings.NewReplacer("/", "/<wbr>", "::", "::<wbr>", ",", ",<wbr>", "=", "=<wbr>")
+
+// nameMarkup lets a long name wrap between its parts rather than within a word, and sets its parameters lighter.
+func nameMarkup(name string) template.HTML {
+	markup := func(words string) string { return lineBreaks.Replace(document.EscapeHTML(words)) }
+	at := strings.IndexAny(name, "([")
+	if at <= 0 {
+		return template.HTML(markup(name))
+	}
+	return template.HTML(markup(name[:at]) + `<wbr><span class="light">` + markup(name[at:]) + "</span>")
 }
 
 // KeyPairs name a series in an Address.
@@ -120,9 +155,13 @@ type pager struct {
 
 // paginate cuts out the page that the address asks for; pairs are the rest of that address.
 func paginate[T any](v *visit, all []T, pairs ...string) ([]T, pager) {
+	return paginateBy(v, pageSize, all, pairs...)
+}
+
+func paginateBy[T any](v *visit, size int, all []T, pairs ...string) ([]T, pager) {
 	asked, _ := strconv.Atoi(v.query.Get("page")) // anything else means the first
-	number := max(1, min(asked, (len(all)+pageSize-1)/pageSize))
-	p := pager{First: (number-1)*pageSize + 1, Last: min(number*pageSize, len(all)), Total: len(all)}
+	number := max(1, min(asked, (len(all)+size-1)/size))
+	p := pager{First: (number-1)*size + 1, Last: min(number*size, len(all)), Total: len(all)}
 	turn := func(page string) string { return v.link(v.r.URL.Path, slices.Concat(pairs, []string{"page", page})...) }
 	switch {
 	case number == 2:

@@ -1,17 +1,23 @@
 package source
 
 import (
+	"context"
+
 	"stepwatch/internal/bench"
+	"stepwatch/internal/store"
 	"stepwatch/internal/web/view"
 )
 
-// Series finds a series by its key, in which the metric and the unit may be left out.
-func Series(snapshot *view.Snapshot, key bench.Key) (int, error) {
-	if index, ok := snapshot.SeriesOf(key); ok {
-		return index, nil
+// Series finds a series by a key that it has or has had, in which the metric and the unit may be left out.
+func (s *Source) Series(ctx context.Context, project *store.Project, snapshot *view.Snapshot, key bench.Key) (int, error) {
+	current, err := project.CurrentKeys(ctx)
+	if err != nil {
+		return 0, err
 	}
-	for _, index := range snapshot.Named(key.Benchmark) {
-		if series := &snapshot.Series[index]; (key.Metric == "" || key.Metric == series.Metric) && (key.Unit == "" || key.Unit == series.Unit) {
+	wanted := current(key)
+	for _, index := range snapshot.Named(wanted.Benchmark) {
+		series := &snapshot.Series[index]
+		if (wanted.Metric == "" || wanted.Metric == series.Metric) && (wanted.Unit == "" || wanted.Unit == series.Unit) {
 			return index, nil
 		}
 	}

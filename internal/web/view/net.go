@@ -10,21 +10,15 @@ import (
 	"stepwatch/internal/detect"
 )
 
-const (
-	// keptNets bounds how many starting points a snapshot remembers the answer for.
-	keptNets = 16
-	// keptMoves bounds the series that each answer names.
-	keptMoves = 10
-)
+// keptNets bounds how many starting points a snapshot remembers the answer for.
+const keptNets = 16
 
 // NetChange is how a suite has moved since some run.
 type NetChange struct {
 	// Cost is the geometric mean of the ratios, each turned so that above 1 is worse.
 	Cost bench.Optional
-	// Worse and Better count series.
-	Worse, Better int
-	// Moved are the series that got most worse or better, the largest move first.
-	Moved []detect.Net
+	// Moved has the series that got worse and those that got better, the largest move first and without their steps.
+	Moved map[bench.Verdict][]detect.Net
 }
 
 // Since is the net change from a run to the newest one.
@@ -46,7 +40,7 @@ func (s *Snapshot) Since(ctx context.Context, run int) (*NetChange, error) {
 }
 
 func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
-	change := &NetChange{}
+	change := &NetChange{Moved: map[bench.Verdict][]detect.Net{}}
 	logSum, logCount := 0.0, 0.0
 	for _, net := range nets {
 		if s.Found.Series[net.Series].Stale {
@@ -56,18 +50,14 @@ func (s *Snapshot) sumUp(nets []detect.Net) *NetChange {
 		if net.Ratio.Known() && bench.Optional(cost).Known() {
 			logSum, logCount = logSum+cost, logCount+1
 		}
-		switch net.Verdict {
-		case bench.Regression:
-			change.Worse++
-		case bench.Improvement:
-			change.Better++
-		default:
-			continue
+		if net.Verdict == bench.Regression || net.Verdict == bench.Improvement {
+			net.Steps, net.Held = nil, nil
+			change.Moved[net.Verdict] = append(change.Moved[net.Verdict], net)
 		}
-		change.Moved = append(change.Moved, net)
 	}
 	change.Cost = bench.Optional(math.Exp(logSum / logCount))
-	slices.SortStableFunc(change.Moved, func(a, b detect.Net) int { return cmp.Compare(b.Size(), a.Size()) })
-	change.Moved = slices.Clone(change.Moved[:min(len(change.Moved), keptMoves)])
+	for _, moved := range change.Moved {
+		slices.SortStableFunc(moved, func(a, b detect.Net) int { return cmp.Compare(b.Size(), a.Size()) })
+	}
 	return change
 }

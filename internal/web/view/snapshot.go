@@ -13,6 +13,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/detect"
 	"stepwatch/internal/policy"
+	"stepwatch/internal/report"
 )
 
 // Snapshot is a settled history and its changes at one moment. It is never altered.
@@ -29,6 +30,7 @@ type analysis struct {
 	Found *detect.Result
 	// Metrics are the names of its metrics, sorted.
 	Metrics []string
+	Names   report.Names
 	Heat    Heat
 
 	load      Loader
@@ -63,7 +65,7 @@ func NewSnapshot(ctx context.Context, load Loader, rules policy.Policy) (*Snapsh
 	}
 	s.Metrics, s.allPoints = slices.Sorted(maps.Keys(metrics)), s.points
 	s.sortSeries()
-	s.Heat = s.mapHeat()
+	s.Names, s.Heat = report.NewNames(history.Series), s.mapHeat()
 	return s, nil
 }
 

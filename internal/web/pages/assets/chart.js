@@ -6,6 +6,7 @@
  * @property {number} position the run's index
  * @property {number} x where the server drew it
  * @property {number} y
+ * @property {number} line its place in the legend
  * @property {string} commit
  * @property {string[]} words value, date, then lines about the commit
  */
@@ -42,6 +43,7 @@ function pointOf(circle) {
     position: numberIn(circle, "data-position"),
     x: numberIn(circle, "cx"),
     y: numberIn(circle, "cy"),
+    line: Number(circle.parentElement?.getAttribute("class")?.replace("set", "")),
     commit: circle.getAttribute("data-commit") ?? "",
     words: (circle.textContent ?? "").split(" · "),
   };
@@ -61,6 +63,7 @@ class HistoryChart {
     /** @type {number | undefined} */
     this.dragFrom = undefined;
     this.listen();
+    this.draw();
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(frame);
   }
 
@@ -81,13 +84,29 @@ class HistoryChart {
     addEventListener("hashchange", () => this.draw());
   }
 
-  /** The zoom lives in the address, as #zoom=FIRST..LAST. */
+  /** The zoom lives in the address, as #zoom=FIRST..LAST. An end that the chart lacks is taken for the chart's own. */
   inView() {
-    const range = (new URLSearchParams(location.hash.slice(1)).get("zoom") ?? "").split("..");
-    const [first, last] = range.map((commit) => this.all.find((point) => point.commit === commit));
-    return first && last && first.position < last.position
-      ? this.all.filter((point) => point.position >= first.position && point.position <= last.position)
-      : this.all;
+    const range = new URLSearchParams(location.hash.slice(1)).get("zoom");
+    const first = this.all.find((point) => range?.startsWith(`${point.commit}..`));
+    const last = this.all.find((point) => range?.endsWith(`..${point.commit}`));
+    const [from, to] = [first?.position ?? -Infinity, last?.position ?? Infinity];
+    const inside = this.all.filter((point) => point.position >= from && point.position <= to);
+    return { points: from < to ? inside : this.all, whole: !range || Boolean(first && last) };
+  }
+
+  /** Newer runs push a zoom out of its span, and then the chart of all runs has it. @param {boolean} whole */
+  followZoom(whole) {
+    const allRuns = this.frame.dataset.allUrl;
+    if (!whole && allRuns) return location.replace(allRuns + location.hash);
+    this.frame.parentElement?.querySelector(".zoom-lost")?.toggleAttribute("hidden", whole);
+    const zoom = location.hash.startsWith("#zoom=") ? location.hash : "";
+    const reach = new Set(this.all.map((point) => point.position).filter((at) => at >= this.visible[0].position)).size;
+    const links = /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("[data-choices] :is(.tabs, .menu) a"));
+    for (const link of links) {
+      const span = new URLSearchParams(link.search).get("runs");
+      const tooShort = span !== new URLSearchParams(location.search).get("runs") && Number(span) < reach;
+      link.hash = tooShort ? "" : zoom;
+    }
   }
 
   /** @param {number} from @param {number} to positions */
@@ -100,7 +119,9 @@ class HistoryChart {
 
   draw() {
     const selected = this.visible[this.cursor];
-    this.visible = this.inView();
+    const { points, whole } = this.inView();
+    this.visible = points;
+    this.followZoom(whole);
     const svg = /** @type {SVGSVGElement} */ (this.source.cloneNode(true));
     const width = this.frame.clientWidth;
     const height = numberIn(svg, "height");
@@ -181,9 +202,10 @@ class HistoryChart {
     }
     const datesRepeat = this.visible[0].words[1] === this.visible[Math.floor(this.visible.length / 5)].words[1];
     let next = left + TICK_SPACING / 4;
-    for (const { x, words } of this.visible) {
+    for (const { x, commit, words } of this.visible) {
       if (this.x(x) < next || this.x(x) > right - TICK_SPACING / 4) continue;
-      svg.append(shape("text", { x: this.x(x), y: height - 6, "text-anchor": "middle" }, (datesRepeat && words[2]) || words[1]));
+      const hash = words.slice(1).find((word) => commit.startsWith(word));
+      svg.append(shape("text", { x: this.x(x), y: height - 6, "text-anchor": "middle" }, (datesRepeat && hash) || words[1]));
       next = this.x(x) + TICK_SPACING;
     }
   }
@@ -221,8 +243,10 @@ class HistoryChart {
   }
 
   open() {
-    const template = this.frame.dataset.commitUrl;
-    if (template && this.cursor >= 0) location.assign(template.replace("COMMIT", encodeURIComponent(this.visible[this.cursor].commit)));
+    if (this.cursor < 0) return;
+    const { line, commit } = this.visible[this.cursor];
+    const template = this.frame.parentElement?.querySelector(`.key .set${line}`)?.getAttribute("data-commit-url");
+    if (template) location.assign(template.replace("COMMIT", encodeURIComponent(commit)));
   }
 
   /** @param {KeyboardEvent} event */

@@ -48,24 +48,48 @@ async function showMatches(name, query, signal) {
   if (end < matches.length) turns.append(pageLink(query, page + 1, "Next"));
 }
 
+/** What the form would send. An empty field counts: it can name the configuration without labels. @param {HTMLFormElement} form */
+function queryOf(form) {
+  return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+}
+
+/** Has the links to other branches and configurations keep the search. @param {HTMLFormElement} form */
+function carrySearch(form) {
+  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name]:not([type=hidden])"));
+  for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll(".heading .menu a"))) {
+    const query = new URLSearchParams(link.search);
+    for (const field of fields) query.set(field.name, field.value);
+    link.search = String(query);
+  }
+}
+
+/** A static page has not seen its own query. @param {HTMLFormElement} form @param {URLSearchParams} query */
+function fillIn(form, query) {
+  for (const field of /** @type {NodeListOf<HTMLInputElement | HTMLSelectElement>} */ (form.querySelectorAll("[name]"))) {
+    field.value = query.get(field.name) ?? field.value;
+    if (field instanceof HTMLSelectElement && field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+}
+
 /** @param {HTMLFormElement} form */
 function searchLive(form) {
   let pending = new AbortController();
-  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[name]"));
-  const search = async () => {
-    const query = new URLSearchParams([...fields].filter((field) => field.value).map((field) => [field.name, field.value]));
+  const search = async (page = "") => {
+    const query = queryOf(form);
+    if (page) query.set("page", page);
     history.replaceState(null, "", `?${query}`);
+    carrySearch(form);
     pending.abort();
     pending = new AbortController();
     if (form.dataset.index) return showMatches(form.dataset.index, query, pending.signal);
     await refreshParts(location.href, pending.signal).catch((error) => error.name === "AbortError" || location.reload());
   };
-  form.addEventListener("input", search);
+  form.addEventListener("input", () => search());
   form.addEventListener("submit", (event) => event.preventDefault());
   if (form.dataset.index && location.search) {
-    const query = new URLSearchParams(location.search);
-    for (const field of fields) field.value = query.get(field.name) ?? "";
-    showMatches(form.dataset.index, query, pending.signal);
+    const asked = new URLSearchParams(location.search);
+    fillIn(form, asked);
+    search(asked.get("page") ?? "");
   }
 }
 
