@@ -72,10 +72,8 @@ func (v *visit) addComparison(body *comparePage, c *source.Comparison, parameter
 	}
 	only := func(standing lab.Standing) []string { return slices.Concat(kept, []string{"show", string(standing)}) }
 	rows, body.Pager = paginate(v, rows, only(show)...)
-	body.Tiles = comparisonTiles(c)
-	body.Filters = standingFilters(c, show, func(standing lab.Standing) string {
-		return v.served(v.r.URL.Path, only(standing)...)
-	})
+	rowsOf := func(standing lab.Standing) string { return v.served(v.r.URL.Path, only(standing)...) }
+	body.Tiles, body.Filters = comparisonTiles(c, rowsOf), standingFilters(c, show, rowsOf)
 	if c.Sensitivity.Visible > 0 || len(c.Sensitivity.Noisy) > 0 {
 		body.Sensitivity = c.Sensitivity.Sentence("No change above", "unchanged benchmark")
 	}
@@ -226,7 +224,7 @@ var standingWords = map[lab.Standing]tile{
 	lab.Steady:            {Name: "Unchanged", Note: "within noise or threshold"},
 }
 
-func comparisonTiles(c *source.Comparison) []tile {
+func comparisonTiles(c *source.Comparison, rowsOf func(lab.Standing) string) []tile {
 	if len(c.Rows) == 0 {
 		return nil
 	}
@@ -238,6 +236,8 @@ func comparisonTiles(c *source.Comparison) []tile {
 		always := figure.Verdict != "" || standing == lab.Steady
 		if tally[standing] == 0 {
 			figure.Verdict = ""
+		} else {
+			figure.URL = rowsOf(standing)
 		}
 		if always || tally[standing] > 0 {
 			tiles = append(tiles, figure)
