@@ -112,7 +112,8 @@ func (v *visit) accountOf(finding report.Finding) (report.Account, error) {
 	return finding.Account(v.settings), nil
 }
 
-func (v *visit) addAccount(body *findingPage, account report.Account, omitted int) {
+// addLead charts an account's first row, unless the page has a chart, and returns the options for its report.
+func (v *visit) addLead(body *findingPage, account report.Account) report.ChangeOptions {
 	line, err := source.Line(v.lines, v.line.Branch, &account.History.Config)
 	if err != nil {
 		line = v.line
@@ -126,6 +127,11 @@ func (v *visit) addAccount(body *findingPage, account report.Account, omitted in
 		body.Lead = v.nameAt(lead.Measure, options.HistoryLink(line.Config, lead.Measure))
 		body.History = v.interactive(forPage(lead.Chart(runs, lead.Series, from, to), runs), line)
 	}
+	return options
+}
+
+func (v *visit) addAccount(body *findingPage, account report.Account, omitted int) {
+	options := v.addLead(body, account)
 	blocks := account.Summary(options)
 	if omitted > 0 {
 		blocks = append(blocks, document.Say(text.Counted(omitted, "more change"), " did not fit on this page. ", document.Code("stepwatch detect"), " lists them all."))

@@ -120,7 +120,12 @@ func (v *visit) commit() error {
 	if err != nil {
 		return err
 	}
-	v.addAccount(&body.findingPage, account, 0)
+	if show == "" && body.Pager.First == 1 {
+		v.addAccount(&body.findingPage, account, 0)
+	} else { // graphs are most of a page's size, and a static site has many such pages
+		options := v.addLead(&body.findingPage, account)
+		body.Reports = append(body.Reports, fragment(account.Summary(options)...))
+	}
 	return v.show("commit", title, body)
 }
 
