@@ -75,7 +75,8 @@ func TestNamesStayTextInHTMLAndTerminals(t *testing.T) {
 	chart := LineChart{Title: name, Unit: bench.Unit(name), Lines: []Line{{name, []Point{{0, 1, name, name}}}, {Name: name}},
 		Marks: []Mark{{Label: name}}, Tick: func(int) string { return name }}
 	document := Document{Title: name, Blocks: []Block{
-		Heading{1, Plain(name).JumpTo(name), name}, Caution{Code(name)}, List{[]Text{Plain(name).Link("javascript:alert(1)")}},
+		Heading{1, Plain(name).JumpTo(name), name}, Caution{Code(name)},
+		List{[]Text{Plain(name).Link("javascript:alert(1)")}},
 		Facts{{name, Plain("x").Link(`http://example.invalid/?"><i>`)}}, Table{[]Column{{Title: name}}, [][]Text{{Plain(name)}}},
 		Details{Summary: Plain(name), Blocks: []Block{Listing{name, name}}},
 		Figure{Caption: name, SVG: chart.SVG(), Sketch: name},

@@ -59,7 +59,10 @@ func Join(parts ...any) Text {
 func Separated(separator string, parts ...Text) Text {
 	var joined Text
 	for _, part := range parts {
-		if len(joined) > 0 && len(part) > 0 {
+		if part.String() == "" {
+			continue
+		}
+		if len(joined) > 0 {
 			joined = append(joined, Span{Words: separator})
 		}
 		joined = append(joined, part...)

@@ -44,7 +44,8 @@ func overview(findings []Finding, withConfig bool, options ChangeOptions) docume
 		}
 		extremes, moves := f.Extremes(), map[bench.Verdict]document.Text{}
 		for _, change := range extremes {
-			moves[change.Verdict] = document.Plain(MoveWords(change.Ratio, change.Before)).With(VerdictStyle(change.Verdict))
+			words := MoveWords(change.Ratio, change.Before)
+			moves[change.Verdict] = document.Plain(words).With(VerdictStyle(change.Verdict))
 		}
 		lead := f.series(extremes[0]).Measure
 		_, name := names[f.Detection].Split(lead)

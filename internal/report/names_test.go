@@ -31,7 +31,7 @@ func TestNamesLoseWhatTheyShareAndStayApart(t *testing.T) {
 	for _, suite := range [][]string{
 		{"tests/bench/test_io.py::|test_read[small]", "tests/bench/test_db.py::|test_query"},
 		{"tests/bench/|test_io.py::test_run", "tests/bench/|test_db.py::test_run", "tests/bench/test_db.py::|test_open"},
-		{"example.org/shop/|json.BenchmarkParse", "example.org/shop/|xml.BenchmarkParse", "example.org/shop/xml.|BenchmarkPrint"},
+		{"example.org/|json.BenchmarkParse", "example.org/|xml.BenchmarkParse", "example.org/xml.|BenchmarkPrint"},
 		{"|a.x.Case.time", "|b.x.Case.time", "b.|y.Case.time", "b.y.Case.|size"},
 		{"BenchmarkMath/|add", "BenchmarkMath/|mul"},
 		{"suites/nightly/|parse/small", "suites/nightly/|print/small"},

@@ -90,7 +90,8 @@ func (w *writer) finish(ctx context.Context) error {
 	if w.measuresChanged {
 		w.measuresRevision = w.revision + 1
 	}
-	const update = "UPDATE projects SET main_branch = ?, repository = ?, revision = ?, measures_revision = ? WHERE name = ?"
+	const update = `UPDATE projects SET main_branch = ?, repository = ?, revision = ?, measures_revision = ?
+		WHERE name = ?`
 	_, err = w.tx.Exec(ctx, update, w.namedMain, w.repository, w.revision+1, w.measuresRevision, w.name)
 	return err
 }

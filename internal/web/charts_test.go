@@ -61,10 +61,11 @@ func useOverlays(b *tab, s *site) {
 		b.await("document.querySelector('.heading p').textContent.endsWith('amd64')")
 	}
 
+	const moved = "There is no result for this %s on main · arm64. This page shows main · amd64."
 	b.open(s.url + "/commit?project=overlay&config=arch%3Darm64&at=" + hashOf(2))
-	b.expectTexts("main > .notice", "There is no result for this commit on main · arm64. This page shows main · amd64.")
+	b.expectTexts("main > .notice", fmt.Sprintf(moved, "commit"))
 	b.open(s.url + "/benchmark?project=overlay&config=arch%3Darm64&name=Map&metric=time&unit=ns")
-	b.expectTexts("main > .notice", "There is no result for this benchmark on main · arm64. This page shows main · amd64.")
+	b.expectTexts("main > .notice", fmt.Sprintf(moved, "benchmark"))
 
 	b.open(s.published("overlay"))
 	b.followLink(".heading", "arm64")
@@ -138,8 +139,9 @@ func followImportedCommits(b *tab, s *site) {
 		"early": {`"lastUpdate": 1`, "https://forge.example/old/name"},
 		"later": {fmt.Sprintf(`"repoUrl": %q`, repository), repository},
 	} {
-		content := fmt.Sprintf(`window.BENCHMARK_DATA = {%s, "entries": {"All": [%s]}}`, c.field, strings.Join(entries, ","))
-		s.add(project, testenv.Must(format.ReadHistoryFrom("data.js", strings.NewReader(content), format.Options{})).Histories...)
+		const script = `window.BENCHMARK_DATA = {%s, "entries": {"All": [%s]}}`
+		content := strings.NewReader(fmt.Sprintf(script, c.field, strings.Join(entries, ",")))
+		s.add(project, testenv.Must(format.ReadHistoryFrom("data.js", content, format.Options{})).Histories...)
 		b.open(s.url + "/commit?project=" + project + "&at=" + hashOf(1))
 		b.expectCount(fmt.Sprintf("a[href='%s/commit/%s']", c.want, hashOf(1)), 1)
 	}

@@ -24,7 +24,8 @@ func TestChromiumListsAndCharts(t *testing.T) {
 	browse(t, func(t *testing.T, b *tab, s *site) {
 		for name, use := range map[string]func(*tab, *site){
 			"a busy commit": useABusyCommit, "search": searchAmongConfigurations, "the report": readTheReport,
-			"overlays": useOverlays, "zoom": keepAZoom, "renames": followARename, "data.js": followImportedCommits,
+			"severities": followSeverities,
+			"overlays":   useOverlays, "zoom": keepAZoom, "renames": followARename, "data.js": followImportedCommits,
 		} {
 			t.Run(name, func(t *testing.T) { use(&tab{t, b.ctx, b.errors}, s) })
 		}
@@ -96,7 +97,7 @@ func (s *site) published(project string) string {
 func stepping(labels bench.Config, first, end int, factors map[bench.Measure]float64) *bench.History {
 	history := &bench.History{Config: labels}
 	for run := first; run < end; run++ {
-		commit := bench.Commit{Hash: hashOf(run), Subject: "Keep the scheduler's queue in a heap, and not in a sorted list"}
+		commit := bench.Commit{Hash: hashOf(run), Subject: "Keep the scheduler's queue in a heap, not a sorted list"}
 		history.Runs = append(history.Runs, bench.RunInfo{Config: labels, Commit: commit})
 	}
 	for measure, factor := range factors {
@@ -131,8 +132,10 @@ func busyHistory() *bench.History {
 		factors[pytestCase(fmt.Sprint("faster-", i))] = 0.5
 	}
 	history := stepping("", 0, plantedRuns, factors)
-	late := &history.Series[slices.IndexFunc(history.Series, func(s bench.Series) bool { return s.Measure == pytestCase("late") })]
-	late.At, late.Values = slices.Delete(late.At, plantedStep, plantedStep+1), slices.Delete(late.Values, plantedStep, plantedStep+1)
+	isLate := func(series bench.Series) bool { return series.Measure == pytestCase("late") }
+	late := &history.Series[slices.IndexFunc(history.Series, isLate)]
+	late.At = slices.Delete(late.At, plantedStep, plantedStep+1)
+	late.Values = slices.Delete(late.Values, plantedStep, plantedStep+1)
 	return history
 }
 
@@ -200,18 +203,35 @@ func searchAmongConfigurations(b *tab, s *site) {
 	}
 }
 
+func followSeverities(b *tab, s *site) {
+	s.recordStep("alerts", "", "Use a map", pytestCase("a").Benchmark, pytestCase("b").Benchmark)
+	b.open(s.url + "/?project=alerts")
+	b.expectInSight(".fill > a, .badge")
+	b.followLink(".tiles", "1 high")
+	b.expectTexts(".findings .fill > a", "test_workchain_with_a_daemon[a]")
+	b.open(s.url + "/alerts?project=alerts&show=low")
+	b.expectCount(".findings", 0)
+}
+
 func readTheReport(b *tab, s *site) {
 	history := busyHistory()
+	for _, series := range history.Series { // for the widest table there is
+		if series.Measure == pytestCase("late") || series.Measure == pytestCase("faster-1") {
+			series.Metric, series.Unit = bench.MetricInstructions, bench.Count
+			history.Series = append(history.Series, series)
+		}
+	}
 	detections := []*report.Detection{
 		{History: history, Result: detect.Detect(history, policy.Policy{})},
 		{History: history, Result: detect.Detect(history, policy.Policy{})},
 	}
 	file := filepath.Join(s.t.TempDir(), "report.html")
-	check(os.WriteFile(file, []byte(report.Changes(detections, report.ChangeOptions{Settings: &config.Config{}}).HTML()), 0o644))
+	page := report.Changes(detections, report.ChangeOptions{Settings: &config.Config{}}).HTML()
+	check(os.WriteFile(file, []byte(page), 0o644))
 	b.open("file://" + filepath.ToSlash(file))
 	b.expectInSight("td")
 	b.expectTexts(".scroll:first-of-type [data-title=Note]", "whole suite", "whole suite")
 	b.await("document.querySelector('[data-title=Subject]').textContent.startsWith('Keep the scheduler')")
-	b.followLink("tr + tr", "61 improvements")
+	b.followLink("tr + tr", "improvements")
 	b.expectTexts("#finding-2-improvements:target", "Improvements in tests/benchmark/engine/test_processes.py")
 }

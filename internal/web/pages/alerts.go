@@ -51,7 +51,8 @@ func (v *visit) alerts() error {
 	if slices.Contains(severities, severity) {
 		alerts = slices.DeleteFunc(alerts, func(a alert.Alert) bool { return a.Severity != severity })
 		body.Tabs[0].Current = false
-		body.Tabs = slices.Insert(body.Tabs, 0, option{Name: "Open, " + show, URL: v.link("/alerts", "show", show), Current: true})
+		tab := option{Name: "Open, " + show, URL: v.link("/alerts", "show", show), Current: true}
+		body.Tabs = slices.Insert(body.Tabs, 0, tab)
 	}
 	alerts, body.Pager = paginate(v, alerts, "show", show)
 	body.Rows, err = v.alertRows(alerts)
@@ -76,7 +77,8 @@ func (v *visit) alertRows(alerts []alert.Alert) ([]findingRow, error) {
 		lead := stored.Lead
 		row := findingRow{
 			Move: newMove(stored.Verdict, lead.Ratio, lead.Before), URL: v.alertLink(stored.Number), State: string(stored.State),
-			Title: v.nameAt(lead.Measure, "").Label(), Detail: joined(fmt.Sprint("#", stored.Number), runWords(bench.RunInfo{Commit: stored.Commit})),
+			Title:  v.nameAt(lead.Measure, "").Label(),
+			Detail: joined(fmt.Sprint("#", stored.Number), runWords(bench.RunInfo{Commit: stored.Commit})),
 		}
 		if stored.ChangeCount > 1 {
 			tally := report.Tally{stored.Verdict: stored.ChangeCount}

@@ -102,7 +102,8 @@ func (v *visit) addHistory(body *benchmarkPage, index int, choices chartChoices)
 		}
 		return v.chartLink(choices.onLine(line))
 	})
-	drawn := slices.DeleteFunc(slices.Clone(others), func(line store.Line) bool { return !choices.overlays(line.Config) })
+	unchosen := func(line store.Line) bool { return !choices.overlays(line.Config) }
+	drawn := slices.DeleteFunc(slices.Clone(others), unchosen)
 	if len(drawn) > mostOverlays {
 		const words = "A chart has room for %d overlays, so %d of the %d are left out."
 		body.Notices = append(body.Notices, fmt.Sprintf(words, mostOverlays, len(drawn)-mostOverlays, len(drawn)))
@@ -143,6 +144,7 @@ func (v *visit) seriesTiles(index int) []tile {
 	change := tile{Name: "Last change", Value: "none", Note: "in " + text.Counted(len(series.At), "run")}
 	if step := v.snapshot.LastChange(index); step != nil {
 		change.Value, change.Verdict = report.MoveWords(step.Ratio, step.Before), step.Verdict
+		change.URL = v.shiftLink(v.shiftOf(step))
 		change.Note = joined(string(step.Verdict), runLabel(v.snapshot.Runs[step.Run]))
 	}
 	noise := tile{Name: "Noise", Value: noiseWords(summary), Note: "from run to run"}
@@ -161,7 +163,11 @@ func (v *visit) steps(index int) []stepRow {
 		if change.Kind != detect.Step {
 			kind = string(change.Kind)
 		}
-		details[&change.Shift] = joined(kind, text.Counted(change.RunsAfter, "run")+" at this level")
+		doubt := ""
+		if change.Uncertain() {
+			doubt = fmt.Sprintf("likeliest of %d commits", change.Head-change.Base)
+		}
+		details[&change.Shift] = joined(kind, doubt, text.Counted(change.RunsAfter, "run")+" at this level")
 	}
 	var rows []stepRow
 	for _, shift := range slices.Backward(v.shiftsOf(index)) {

@@ -31,7 +31,9 @@ type chartChoices struct {
 }
 
 func (v *visit) askedChoices() chartChoices {
-	key := bench.Key{Benchmark: v.query.Get("name"), Metric: v.query.Get("metric"), Unit: bench.Unit(v.query.Get("unit"))}
+	key := bench.Key{
+		Benchmark: v.query.Get("name"), Metric: v.query.Get("metric"), Unit: bench.Unit(v.query.Get("unit")),
+	}
 	return chartChoices{line: v.line, key: key, runs: v.query.Get("runs"), with: v.query.Get("with")}
 }
 

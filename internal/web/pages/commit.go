@@ -17,7 +17,6 @@ const (
 	rowsAnchor = "#rows"
 	// showNearby asks a commit's page for the shifts that it may have caused, and that are not in its report.
 	showNearby = "nearby"
-	heldWords  = "held back, and not reported"
 )
 
 type commitPage struct {
@@ -28,32 +27,8 @@ type commitPage struct {
 	Pager  pager
 }
 
-type nearbyRow struct {
-	Move move
-	Name name
-	// Why says how the shift bears on the commit, and Cause is the commit that it is reported at, if it is.
-	Why   string
-	Cause option
-}
-
-// nearbyShift is a shift that a commit may have caused. Its group is nil if it was held back.
-type nearbyShift struct {
-	*detect.Shift
-	series int
-	group  *detect.Group
-}
-
 func (v *visit) commitLink(run int, pairs ...string) string {
 	return v.link(commitPath, append([]string{"at", v.snapshot.Runs[run].Commit.Hash}, pairs...)...)
-}
-
-// shiftLink leads to the list that has a shift, on the page of the commit at which it was first seen.
-func (v *visit) shiftLink(shift nearbyShift) string {
-	_, hasFinding := v.findingAt(shift.Run)
-	if hasFinding && (shift.group == nil || shift.group.Run != shift.Run) {
-		return v.commitLink(shift.Run, "show", showNearby)
-	}
-	return v.commitLink(shift.Run)
 }
 
 // findingAt finds the changes that are put down to a run. There is at most one such group.
@@ -75,7 +50,8 @@ func (v *visit) tallyOf(finding report.Finding) []count {
 		if len(counts) == 1 {
 			show = ""
 		}
-		tally = append(tally, count{counted.Words, v.commitLink(finding.Group.Run, "show", show) + rowsAnchor, counted.Verdict})
+		address := v.commitLink(finding.Group.Run, "show", show) + rowsAnchor
+		tally = append(tally, count{counted.Words, address, counted.Verdict})
 	}
 	return tally
 }
@@ -187,63 +163,4 @@ func (v *visit) offerRows(body *commitPage, finding report.Finding, nearby int, 
 		body.Tabs = append(body.Tabs, option{Name: list.Name, URL: address, Current: list.Value == chosen})
 	}
 	return chosen
-}
-
-// shiftsOf lists a series' changes and the shifts that were held back, oldest first.
-func (v *visit) shiftsOf(series int) []nearbyShift {
-	found := v.snapshot.Found
-	var shifts []nearbyShift
-	for _, index := range found.Series[series].Changes {
-		change := &found.Changes[index]
-		shifts = append(shifts, nearbyShift{&change.Shift, series, &found.Groups[change.Group]})
-	}
-	for i := range found.Series[series].Held {
-		shifts = append(shifts, nearbyShift{Shift: &found.Series[series].Held[i], series: series})
-	}
-	slices.SortFunc(shifts, func(a, b nearbyShift) int { return a.Run - b.Run })
-	return shifts
-}
-
-// nearbyShifts are what charts mark at a run, and then the changes whose range of causes includes it.
-func (v *visit) nearbyShifts(run int) []nearbyShift {
-	var here, around []nearbyShift
-	for series := range v.snapshot.Series {
-		for _, shift := range v.shiftsOf(series) {
-			switch {
-			case shift.group != nil && shift.group.Run == run:
-			case shift.Run == run:
-				here = append(here, shift)
-			case shift.group != nil && shift.Base < run && run <= shift.Head:
-				around = append(around, shift)
-			}
-		}
-	}
-	worstFirst := func(a, b nearbyShift) int { return report.WorstFirst(a.Verdict, b.Verdict, a.Size(), b.Size()) }
-	slices.SortStableFunc(here, worstFirst)
-	slices.SortStableFunc(around, worstFirst)
-	return append(here, around...)
-}
-
-func (shift nearbyShift) move() move {
-	if shift.group == nil {
-		return newMove(heldBack, shift.Ratio, shift.Before)
-	}
-	return newMove(shift.Verdict, shift.Ratio, shift.Before)
-}
-
-func (v *visit) nearbyRows(run int, shifts []nearbyShift) []nearbyRow {
-	var rows []nearbyRow
-	for _, shift := range shifts {
-		row := nearbyRow{Move: shift.move(), Name: v.nameOf(v.snapshot.Series[shift.series].Measure), Why: heldWords}
-		if shift.group != nil {
-			cause := shift.group.Run
-			row.Cause = option{Name: bench.ShortHash(v.snapshot.Runs[cause].Commit.Hash), URL: v.commitLink(cause)}
-			row.Why = "likelier at"
-			if shift.Run == run {
-				row.Why = "first seen here, reported at"
-			}
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

@@ -144,7 +144,8 @@ func (v *visit) linesByNearness() []store.Line {
 		}
 		return 3
 	}
-	return slices.SortedStableFunc(slices.Values(v.lines), func(a, b store.Line) int { return distance(a) - distance(b) })
+	nearerFirst := func(a, b store.Line) int { return distance(a) - distance(b) }
+	return slices.SortedStableFunc(slices.Values(v.lines), nearerFirst)
 }
 
 // moveTo opens a line that has something which the visit's own lacks, and returns a notice of that.

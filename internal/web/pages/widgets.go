@@ -113,7 +113,7 @@ func (v *visit) nameOf(measure bench.Measure) name {
 	return v.nameAt(measure, v.chartLink(chartChoices{line: v.line, key: measure.Key}))
 }
 
-var lineBreaks = strings.NewReplacer("/", "/<wbr>", "::", "::<wbr>", ",", ",<wbr>", "=", "=<wbr>")
+var lineBreaks = strings.NewReplacer("/", "/<wbr>", "::", "::<wbr>", ",", ",<wbr>", "=", "=<wbr>", "_", "_<wbr>")
 
 // nameMarkup lets a long name wrap between its parts rather than within a word, and sets its parameters lighter.
 func nameMarkup(name string) template.HTML {

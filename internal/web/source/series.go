@@ -9,7 +9,9 @@ import (
 )
 
 // Series finds a series by a key that it has or has had, in which the metric and the unit may be left out.
-func (s *Source) Series(ctx context.Context, project *store.Project, snapshot *view.Snapshot, key bench.Key) (int, error) {
+func (s *Source) Series(
+	ctx context.Context, project *store.Project, snapshot *view.Snapshot, key bench.Key,
+) (int, error) {
 	current, err := project.CurrentKeys(ctx)
 	if err != nil {
 		return 0, err
