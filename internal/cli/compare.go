@@ -171,6 +171,12 @@ func repeatedArguments(cmd *cobra.Command, extra []string) []string {
 			arguments = append(arguments, "--"+name, value)
 		}
 	}
+	for _, name := range []string{"measure-all", "instructions"} {
+		on, _ := cmd.Flags().GetBool(name) // false where the command lacks the flag
+		if on {
+			arguments = append(arguments, "--"+name)
+		}
+	}
 	if len(extra) > 0 {
 		arguments = slices.Concat(arguments, []string{"--"}, extra)
 	}

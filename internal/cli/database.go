@@ -48,8 +48,8 @@ func (d *database) open(ctx context.Context, settings *config.Config, mode store
 	}
 	db, err := store.Open(ctx, location, mode)
 	if errors.Is(err, store.ErrNoDatabase) {
-		return nil, fmt.Errorf("%w\nStart a history with 'stepwatch record' or 'stepwatch import', "+
-			"or name one with --db", err)
+		return nil, fmt.Errorf("%w\nStart a history with 'stepwatch run', 'record' or 'import', or name one with --db. "+
+			"For the history that CI keeps, put 'data' before the command", err)
 	}
 	return db, err
 }

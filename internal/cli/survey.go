@@ -76,8 +76,8 @@ func (o *surveyOptions) stored(ctx context.Context, a *app, settings *config.Con
 	defer project.Store().Close()
 	histories, err := project.Histories(ctx, o.branch, store.Selection{})
 	if err == nil && len(histories) == 0 {
-		err = fmt.Errorf("%s has no history of %s; runs of pull requests and dirty trees do not count",
-			project.Store().Name(), cmp.Or(o.branch, "the main branch"))
+		err = fmt.Errorf("no run of %s is recorded; runs of pull requests and dirty trees do not count",
+			cmp.Or(o.branch, "the main branch"))
 	}
 	return histories, err
 }
