@@ -195,7 +195,10 @@ func (d *Demo) record(ctx context.Context, commits []string) error {
 	for i, commit := range commits {
 		d.Progress(fmt.Sprintf("measuring commit %d of %d", i+1, len(commits)))
 		measurement, err := engine.Measure(ctx, measure.MeasureRequest{
-			Workload: measure.Workload{Suite: d.settings.Suites["default"]}, Side: measure.Side{Revision: commit}, Processes: processesEach})
+			Workload: measure.Workload{Suite: d.settings.Suites["default"]}, Side: measure.Side{Revision: commit},
+			// On a busy machine the wall clock varies by more than the slowdown.
+			Processes: processesEach, OneCore: true,
+		})
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,9 @@ type MeasureRequest struct {
 	Budget    time.Duration
 	// KeepGoing leaves out a benchmark that fails, with a warning, as long as another gives results.
 	KeepGoing bool
+	// OneCore times cases as a pair does, without the wait for a core. A busy machine then
+	// hardly shows in the figures, but they do not belong in a history of the harness's own runs.
+	OneCore bool
 }
 
 // Measurement has a sample from each process, and their median as each result's value.
@@ -44,7 +47,7 @@ func (e *Engine) Measure(ctx context.Context, request MeasureRequest) (measureme
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, b.Close()) }()
-	r := &repetition{keepGoing: request.KeepGoing}
+	r := &repetition{keepGoing: request.KeepGoing, oneCore: request.OneCore}
 	r.sides, r.budget = [2]*Built{b, b}, b.workload.budget(request.Budget)
 	rounds, err := r.repeat(ctx, cmp.Or(request.Processes, DefaultProcesses))
 	if err != nil && ctx.Err() == nil {
@@ -90,10 +93,10 @@ func (e *Engine) List(ctx context.Context, workload Workload, side Side) (names 
 }
 
 // repetition is a side that is run alone, round after round. Its figures go into a history beside those of
-// the harness's own runs, so it keeps to the wall clock and all cores.
+// the harness's own runs, so unless asked otherwise it keeps to the wall clock and all cores.
 type repetition struct {
 	experiment
-	keepGoing bool
+	keepGoing, oneCore bool
 }
 
 // recordedSlices is how many times longer than a pair's runs these are, since there are fewer of them.
@@ -160,8 +163,12 @@ func (r *repetition) round(ctx context.Context) (all []bench.Result, err error) 
 		if len(b.workload.Cases) == 0 && b.elsewhere == nil && b.Suite.Run != "" {
 			c.Results = nil // all of them, with no filter
 		}
+		core := harness.AllCores
+		if r.oneCore {
+			core = s.firstCore()
+		}
 		done := b.engine.Turns.Measure(ctx)
-		results, err := layout.Run(ctx, c, recordedSlices*s.iterations, harness.AllCores)
+		results, err := layout.Run(ctx, c, recordedSlices*s.iterations, core)
 		done()
 		if err = b.blame(ctx, StepRun, err); err != nil && (ctx.Err() != nil || b.driver == nil) {
 			return nil, err

@@ -14,7 +14,6 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/harness"
-	"stepwatch/internal/measure/process"
 )
 
 // secondChances is how many pairs may still show an unreached case's counts to agree. In a survey of few
@@ -86,13 +85,9 @@ func (x *experiment) measureNew(ctx context.Context, in layouts, s *station) []b
 	if !limited || head.driver == nil {
 		return c.Results
 	}
-	core := harness.AllCores
-	if !s.free {
-		core = harness.Core(process.Cores()[0])
-	}
 	var rounds [][]bench.Result
 	for range newCaseRuns {
-		results, err := in.sides[1].Run(ctx, c, max(1, c.Iterations), core)
+		results, err := in.sides[1].Run(ctx, c, max(1, c.Iterations), s.firstCore())
 		if err != nil {
 			x.failCase(c.Name, head, head.blame(ctx, StepRun, err))
 			return nil

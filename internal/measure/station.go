@@ -59,6 +59,14 @@ func (s *station) method() compare.Method {
 	return compare.OneCore
 }
 
+// firstCore is where the station runs while no other does.
+func (s *station) firstCore() harness.Core {
+	if s.free {
+		return harness.AllCores
+	}
+	return harness.Core(process.Cores()[0])
+}
+
 // needOf gives the greatest need of a station's cases, and the series of those that are next in line.
 // A suite that runs whole is so narrowed to its suspects, while it has any.
 func (x *experiment) needOf(s *station) (compare.Need, []bench.Measure) {
