@@ -2,11 +2,14 @@
 
 const LIVE_EVERY_MS = 1500;
 
-if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+// Firefox gives each file on disk a localStorage of its own, but they share the tab's sessionStorage.
+const chosenTheme = sessionStorage.theme ?? localStorage.theme;
+if (chosenTheme) document.documentElement.dataset.theme = chosenTheme;
 
 function switchTheme() {
   const current = document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
-  localStorage.theme = document.documentElement.dataset.theme = current === "dark" ? "light" : "dark";
+  const theme = current === "dark" ? "light" : "dark";
+  sessionStorage.theme = localStorage.theme = document.documentElement.dataset.theme = theme;
 }
 
 /** @param {EventTarget | null} except */
