@@ -240,7 +240,8 @@ func (d *Demo) investigate(ctx context.Context) (*alert.Alert, error) {
 			return nil, ctx.Err()
 		}
 	}
-	return nil, fmt.Errorf("the experiments had not ended after %s; try again when the machine is less busy", longestInquiry)
+	const advice = "the experiments had not ended after %s; try again when the machine is less busy"
+	return nil, fmt.Errorf(advice, longestInquiry)
 }
 
 func (d *Demo) namesSlowCommit(a alert.Alert) bool {

@@ -144,7 +144,8 @@ func keepsEvidenceWhileOpen(b *tab, s *site, f *filer.Filer) {
 	check(f.Step(ctx))
 	check(s.db.Jobs().Expire(ctx, 0, 0))
 	b.do(chromedp.Reload())
-	b.await(fmt.Sprintf(`document.querySelector('iframe[src=%[1]q]') && document.querySelector('#standing a[href=%[1]q]')`, profile))
+	b.await(fmt.Sprintf("document.querySelector('iframe[src=%q]')", profile))
+	b.await(fmt.Sprintf("document.querySelector('#standing a[href=%q]')", profile))
 	s.expect(200, "GET "+profile, "")
 
 	b.press("accept", "reopen")

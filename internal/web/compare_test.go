@@ -92,9 +92,9 @@ func (f forked) compareURL(base, head string) string {
 // expectMoved checks the names of the rows that have a badge of a verdict.
 func (b *tab) expectMoved(verdict bench.Verdict, want ...string) {
 	b.t.Helper()
-	got := ask[[]string](b, fmt.Sprintf(
-		"[...document.querySelectorAll('#rows tr:has(.badge.%s)')].map(row => row.querySelector('[title]').title)", verdict))
-	if slices.Sort(got); !slices.Equal(got, want) {
+	rows := fmt.Sprintf("[...document.querySelectorAll('#rows tr:has(.badge.%s)')]", verdict)
+	got := ask[[]string](b, rows+".map(row => row.querySelector('[title]').title)")
+	if !slices.Equal(got, want) {
 		b.t.Errorf("%s shows as %ss %v, want %v", ask[string](b, "location.href"), verdict, got, want)
 	}
 }
@@ -132,7 +132,8 @@ func TestChromiumComparesAsTheGateDoes(t *testing.T) {
 		check(s.publish("lab", dir))
 		listsRequests(b, "file://"+filepath.ToSlash(dir)+"/index.html")
 		b.inspect("static-pull")
-		if badge := testenv.Must(os.ReadFile(filepath.Join(dir, "badge.svg"))); string(badge) != s.expect(200, "GET /badge.svg", "").body {
+		badge := testenv.Must(os.ReadFile(filepath.Join(dir, "badge.svg")))
+		if string(badge) != s.expect(200, "GET /badge.svg", "").body {
 			t.Errorf("the static site's badge is %s", badge)
 		}
 	})
@@ -144,13 +145,13 @@ func comparesARequestWithItsOwnBase(b *tab, f forked) {
 	b.do(chromedp.Navigate(f.compareURL("main", "#12")))
 	b.expectMoved(bench.Regression, "Encode")
 	b.expectMoved(bench.Improvement)
-	b.expectWords("#sides", ownBase, "This is #12's own base", "13 newer commits on main", "found 1 regression: Encode")
+	b.expectWords("#sides", ownBase, "The base is #12's own", "13 newer commits on main", "found 1 regression: Encode")
 	b.expectWords("#gate", "fails")
 	b.inspect("compare-request")
 
 	b.follow("Compare with the newest")
 	b.expectMoved(bench.Improvement, "Sort")
-	b.expectWords("#sides", "not #12's own base, which is "+ownBase)
+	b.expectWords("#sides", "not #12's own, which is "+ownBase)
 	b.follow("Compare with its own base")
 	b.expectMoved(bench.Improvement)
 
@@ -179,7 +180,8 @@ func takesRepeatsAsTheGateDoes(b *tab, f forked) {
 		Gate        policy.Decision
 		Comparisons listing[lab.Row]
 	}](f.expect(200, "GET /api/v1/compare?head=%2314", ""))
-	if got := answer.Comparisons.Items[0].Change(); got != gate.Changes[0].Change.Change || answer.Gate.Status != policy.Fail {
+	got := answer.Comparisons.Items[0].Change()
+	if got != gate.Changes[0].Change.Change || answer.Gate.Status != policy.Fail {
 		b.t.Errorf("the API says %+v and %+v, and the gate %+v", got, answer.Gate, gate.Changes)
 	}
 }
@@ -190,7 +192,8 @@ func callsNoiseUnchanged(b *tab, f forked) {
 	for _, sides := range [][2]string{{"main", "#15"}, {"main", "main"}, {step, step}, {step, hashOf(sortSlows + 1)}} {
 		b.do(chromedp.Navigate(f.compareURL(sides[0], sides[1])))
 		const steady = `[...document.querySelectorAll('#rows tbody tr')].filter(row =>
-			row.lastElementChild.textContent == 'unchanged' && Math.abs(parseFloat(row.cells[3].textContent) - 1) < 0.03).length`
+			row.lastElementChild.textContent == 'unchanged' &&
+			Math.abs(parseFloat(row.cells[3].textContent) - 1) < 0.03).length`
 		if count := ask[int](b, steady); count != forkedCases {
 			b.t.Errorf("%v has %d unchanged rows", sides, count)
 		}
@@ -203,6 +206,8 @@ func findsEveryRelease(b *tab, f forked) {
 		b.expectMoved(bench.Regression, "Sort")
 		b.expectMoved(bench.Improvement)
 	}
+	b.do(chromedp.Navigate(f.url + "/compare"))
+	b.expectWords("#sides", "v1.12")
 	b.inspect("compare-release")
 	b.do(chromedp.Navigate(f.url + "/?since=v1.0"))
 	b.expectWords(".tiles", "since v1.0", "1 worse")
@@ -211,7 +216,7 @@ func findsEveryRelease(b *tab, f forked) {
 
 func listsRequests(b *tab, home string) {
 	b.do(chromedp.Navigate(home))
-	b.follow("Requests")
+	b.follow("Pull requests")
 	got := ask[[]string](b, "[...document.querySelectorAll('main .badge')].map(badge => badge.textContent)")
 	if !slices.Equal(got, []string{"passes", "fails", "passes", "fails"}) {
 		b.t.Errorf("the pull requests stand %v", got)

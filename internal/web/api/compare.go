@@ -62,17 +62,11 @@ func (s *service) compare(ctx context.Context, in *compareInput) (*comparisonPag
 	}, nil
 }
 
-type pullsInput struct {
-	InProject
-	Cursor int64 `query:"cursor" minimum:"0" doc:"The previous page's next."`
-	Limit  int   `query:"limit" default:"25" minimum:"1" maximum:"100"`
-}
-
-func (s *service) pulls(ctx context.Context, in *pullsInput) (none page[source.PullRequest], _ error) {
+func (s *service) pulls(ctx context.Context, in *listInput) (none page[source.PullRequest], _ error) {
 	project, err := s.source.Project(ctx, in.Project)
 	if err != nil {
 		return none, err
 	}
 	pulls, err := s.source.PullRequests(ctx, project, in.Cursor, in.Limit+1)
-	return numbered(pulls, Paging{Limit: in.Limit}, func(pull source.PullRequest) int64 { return pull.LastRun }), err
+	return numbered(pulls, in.Paging, func(pull source.PullRequest) int64 { return pull.LastRun }), err
 }

@@ -116,7 +116,8 @@ func (v *visit) sideBlocks(c *source.Comparison) []document.Block {
 	if c.Base.Commit.Hash != "" {
 		base = v.sideWords(c.Base, c)
 	}
-	blocks := []document.Block{document.Facts{{Name: "Base", Value: base}, {Name: "Head", Value: v.sideWords(c.Head, c)}}}
+	head := v.sideWords(c.Head, c)
+	blocks := []document.Block{document.Facts{{Name: "Base", Value: base}, {Name: "Head", Value: head}}}
 	if words := v.ownBaseWords(c); words != nil {
 		blocks = append(blocks, document.Say(words))
 	}
@@ -136,7 +137,7 @@ func (v *visit) sideWords(side bench.RunInfo, c *source.Comparison) document.Tex
 	if c.Base.Config != c.Head.Config {
 		config = configTitle(side.Config)
 	}
-	details := document.Plain(joined(side.Commit.Subject, report.RunDate(side), config))
+	details := document.Plain(joined(c.Released[side.Commit.Hash], side.Commit.Subject, report.RunDate(side), config))
 	return document.Separated(separator, report.CommitLink(v.settings, side.Commit.Hash), details, place)
 }
 
@@ -162,13 +163,13 @@ func (v *visit) ownBaseWords(c *source.Comparison) document.Text {
 	branch := cmp.Or(c.Branch, "the main branch")
 	switch {
 	case !c.AgainstOwn:
-		return document.Join("This is not ", owner, " own base, which is ", document.Code(bench.ShortHash(own)), " on ", branch,
-			". What changed between the two shows here too.", against("Compare with its own base", own))
+		return document.Join("The base is not ", owner, " own, which is ", document.Code(bench.ShortHash(own)),
+			" on ", branch, ". What changed between the two shows here too.", against("Compare with its own base", own))
 	case len(c.Newer) == 0:
-		return document.Join("This is ", owner, " own base, and the newest commit of ", branch, ".")
+		return document.Join("The base is ", owner, " own, and the newest commit of ", branch, ".")
 	}
 	newest := c.Newer[len(c.Newer)-1].Commit.Hash
-	return document.Join("This is ", owner, " own base. The changes of ", text.Counted(len(c.Newer), "newer commit"),
+	return document.Join("The base is ", owner, " own. The changes of ", text.Counted(len(c.Newer), "newer commit"),
 		" on ", branch, " are left out.", against("Compare with the newest", newest))
 }
 

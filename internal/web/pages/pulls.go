@@ -26,7 +26,7 @@ type pullsPage struct {
 type pullRow struct {
 	Status                   *gateStatus
 	URL, Title, Detail, When string
-	Findings                 []option
+	Tally                    []count
 }
 
 // gateStatus is a gate's answer as a badge.
@@ -97,11 +97,12 @@ func (v *visit) pullRow(pull source.PullRequest) pullRow {
 		if worst.Tally[standing] == 0 || standing == lab.Steady || standing == lab.TooNew {
 			continue
 		}
-		finding := option{Name: text.Counted(worst.Tally[standing], string(standing)), URL: row.URL}
+		address := row.URL
 		if v.site == nil {
-			finding.URL = v.pullLink(pull.Number, "show", string(standing))
+			address = v.pullLink(pull.Number, "show", string(standing))
 		}
-		row.Findings = append(row.Findings, finding)
+		words := text.Counted(worst.Tally[standing], string(standing))
+		row.Tally = append(row.Tally, count{words, address, standingWords[standing].Verdict})
 	}
 	return row
 }
@@ -126,11 +127,11 @@ func (v *visit) pull() error {
 	}
 	body := &comparePage{Intro: joined(pull.Commit.Subject, pull.Branch, config.Title())}
 	for i, check := range pull.Checks {
-		tab := option{Name: configTitle(check.Config) + ": " + newGateStatus(check.Gate).Words, URL: v.pullLink(pull.Number)}
+		words := configTitle(check.Config) + ": " + newGateStatus(check.Gate).Words
+		tab := option{Name: words, URL: v.pullLink(pull.Number), Current: check.Config == config}
 		if i > 0 {
 			tab.URL = v.pullLink(pull.Number, "head_config", string(check.Config))
 		}
-		tab.Current = check.Config == config
 		body.Configs = append(body.Configs, tab)
 	}
 	if err := v.addComparison(body, comparison, "head_config"); err != nil {

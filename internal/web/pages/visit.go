@@ -248,7 +248,7 @@ var sections = []section{
 	{"Changes", "/changes", []string{"changes", "commit"}, false},
 	{"Benchmarks", "/benchmarks", []string{"benchmarks", "benchmark"}, false},
 	{"Compare", "/compare", []string{"compare"}, false},
-	{"Requests", "/pulls", []string{"pulls"}, false},
+	{"Pull requests", "/pulls", []string{"pulls"}, false},
 	{"Profiles", "/profiles", []string{"profiles"}, true},
 	{"Jobs", "/jobs", []string{"jobs"}, true},
 }

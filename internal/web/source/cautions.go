@@ -18,13 +18,14 @@ func (c *Comparison) Cautions() []string {
 			cautions = append(cautions, text.Line(fmt.Sprintf(format, args...)))
 		}
 	}
-	for _, name := range c.Unmeasured {
+	for _, name := range c.unmeasured {
 		add(true, "The release %s was not measured, so the last run before it stands for it.", name)
 	}
 	add(c.AgainstOwn && c.Assumed, "The commit that the head is based on has no results, so the newest commit "+
 		"that had any stands for it. Changes between those two show here as the head's.")
 	add(c.Head.Dirty, "The head was measured with uncommitted changes.")
-	add(c.NewCPU != "", "The history has no run on %s, so times were judged only against the rest of this run.", c.NewCPU)
+	add(c.NewCPU != "", "The history has no run on %s, so times were judged only against the rest of this run.",
+		c.NewCPU)
 	tooNew := c.Tally()[lab.TooNew]
 	add(tooNew > 0, "Too new to judge: %s. A benchmark needs results at %d commits to show its noise.",
 		text.Counted(tooNew, "result"), detect.LeastHistory)

@@ -22,8 +22,15 @@ type Side struct {
 // Comparison is two recorded commits side by side.
 type Comparison struct {
 	*lab.Comparison
-	// Unmeasured names the releases among the sides for which an earlier commit stands.
-	Unmeasured []string
+	releaseNotes
+}
+
+// releaseNotes tells of the sides that were named as releases.
+type releaseNotes struct {
+	// Released has their names, by commit.
+	Released map[string]string
+	// unmeasured names those for which an earlier commit stands.
+	unmeasured []string
 }
 
 // Compare judges a head against a base as the gate would. A branch as the
@@ -34,6 +41,7 @@ func (s *Source) Compare(ctx context.Context, project *store.Project, base, head
 		return nil, err
 	}
 	f := &sideFinder{Source: s, project: project, lines: lines}
+	f.Released = map[string]string{}
 	base.Revision, head.Revision = strings.TrimSpace(base.Revision), strings.TrimSpace(head.Revision)
 	after, err := f.find(ctx, head)
 	if err != nil {
@@ -44,15 +52,15 @@ func (s *Source) Compare(ctx context.Context, project *store.Project, base, head
 		return nil, err
 	}
 	compared, err := lab.Compare(ctx, project, s.Policy(project.Name), before, after)
-	return &Comparison{compared, f.unmeasured}, err
+	return &Comparison{compared, f.releaseNotes}, err
 }
 
 // sideFinder looks up what people call a commit.
 type sideFinder struct {
 	*Source
-	project    *store.Project
-	lines      []store.Line
-	unmeasured []string
+	project *store.Project
+	lines   []store.Line
+	releaseNotes
 }
 
 // findBase gives nil for the head's own.
@@ -86,8 +94,11 @@ func (f *sideFinder) find(ctx context.Context, side Side) (*lab.Side, error) {
 	}
 	released, err := f.release(ctx, side)
 	switch {
-	case released != nil || err != nil:
-		return released, err
+	case err != nil:
+		return nil, err
+	case released != nil:
+		f.Released[released.Commit.Hash] = side.Revision
+		return released, nil
 	case f.isBranch(side.Revision):
 		return lab.SideAt(ctx, f.project, store.Point{Config: side.Config, Branch: side.Revision})
 	}
