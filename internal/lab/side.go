@@ -71,6 +71,14 @@ func RequestSides(ctx context.Context, project *store.Project, filter store.RunF
 	return sides, nil
 }
 
+// Key tells a side, which may be nil, from the others of a project at one revision.
+func (s *Side) Key() string {
+	if s == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q %q %q %v %#v", s.Commit.Hash, s.Branch, s.Config, s.runs, s.request)
+}
+
 func (s *Side) is(other bench.RunInfo) bool {
 	return s.Commit.Hash == other.Commit.Hash && s.Config == other.Config && s.PullRequest == other.PullRequest
 }
@@ -96,7 +104,7 @@ func (s *Side) Fingerprint(ctx context.Context, project *store.Project) (string,
 		return "", err
 	}
 	history, err := project.FingerprintOfFirst(ctx, own.timeline, own.commits)
-	return fmt.Sprint(s.runs, s.request, history), err
+	return s.Key() + history, err
 }
 
 // load gives the runs that have the side's newest result of some series, and the failures that stand.

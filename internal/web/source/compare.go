@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"stepwatch/internal/lab"
 	"stepwatch/internal/store"
 )
+
+// keptComparisons is enough for a few readers to turn their pages. Each has a row for every series.
+const keptComparisons = 4
 
 // Side names recorded results.
 type Side struct {
@@ -51,8 +55,21 @@ func (s *Source) Compare(ctx context.Context, project *store.Project, base, head
 	if err != nil {
 		return nil, err
 	}
-	compared, err := lab.Compare(ctx, project, s.Policy(project.Name), before, after)
+	compared, err := s.judge(ctx, project, before, after)
 	return &Comparison{compared, f.releaseNotes}, err
+}
+
+// judge is lab.Compare, whose answer may be shared and so must not be altered.
+func (s *Source) judge(ctx context.Context, project *store.Project, base, head *lab.Side) (*lab.Comparison, error) {
+	revision, err := project.Revision(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rules := s.Policy(project.Name)
+	key := fmt.Sprintf("%q %d %s %s %s", project.Name, revision, base.Key(), head.Key(), rules)
+	return s.comparisons.get(key, func() (*lab.Comparison, error) {
+		return lab.Compare(ctx, project, rules, base, head)
+	})
 }
 
 // sideFinder looks up what people call a commit.

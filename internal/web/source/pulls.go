@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"stepwatch/internal/bench"
@@ -84,42 +83,16 @@ func (s *Source) PullRequest(ctx context.Context, project *store.Project, number
 }
 
 func (s *Source) check(ctx context.Context, project *store.Project, side *lab.Side) (Check, error) {
-	rules := s.Policy(project.Name)
 	fingerprint, err := side.Fingerprint(ctx, project)
 	if err != nil {
 		return Check{}, err
 	}
-	key := fmt.Sprintf("%q %s %s", project.Name, fingerprint, rules)
-	if check, known := s.checks.get(key); known {
-		return check, nil
-	}
-	compared, err := lab.Compare(ctx, project, rules, nil, side)
-	if err != nil {
-		return Check{}, err
-	}
-	check := Check{Config: side.Config, Base: compared.Base.Commit.Hash, Gate: *compared.Gate, Tally: compared.Tally()}
-	s.checks.put(key, check)
-	return check, nil
-}
-
-// checkCache is keyed by all that a check depends on.
-type checkCache struct {
-	mutex  sync.Mutex
-	checks map[string]Check
-}
-
-func (c *checkCache) get(key string) (Check, bool) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	check, known := c.checks[key]
-	return check, known
-}
-
-func (c *checkCache) put(key string, check Check) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.checks == nil || len(c.checks) >= keptChecks {
-		c.checks = map[string]Check{}
-	}
-	c.checks[key] = check
+	key := fmt.Sprintf("%q %s %s", project.Name, fingerprint, s.Policy(project.Name))
+	return s.checks.get(key, func() (Check, error) {
+		c, err := s.judge(ctx, project, nil, side)
+		if err != nil {
+			return Check{}, err
+		}
+		return Check{Config: side.Config, Base: c.Base.Commit.Hash, Gate: *c.Gate, Tally: c.Tally()}, nil
+	})
 }

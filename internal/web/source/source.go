@@ -13,6 +13,7 @@ import (
 	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/git"
+	"stepwatch/internal/lab"
 	"stepwatch/internal/lab/connect"
 	"stepwatch/internal/lab/queue"
 	"stepwatch/internal/policy"
@@ -39,9 +40,10 @@ type Options struct {
 // Source must be closed.
 type Source struct {
 	Options
-	snapshots *view.Cache[lineKey]
-	tags      tagCache
-	checks    checkCache
+	snapshots   *view.Cache[lineKey]
+	tags        tagCache
+	checks      memo[Check]
+	comparisons memo[*lab.Comparison]
 	// warmed is the revision of each project at which Warm had nothing left to do.
 	warmed map[string]int64
 }
@@ -49,6 +51,7 @@ type Source struct {
 // New makes a Source.
 func New(options Options) *Source {
 	s := &Source{Options: options, warmed: map[string]int64{}}
+	s.checks.room, s.comparisons.room = keptChecks, keptComparisons
 	s.snapshots = view.NewCache(options.Room, s.analyse, s.occupy)
 	return s
 }
