@@ -72,22 +72,3 @@ type Sustainer interface {
 	// Sustain takes the full name of a case or a group, or none for the whole suite.
 	Sustain(name string, length time.Duration) (Command, error)
 }
-
-// Reacher is a Driver that can tell which cases a change leaves alone.
-type Reacher interface {
-	// Reach is asked of the head side, with the files that differ as slashed paths within the worktree.
-	// It gives an answer for each case by name, and a case that it leaves out is measured.
-	Reach(ctx context.Context, base Driver, changed []string, cases []Case) (map[string]Reach, error)
-}
-
-// Reach is how a change bears on a case.
-type Reach int
-
-const (
-	// Reached cases run changed code, or may.
-	Reached Reach = iota
-	// OwnCode cases run benchmark code that changed, so the two sides may not do the same work.
-	OwnCode
-	// Unreached cases run the same code on the same data.
-	Unreached
-)

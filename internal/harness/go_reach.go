@@ -12,11 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"stepwatch/internal/bench"
 )
 
 // A trap prints its mark and panics. Nothing else is needed of a probe once it has reached changed code.
@@ -25,21 +22,6 @@ const (
 	goBenchmarkMark = "stepwatch: changed benchmark"
 	goProbeBuild    = "probe"
 )
-
-// A benchmark may recover from a trap and then wait for ever. A probe that is cut off has reached changed code.
-const (
-	goProbePatience = 10 * time.Second
-	goProbeFactor   = 10
-)
-
-func timeOfRun(c Case) time.Duration {
-	for _, result := range c.Results {
-		if result.Metric == bench.MetricTime {
-			return time.Duration(result.Value * float64(c.Iterations))
-		}
-	}
-	return 0
-}
 
 // goProbe is how to find the cases of one package that a change reaches, on one side.
 type goProbe struct {
@@ -228,7 +210,7 @@ func (p *goProbe) sift(ctx context.Context, cases []Case, changed []string, reac
 	if err != nil {
 		return nil
 	}
-	watch, err := watchFiles(p.Root, changed)
+	watch, err := watchFiles(p.Root, changed, changed)
 	if err != nil {
 		return nil
 	}
@@ -269,12 +251,11 @@ func (p *goProbe) compileTraps(ctx context.Context) (build string, err error) {
 }
 
 func (p *goProbe) run(ctx context.Context, build string, c Case) Reach {
-	// No measured run is longer, so none could reach more.
-	command, err := p.caseCommand(build, c, c.Iterations+c.Iterations/2)
+	command, err := p.caseCommand(build, c, probeIterations(c))
 	if err != nil {
 		return Reached
 	}
-	ctx, cancel := context.WithTimeout(ctx, goProbePatience+goProbeFactor*timeOfRun(c))
+	ctx, cancel := context.WithTimeout(ctx, probePatience(c))
 	defer cancel()
 	output, err := p.Run(ctx, command)
 	switch {

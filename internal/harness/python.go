@@ -39,6 +39,8 @@ type pythonPlan struct {
 	Site  string   `json:"site"`
 	// Packages has the folder of each of the project's own packages.
 	Packages map[string]string `json:"packages"`
+	// Built says that a build may have put the project's code where no comparison of the checkouts sees it.
+	Built bool `json:"built"`
 }
 
 const (
@@ -70,7 +72,7 @@ func (d *pythonDriver) Build(ctx context.Context) error {
 	if err := d.install(ctx, p, &plan); err != nil {
 		return err
 	}
-	if err := d.installHelpers(d.Scratch, "stepwatch_server.py", d.helper); err != nil {
+	if err := d.installHelpers(d.Scratch, "stepwatch_server.py", "stepwatch_probe.py", d.helper); err != nil {
 		return err
 	}
 	return d.savePlan(plan)
@@ -91,11 +93,13 @@ func (d *pythonDriver) install(ctx context.Context, p *project, plan *pythonPlan
 	var line string
 	switch {
 	case d.preparesItself():
+		plan.Built = true
 	case locked != "":
 		uv := d.scratchPath("uv")
 		line = "command -v uv || " + systemPython + pipInstall + quote(uv) + " uv && " +
 			"PATH=$PATH:" + quote(filepath.Join(uv, "bin")) + " UV_PROJECT_ENVIRONMENT=.venv " + locked
 	case makesFiles(p):
+		plan.Built = true
 		line = systemPython + pipInstall + quote(plan.Site) + " --no-deps --editable ."
 	}
 	if line != "" {

@@ -44,6 +44,9 @@ type reply struct {
 	Cases   []struct{ Name, ID, Error string }
 	Skipped bool
 	Error   string
+	// Reached and Edited come from a probe: changed code has run, and these functions of the benchmarks changed.
+	Reached bool
+	Edited  []string
 }
 
 func (r reply) value(c Case) float64 {

@@ -7,7 +7,7 @@ import "errors"
 // fileWatch needs Linux. Elsewhere every changed file may have been read.
 type fileWatch struct{}
 
-func watchFiles(string, []string) (*fileWatch, error) { return nil, errors.ErrUnsupported }
+func watchFiles(string, []string, []string) (*fileWatch, error) { return nil, errors.ErrUnsupported }
 
 func (*fileWatch) opened() bool { return true }
 

@@ -143,7 +143,7 @@ func differingFiles(baseDir, headDir string) ([]string, error) {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
 		before, after := files[0][name], files[1][name]
 		comparable := before != nil && after != nil && before.Mode() == after.Mode() && before.Size() == after.Size()
-		return comparable && sameContent(trees, name, after.Mode())
+		return comparable && (os.SameFile(before, after) || sameContent(trees, name, after.Mode()))
 	}), nil
 }
 

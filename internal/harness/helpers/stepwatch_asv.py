@@ -45,7 +45,7 @@ def enter_cache(benchmark: Any) -> None:
     if benchmark.setup_cache_key is None:
         return
     saved = folder / "cache.pickle"
-    if not saved.exists():
+    if server.probe or not saved.exists():  # a probe must see the code that fills it
         saved.write_bytes(pickle.dumps(benchmark.do_setup_cache()))
     cache = pickle.loads(saved.read_bytes())
     if hasattr(benchmark, "set_cache"):

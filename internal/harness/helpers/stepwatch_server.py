@@ -9,9 +9,11 @@ import resource
 import site
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from stepwatch_probe import Probe
 
 REQUESTS, REPLIES = 3, 4
 
@@ -96,6 +98,7 @@ class Server:
         self.plan: dict[str, Any] = json.loads(Path(__file__).with_name("plan.json").read_text("utf-8"))
         self.pending: Request | None = None
         self.only = os.environ.pop("STEPWATCH_REQUEST", None)
+        self.requests: Iterator[str]
         if self.only:
             self.requests = iter([self.only])
         else:
@@ -103,6 +106,10 @@ class Server:
             os.set_inheritable(REPLIES, False)
             self.requests = os.fdopen(REQUESTS, encoding="utf-8", newline="\n")
             self.replies = os.fdopen(REPLIES, "w", encoding="utf-8")
+        probe_plan = os.environ.pop("STEPWATCH_PROBE", None)
+        self.probe = Probe(probe_plan) if probe_plan else None
+        if self.probe:
+            self.requests = self.probe.isolate(self.requests)
         self.import_own_code_first()
 
     def import_own_code_first(self) -> None:
@@ -127,6 +134,10 @@ class Server:
         request, self.pending = self.pending, None
         if request and request.verb == "try" and "error" not in reply:
             reply["error"] = self.foreign_import()
+        if self.probe:
+            reply["reached"] = bool(self.probe.sprung[0])
+        if self.probe and "cases" in reply:
+            reply["edited"] = self.probe.edited_functions(self.plan["targets"])
         if not self.only:
             print(json.dumps(reply), file=self.replies, flush=True)
         elif reply.get("error"):
