@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -64,6 +65,31 @@ func TestADifferenceInOnlyTheFirstLayoutIsPutDownToIt(t *testing.T) {
 	c := inLayouts(rand.New(rand.NewPCG(3, 4)), 1, func(layout int) float64 { return map[int]float64{0: 0.13}[layout] })
 	if c.Verdict != bench.Unchanged || c.Reason != OnlyLayout || c.Layouts < leastLayouts {
 		t.Errorf("%+v", c)
+	}
+}
+
+func TestLaterContendersTakeNoVerdictBack(t *testing.T) {
+	judge := NewSequential(policy.Policy{}, false)
+	judge.ExpectLayouts(8)
+	r := rand.New(rand.NewPCG(5, 6))
+	add := func(name string, layout, pairs int) {
+		for range pairs {
+			judge.AddIn(layout, []bench.Result{timeOf(name, 100)}, []bench.Result{timeOf(name, 106+0.1*r.NormFloat64())})
+		}
+	}
+	add("first", 0, 12)
+	for layout := 1; layout < leastLayouts; layout++ {
+		add("first", layout, 4)
+		judge.EndLayout()
+	}
+	if judge.Standing().Regressed != 1 {
+		t.Fatal("the first case is not decided yet")
+	}
+	for i := range 30 {
+		add(fmt.Sprint("later", i), 0, 20)
+	}
+	if first := judge.Finish().Comparisons[0]; first.Verdict != bench.Regression {
+		t.Errorf("%+v", first)
 	}
 }
 

@@ -107,8 +107,16 @@ func (s *Sequential) Standing() Standing {
 
 func (s *Standing) note(t *track) {
 	s.WorsePending = s.WorsePending || t.Suspect && t.Change().Cost(t.Better) > 0
-	if t.Verdict == bench.Regression && (s.Worst == nil || t.Change().Size() > s.Worst.Change().Size()) {
+	if t.Verdict == bench.Regression && (s.Worst == nil || t.outranks(s.Worst)) {
 		worst := t.Comparison
 		s.Worst = &worst
 	}
+}
+
+// outranks puts a time before the rates that follow from it, and then goes by size.
+func (t *track) outranks(other *Comparison) bool {
+	if t.Secondary != other.Secondary {
+		return other.Secondary
+	}
+	return t.Change().Size() > other.Change().Size()
 }

@@ -199,6 +199,7 @@ func (s *Sequential) Finish() *Result {
 		case !t.inBase:
 			result.addNew(t.Measure, t.latest)
 			continue
+		case t.Layouts > 0 && t.looked == len(t.base): // later contenders must not take back its verdict
 		case len(t.base) > 0:
 			s.look(t, true)
 		case t.Reason == "": // the budget never reached it
