@@ -21,6 +21,8 @@ var goClockHooks = [][2]string{
 	{"b.start = highPrecisionTimeNow()", "stepwatchStart()"},
 	{"highPrecisionTimeSince(b.start)", "stepwatchElapsed()"},
 	{"b.benchFunc(b)", "stepwatchRun(b)"},
+	{"int64(r.MemAllocs) / int64(r.N)", "stepwatchPerOperation(r.MemAllocs, r.N)"},
+	{"int64(r.MemBytes) / int64(r.N)", "stepwatchPerOperation(r.MemBytes, r.N)"},
 }
 
 // goToolchain is what the project's version of Go allows.

@@ -56,7 +56,7 @@ func TestPytestIsDrivenWhateverItsUsualOptions(t *testing.T) {
 	needPython(t, "pytest_benchmark, xdist")
 	const file = "tests/test_cases.py::"
 	d := checkOut(t, "pytest", config.Suite{Harness: bench.HarnessPytest},
-		"pytest.ini", "[pytest]\naddopts = --benchmark-disable -n 2 -m 'not benchmark'\nfilterwarnings = error",
+		"pytest.ini", "[pytest]\naddopts = -p no:benchmark --benchmark-disable -n 2 -m 'not benchmark'\nfilterwarnings = error",
 		"tests/test_cases.py", pytestCases,
 		"tests/test_broken.py", "import absent\ndef test_a(benchmark): pass")
 	cases := d.survey()

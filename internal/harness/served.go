@@ -86,6 +86,8 @@ const (
 	maxIterations = 1 << 30
 	// maxWithSetUp bounds a run in which each iteration has a set-up that takes longer than itself.
 	maxWithSetUp = 4 * SliceTime
+	// The first cautiousRuns cannot tell such a set-up from one that a run has once, so they grow only by so much.
+	cautiousRuns, cautiousGrowth = 2, 3
 )
 
 // try finds how a case is best run, and its rough results.
@@ -108,8 +110,8 @@ func (s *served) try(ctx context.Context, helper *server, c *Case) error {
 func (s *served) calibrate(ctx context.Context, helper *server, c *Case) (reply, error) {
 	var previous reply
 	c.Iterations = 1
-	for spent := 0.0; ; {
-		asked, first := c.Iterations, previous.Iterations == 0
+	for runs, spent := 0, 0.0; ; runs++ {
+		asked, first := c.Iterations, runs == 0
 		answer, err := runCase(ctx, helper, request{verbTry, asked, c.ID})
 		if err != nil || s.selfPaced || answer.Iterations == 0 { // the last is a figure such as a size
 			c.Parallel = answer.parallel()
@@ -120,6 +122,9 @@ func (s *served) calibrate(ctx context.Context, helper *server, c *Case) (reply,
 		// Threads that work in just one of the longer runs are a compiler's or a collector's.
 		c.Parallel = answer.parallel() && (c.Parallel || previous.took() < float64(SliceTime)/10)
 		growth := min(float64(SliceTime)/max(took, 1), maxGrowth)
+		if runs < cautiousRuns {
+			growth = min(growth, max(cautiousGrowth, float64(maxWithSetUp)/max(whole, 1)))
+		}
 		c.Iterations = int(min(max(math.Round(float64(asked)*growth), 1), maxIterations))
 		long := took >= float64(SliceTime)/3
 		switch {

@@ -110,6 +110,23 @@ func BenchmarkBreaks(b *testing.B) { for range b.N { spin() }; if %[1]d > 0 { b.
 	}
 }
 
+func TestARunThatLacksAFewAllocationsKeepsItsCount(t *testing.T) {
+	repo, engine := newEngine(t)
+	const source = `package m
+import "testing"
+var kept *[64]byte
+func BenchmarkA(b *testing.B) { for range b.N - %d { kept = new([64]byte) } }`
+	repo.Write("go.mod", "module m\n\ngo 1.24\n")
+	repo.Write("m_test.go", fmt.Sprintf(source, 100))
+	repo.Commit("first")
+	repo.Write("m_test.go", fmt.Sprintf(source, 0))
+	allocations := Workload{Suite: goSuite.Suite, Metrics: []string{bench.MetricAllocs}}
+	outcome := mustCompare(t, engine, CompareRequest{Workload: allocations, Base: Side{Revision: "HEAD"}})
+	if c := outcome.Comparisons[0]; c.Base != 1 || c.Verdict != bench.Unchanged {
+		t.Errorf("%+v", c)
+	}
+}
+
 func TestADifferenceThatRelinkingRemovesIsNoRegression(t *testing.T) {
 	repo, engine := newEngine(t)
 	// Only the build that is not relinked is slower in head.

@@ -83,6 +83,9 @@ func (e *Engine) List(ctx context.Context, workload Workload, side Side) (names 
 	if err := x.surveyAlone(ctx); err != nil {
 		return nil, err
 	}
+	if len(x.stations) == 0 && x.firstFailure != nil {
+		return nil, x.firstFailure
+	}
 	for _, s := range x.stations {
 		names = append(names, s.names...)
 	}

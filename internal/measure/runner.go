@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	"stepwatch/internal/harness"
 	"stepwatch/internal/measure/process"
@@ -113,12 +114,15 @@ func (c *conversation) Write(data []byte) (int, error) {
 	return count, c.explain(err)
 }
 
+// exitPatience lets a process that has closed its pipes end with its own status.
+const exitPatience = time.Second
+
 // explain turns a broken pipe into what the process last printed.
 func (c *conversation) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	c.process.Kill()
+	defer time.AfterFunc(exitPatience, c.process.Kill).Stop()
 	return &StepError{Kind: StepRun, Side: c.side, Err: c.wait(), Output: c.tail.String()}
 }
 

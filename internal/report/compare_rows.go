@@ -32,15 +32,17 @@ type rows struct {
 }
 
 func sortRows(result *compare.Result) rows {
-	timeChanged := map[string]bool{}
+	changedTimes := map[string]compare.Comparison{}
 	for _, c := range result.Comparisons {
-		timeChanged[c.Benchmark] = timeChanged[c.Benchmark] || c.Metric == bench.MetricTime && c.Changed()
+		if c.Metric == bench.MetricTime && c.Changed() {
+			changedTimes[c.Benchmark] = c
+		}
 	}
 	var sorted rows
 	for _, c := range result.Comparisons {
-		mirrorsTime := c.Secondary && strings.HasSuffix(string(c.Unit), "/s") && timeChanged[c.Benchmark]
+		time, timeChanged := changedTimes[c.Benchmark]
 		switch {
-		case c.Changed() && !mirrorsTime:
+		case c.Changed() && (!timeChanged || !mirrors(c, time)):
 			sorted.changes = append(sorted.changes, c)
 		case c.Undecided() && (c.Suspect || !(policy.Policy{}).Default().RulesOut(c.Change().WorstCost(c.Better))):
 			sorted.doubts = append(sorted.doubts, c)
@@ -51,6 +53,12 @@ func sortRows(result *compare.Result) rows {
 	slices.SortStableFunc(sorted.changes, gravestFirst)
 	slices.SortStableFunc(sorted.doubts, gravestFirst)
 	return sorted
+}
+
+// mirrors reports whether a metric only repeats the change in its benchmark's time.
+func mirrors(c, time compare.Comparison) bool {
+	alike := c.Metric == bench.MetricCPUTime && time.Low <= c.Ratio && c.Ratio <= time.High
+	return c.Secondary && (alike || strings.HasSuffix(string(c.Unit), "/s"))
 }
 
 // gravestFirst puts what is worse before what is better, and the larger first in each.
@@ -193,7 +201,7 @@ func editedNote(comparisons []compare.Comparison) []document.Block {
 	edited := map[string]bool{}
 	for _, c := range comparisons {
 		if c.OwnCodeChanged {
-			edited[withinClass(c.Class, c.Benchmark)] = true
+			edited[nameAfter(c.Class, c.Measure)] = true
 		}
 	}
 	if len(edited) == 0 {
@@ -205,19 +213,20 @@ func editedNote(comparisons []compare.Comparison) []document.Block {
 
 // methodNote says how the benchmarks were timed, and names those that differ from the usual way.
 func methodNote(comparisons []compare.Comparison) []document.Block {
-	byMethod := map[compare.Method]map[string]bool{}
+	byMethod := map[compare.Method]map[string]string{}
 	for _, c := range comparisons {
 		if byMethod[c.Method] == nil {
-			byMethod[c.Method] = map[string]bool{}
+			byMethod[c.Method] = map[string]string{}
 		}
-		byMethod[c.Method][withinClass(c.Class, c.Benchmark)] = true
+		byMethod[c.Method][c.Benchmark] = nameAfter(c.Class, c.Measure)
 	}
 	var parts []string
 	if count := len(byMethod[compare.OneCore]); count > 0 {
 		parts = append(parts, fmt.Sprint(count, " on one core, less the wait for it"))
 	}
 	for _, method := range []compare.Method{compare.OneCoreWallClock, compare.AllCores} {
-		if names := slices.Sorted(maps.Keys(byMethod[method])); len(names) > 0 {
+		names := slices.Sorted(maps.Values(byMethod[method]))
+		if len(names) > 0 {
 			parts = append(parts, fmt.Sprintf("%d on %s (%s)", len(names), method, text.FirstFew(names)))
 		}
 	}
@@ -258,7 +267,7 @@ func ComparisonTable(comparisons []compare.Comparison) document.Table {
 	}
 	prefix := sharedPrefix(comparisons, func(c *compare.Comparison) *bench.Measure { return &c.Measure })
 	for _, c := range comparisons {
-		name := withinClass(prefix, c.Benchmark)
+		name := nameAfter(prefix, c.Measure)
 		scale := c.Unit.ScaleFor(c.Base, c.Head)
 		table.Add(
 			document.Code(name), document.Plain(c.Metric),
@@ -274,6 +283,14 @@ func ComparisonTable(comparisons []compare.Comparison) document.Table {
 		}
 	}
 	return table
+}
+
+// nameAfter drops a prefix that no heading repeats. A class with parameters after it is the benchmark's own name.
+func nameAfter(prefix string, measure bench.Measure) string {
+	if prefix == classOf(measure) && strings.HasPrefix(measure.Benchmark, prefix+"/") {
+		return measure.Benchmark
+	}
+	return withinClass(prefix, measure.Benchmark)
 }
 
 func samplesText(c compare.Comparison) document.Text {

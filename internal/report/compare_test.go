@@ -50,3 +50,21 @@ func TestALargeComparisonFitsOneScreenWithTheWorstFirst(t *testing.T) {
 		t.Error("Markdown lacks the other rows")
 	}
 }
+
+func TestARegressionHasOneRowUnderItsOwnName(t *testing.T) {
+	outcome := &measure.Outcome{}
+	for i := range 10 {
+		for _, metric := range []string{bench.MetricTime, bench.MetricCPUTime} {
+			c := compared("", metric, "ns", 1.1, 0.02, bench.Regression)
+			c.Class, c.Benchmark, c.Method = "BM_Sort", fmt.Sprint("BM_Sort/", i), compare.OneCore
+			outcome.Comparisons = append(outcome.Comparisons, c)
+		}
+	}
+	other := compared("", bench.MetricTime, "ns", 1, 0.01, bench.Unchanged)
+	other.Class, other.Benchmark, other.Method = "BM_Find", "BM_Find/0", compare.OneCore
+	outcome.Comparisons = append(outcome.Comparisons, other)
+	shown := Comparison(outcome).Text(false)
+	if strings.Count(shown, "BM_Sort/") != 10 || !strings.Contains(shown, "11 on one core") {
+		t.Error(shown)
+	}
+}

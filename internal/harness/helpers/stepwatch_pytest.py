@@ -6,6 +6,7 @@ import gc
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 from stepwatch_server import Request, Server
@@ -115,8 +116,6 @@ class Plugin:
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
         """Undoes those of a project's usual options that keep benchmarks from running, or slow them."""
         options = early_config.known_args_namespace
-        if not hasattr(options, "benchmark_only"):
-            raise pytest.UsageError(f"pytest-benchmark is not installed for {sys.executable}")
         args += ["--benchmark-enable", "--benchmark-only"]
         if hasattr(options, "numprocesses"):
             args += ["-n0", "--dist=no"]
@@ -156,4 +155,7 @@ class Plugin:
 
 
 if __name__ == "__main__":
-    sys.exit(pytest.main(["-q", "-W", "ignore", "--tb=short", *sys.argv[1:]], plugins=[Plugin()]))
+    if not find_spec("pytest_benchmark"):
+        sys.exit(f"pytest-benchmark is not installed for {sys.executable}")
+    # A project's usual options may block the plug-in, and -p comes after them.
+    sys.exit(pytest.main(["-q", "-W", "ignore", "--tb=short", "-p", "benchmark", *sys.argv[1:]], plugins=[Plugin()]))
