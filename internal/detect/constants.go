@@ -150,6 +150,8 @@ const (
 	// leastStay is the fewest points that make a level between two steps. Fewer are a
 	// disturbance, or one step on its way.
 	leastStay = 5
+	// slightJump is the share of a huge step below which a move from one point to the next is no part of it.
+	slightJump = 0.1
 	// loneOdds is the log of the prior odds, in each run, that a series steps on its own.
 	loneOdds = -7.0
 	// anyStep is the least prior chance that a line steps at all: a short history is

@@ -49,8 +49,9 @@ func (l *line) step(c *cut, from, to int) step {
 		values[i] -= c.size
 	}
 	level := l.origin + (stats.Select(values, len(values)/2)+stats.Select(values, (len(values)-1)/2))/2
+	where := l.edgeOfHuge(c, level-l.origin, from, to)
 	return step{
-		at: l.offset + c.at, earliest: l.offset + c.earliest, latest: l.offset + c.latest,
+		at: l.offset + where.at, earliest: l.offset + where.earliest, latest: l.offset + where.latest,
 		before: l.valueOf(level, from, c.at), after: l.valueOf(level+c.size, c.at, to),
 		spread: spreadMargin * c.spread, confidence: c.confidence,
 	}

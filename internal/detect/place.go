@@ -46,6 +46,31 @@ func locate(profile []float64, start, end, best int) place {
 	return p
 }
 
+// edgeOfHuge places a huge step where the line crosses halfway from the level before. The likelihood cannot: to it
+// a point that is far from both levels is an outlier of either, and an event outvotes any one line.
+func (l *line) edgeOfHuge(c *cut, before float64, from, to int) place {
+	if math.Abs(c.size)/2 < farthest*l.rawScale {
+		return c.place
+	}
+	// A point's side counts only if it is the same with the suite's shared noise as without.
+	share := func(value float64) float64 { return (value - before) / c.size }
+	at := c.at
+	for at > from+shortest && min(share(l.x[at-1]), share(l.y[at-1])) > 0.5 {
+		at--
+	}
+	for at < to-shortest && max(share(l.x[at]), share(l.y[at])) < 0.5 {
+		at++
+	}
+	p := c.place
+	p.at, p.earliest, p.latest = at, min(p.earliest, at), max(p.latest, at)
+	// The old place stays a candidate if the line moved there too: what lies between may be outliers.
+	flatThere := math.Abs(l.x[c.at]-l.x[c.at-1]) < slightJump*math.Abs(c.size)
+	if flatThere && (at < c.earliest || at > c.latest) {
+		p.earliest, p.latest = at, at
+	}
+	return p
+}
+
 // highest is the position of the greatest value in part of a profile.
 func highest(profile []float64, start, end int) int {
 	best := start

@@ -128,3 +128,19 @@ func TestIgnoredSeriesHaveLevelsButNoChanges(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 }
+
+func TestAHugeStepIsAtTheFirstRunOfItsLevel(t *testing.T) {
+	for seed := range 10 {
+		// It overshoots or falls short for a few runs, and others step just after it.
+		for _, rest := range []float64{0.2, 5} {
+			alone := newSuite(seed, 1, 100, 0.01).step(50, 0.001).step(54, rest)
+			expectChanges(t, alone.detect(), found{{0, 50}})
+			among := newSuite(seed, 12, 100, 0.01).step(50, 0.001, 0, 1).step(54, rest, 0, 1).step(51, 0.2, 2, 3, 4)
+			expectChanges(t, among.detect(), found{{0, 50}, {1, 50}, {2, 51}, {3, 51}, {4, 51}})
+		}
+		early := newSuite(seed, 12, 100, 0.01).step(50, 0.001, 0).step(51, 0.5, 1, 2, 3, 4)
+		expectChanges(t, early.detect(), found{{0, 50}, {1, 51}, {2, 51}, {3, 51}, {4, 51}})
+		late := newSuite(seed, 12, 100, 0.01).step(52, 0.001, 4).step(51, 0.5, 0, 1, 2, 3)
+		expectChanges(t, late.detect(), found{{0, 51}, {1, 51}, {2, 51}, {3, 51}, {4, 52}})
+	}
+}
