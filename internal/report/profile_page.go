@@ -22,6 +22,9 @@ var (
 	profileFlameJS string
 )
 
+// FlameAnchor leads to the flame graph within a page.
+const FlameAnchor = "flame-graph"
+
 // maxFlameNodes keeps the page small and quick; lighter frames count towards their callers.
 const maxFlameNodes = 40_000
 
@@ -164,7 +167,7 @@ func writeFlameGraph(out *strings.Builder, data flameData) error {
 		sides = `<label>Widths <select id="flame-side">` +
 			`<option value="head">head</option><option value="base">base</option></select></label>`
 	}
-	fmt.Fprintf(out, `<h2>Flame graph</h2>
+	fmt.Fprintf(out, `<h2 id="`+FlameAnchor+`">Flame graph</h2>
 <div class="flame-tools">
 <input id="flame-search" type="search" placeholder="Search functions" aria-label="Search functions">
 <button id="flame-reset" type="button" disabled>Reset zoom</button>%s

@@ -144,7 +144,7 @@ func keepsEvidenceWhileOpen(b *tab, s *site, f *filer.Filer) {
 	check(f.Step(ctx))
 	check(s.db.Jobs().Expire(ctx, 0, 0))
 	b.do(chromedp.Reload())
-	b.await(fmt.Sprintf("document.querySelector('iframe[src=%q]')", profile))
+	b.await(fmt.Sprintf("document.querySelector('iframe[src^=%q]')", profile))
 	b.await(fmt.Sprintf("document.querySelector('#standing a[href=%q]')", profile))
 	s.expect(200, "GET "+profile, "")
 

@@ -183,7 +183,8 @@ func (v *visit) addProfile(body *findingPage, found *filer.Findings) error {
 		return err
 	}
 	if slices.ContainsFunc(kept, func(artifact job.Artifact) bool { return artifact.Name == found.Page }) {
-		body.ProfileURL = ArtifactPath(found.Job, found.Page)
+		// The page's first part is already among the findings.
+		body.ProfileURL = ArtifactPath(found.Job, found.Page) + "#" + report.FlameAnchor
 		return nil
 	}
 	profiler, err := v.Source.Queue.Job(v.ctx, found.Job)
