@@ -1,6 +1,8 @@
 package lab
 
 import (
+	"math"
+
 	"stepwatch/internal/bench"
 	"stepwatch/internal/compare"
 	"stepwatch/internal/detect"
@@ -43,6 +45,12 @@ type Row struct {
 	Standing Standing `json:"standing"`
 	// Visible is the least slowdown that would have been a regression, as a share.
 	Visible bench.Optional `json:"visible"`
+}
+
+// Crowded reports whether a row is unchanged although the same move would have counted had it come alone.
+// The gate allows for what a run's results have in common, which may be the machine.
+func (r Row) Crowded() bool {
+	return r.Standing == Steady && r.Visible > 0 && r.Change().Size() > math.Log1p(float64(r.Visible))
 }
 
 // newRow needs the base's result only where there is no verdict.

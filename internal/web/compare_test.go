@@ -314,3 +314,17 @@ func TestAnyBaseGivesItsOwnLevel(t *testing.T) {
 		}
 	}
 }
+
+func TestAMoveThatTheGateExcusesIsNotCalledPlainlyUnchanged(t *testing.T) {
+	t.Parallel()
+	f := newForked(start(t))
+	run := f.request(1, "On a slower machine", nil)
+	for i := range run.Results {
+		run.Results[i].Value *= 1.3
+	}
+	run.Results[0].Value /= 1.3 * 1.3
+	run.Context = bench.Context{bench.ContextCPU: "new"}
+	testenv.Must(f.db.Exec(t.Context(), `UPDATE runs SET context = '{"cpu": "old"}'`))
+	f.record(run, lab.RecordOptions{})
+	f.expect(200, "GET /pulls/1", "").has(t, "moved with others", "1 result that moved far", "no run on new")
+}

@@ -188,7 +188,9 @@ func (v *visit) compareRow(c *source.Comparison, row lab.Row) compareRow {
 	if row.ReportOnly && row.Verdict == bench.Regression {
 		shown.Note = joined(shown.Note, string(lab.ReportOnly))
 	}
-	if row.Standing == lab.Steady && row.Visible > 0 {
+	if row.Crowded() {
+		shown.Note = "moved with others"
+	} else if row.Standing == lab.Steady && row.Visible > 0 {
 		shown.Visible = report.Percent(float64(row.Visible))
 	}
 	if v.snapshot == nil {

@@ -29,6 +29,14 @@ func (c *Comparison) Cautions() []string {
 	tooNew := c.Tally()[lab.TooNew]
 	add(tooNew > 0, "Too new to judge: %s. A benchmark needs results at %d commits to show its noise.",
 		text.Counted(tooNew, "result"), detect.LeastHistory)
+	crowded := 0
+	for i := range c.Rows {
+		if c.Rows[i].Crowded() {
+			crowded++
+		}
+	}
+	add(crowded > 0, "Counted as unchanged: %s that moved far, but with so many others that it may be the machine.",
+		text.Counted(crowded, "result"))
 	add(len(c.OnlyBase) > 0, "Only the base has %s.", seriesNames(c.OnlyBase))
 	add(len(c.OnlyHead) > 0, "Only the head has %s.", seriesNames(c.OnlyHead))
 	return cautions
