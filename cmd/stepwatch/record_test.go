@@ -81,7 +81,7 @@ func TestRecordInARepository(t *testing.T) {
 		return expect(t, status, dir, append([]string{"record", "out.txt", "--fail-on", "regression"}, args...)...)
 	}
 	repo.Commit("Start")
-	mentions(t, expect(t, 2, dir, "runs").stderr, "no database", "stepwatch record")
+	mentions(t, expect(t, 2, dir, "runs").stderr, "no database", "Start a history with")
 	if _, err := os.Stat(filepath.Join(repo.Dir, ".stepwatch")); err == nil {
 		t.Error("a command that reads made a database")
 	}
