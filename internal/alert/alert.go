@@ -2,11 +2,12 @@
 //
 // Step takes an alert and one piece of evidence to its next state. The evidence is what the history
 // shows (Observation, which Follow works out), what an experiment found (Measurement), or what a
-// person said (Judgement, Request). Three laws hold whatever the order:
+// person said (Judgement, Request). Four laws hold whatever the order:
 //
 //  1. A person's judgement covers only the commit and the size that they saw.
 //  2. Measured evidence outranks the history's estimate.
 //  3. An alert is cleared only by a measurement of all that it ever blamed.
+//  4. One step of one series is in one open alert (Separate).
 package alert
 
 import (
@@ -77,7 +78,7 @@ type Alert struct {
 	ChangeCount int    `json:"change_count"`
 	// Changes has the lead first. Lists of alerts leave it out.
 	Changes []Change `json:"changes,omitempty"`
-	// Past has the changes that recovered before a relapse. Lists leave it out too.
+	// Past has the changes that recovered before a relapse, or were left to another alert. Lists leave it out too.
 	Past []Change `json:"past,omitempty"`
 
 	Inquiry

@@ -40,7 +40,7 @@ func Follow(alerts []*Alert, w Window) []Outcome {
 	var outcomes []Outcome
 	for _, a := range w.raise(watches) {
 		observation := w.observation(a)
-		if len(observation.Seen)+len(observation.Joined) > 0 {
+		if len(observation.Seen)+len(observation.Joined) > 0 && !a.superseded() {
 			outcome, _ := Step(a.Alert, observation) // the history is never refused
 			outcomes = append(outcomes, outcome)
 		}

@@ -15,7 +15,10 @@ import (
 
 var histories = flag.Int("histories", 40, "how many random histories to hold the laws against")
 
-// referee holds every step to the three laws. It keeps its own record, and trusts nothing that an alert says of its past.
+// rareSeeds give histories in which two alerts come to hold one step: by a reopening, or by their bisections.
+var rareSeeds = []uint64{214, 858, 2193, 1319, 1684, 2929}
+
+// referee holds every step to the first three laws. It keeps its own record, and trusts nothing that an alert says of its past.
 type referee struct {
 	*project
 	// blamed is every commit that an alert has named since its last relapse, and unchanged what paired runs ruled out.
@@ -42,6 +45,35 @@ func (r *referee) check(was *Alert, evidence Evidence, now *Alert) {
 	if now.State == Machine && !r.allRuledOut(now) {
 		fail("it is cleared without a measurement of all that it blamed")
 	}
+}
+
+// checkApart is the fourth law: no series has two open alerts for one step, which is known by its culprit
+// where both have measured one, and else by its place in the history.
+func (p *project) checkApart() {
+	p.Helper()
+	for i, a := range p.alerts {
+		for _, older := range p.alerts[:i] {
+			if a.State == Open && older.State == Open && shareAStep(a, older) {
+				p.Fatalf("after %d runs, alerts %d and %d have one step: %q",
+					len(p.history.Runs), older.Number, a.Number, p.described())
+			}
+		}
+	}
+}
+
+func shareAStep(a, b *Alert) bool {
+	for _, x := range a.Changes {
+		for _, y := range b.Changes {
+			same := x.Estimate().Commit == y.Estimate().Commit
+			if a.pinned(&x) && b.pinned(&y) {
+				same = x.Commit == y.Commit
+			}
+			if same && x.Key == y.Key && x.Verdict == y.Verdict && !x.fixed() && !y.fixed() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func keepsMeasured(was, now *Alert) bool {
@@ -128,7 +160,11 @@ func (p *project) meddle(number int, running map[int]Experiment) {
 }
 
 func TestTheLawsHoldInRandomHistories(t *testing.T) {
+	seeds := slices.Clone(rareSeeds)
 	for seed := range uint64(*histories) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, seed, "A", "B", "C")

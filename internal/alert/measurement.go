@@ -45,9 +45,7 @@ func (m Measurement) apply(t *transition) error {
 	case Profile:
 		t.takeProfile(m)
 	}
-	if !slices.ContainsFunc(t.Changes, func(c Change) bool { return t.pinned(&c) }) {
-		t.Culprits = nil
-	}
+	t.dropUnpinnedCulprits()
 	t.summarise()
 	if t.Confirmed() && (t.State == Machine || t.State == Withdrawn) {
 		t.State = Open
@@ -63,6 +61,13 @@ func (m Measurement) apply(t *transition) error {
 		t.logState("a paired run shows the change")
 	}
 	return nil
+}
+
+// dropUnpinnedCulprits forgets the culprits once no change is left that was measured at the first.
+func (t *transition) dropUnpinnedCulprits() {
+	if !slices.ContainsFunc(t.Changes, func(c Change) bool { return t.pinned(&c) }) {
+		t.Culprits = nil
+	}
 }
 
 func (a *Alert) shownAtSuspects(c *Change) bool {

@@ -99,6 +99,16 @@ func (p *project) record() {
 	for _, outcome := range outcomes {
 		p.keep(outcome, Observation{})
 	}
+	p.separate()
+}
+
+// separate follows every step, as it does in the store.
+func (p *project) separate() {
+	p.Helper()
+	for _, outcome := range Separate(p.alerts) {
+		p.keep(outcome, handover{})
+	}
+	p.checkApart()
 }
 
 func (p *project) encoded() string {
@@ -138,6 +148,7 @@ func (p *project) step(number int, evidence Evidence) error {
 	}
 	if err == nil {
 		p.keep(outcome, evidence)
+		p.separate()
 	}
 	return err
 }

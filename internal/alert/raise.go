@@ -37,8 +37,7 @@ func (w *Window) news(group int, verdict bench.Verdict, explained map[*detect.Ch
 	for _, index := range w.Found.Groups[group].Changes {
 		c := &w.Found.Changes[index]
 		if c.Verdict == verdict && !explained[c] && w.isNews(c, explained) {
-			t := &trace{series: c.Series, found: c}
-			w.describe(t)
+			t := w.sight(c)
 			t.RevealedBy = cmp.Or(w.Recorded, w.newest())
 			if !w.isRetold(t) {
 				fresh = append(fresh, t)
@@ -99,7 +98,7 @@ func (w *Window) withCause(group int, verdict bench.Verdict, watches []*watch) [
 	cause := &w.Found.Groups[group]
 	var inGroup, elsewhere []*watch
 	for _, a := range watches {
-		if a.Verdict != verdict || a.mergedInto != 0 {
+		if a.Verdict != verdict || a.mergedInto != 0 || a.superseded() {
 			continue
 		}
 		groups, span := a.groups(), a.estimatedSpan()

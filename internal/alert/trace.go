@@ -77,10 +77,10 @@ func (w *Window) describe(t *trace) {
 }
 
 // match gives each stored change its counterpart among the detector's, which are worked out afresh each
-// time. Those that still overlap choose before those that have moved.
+// time. Those that stand where it would be shown choose first, then those that overlap it, then those that have moved.
 func (w *Window) match(watches []*watch) {
 	taken := map[*detect.Change]bool{}
-	for _, isNear := range []func(*watch, *trace, *detect.Change) bool{w.overlaps, w.moved} {
+	for _, isNear := range []func(*watch, *trace, *detect.Change) bool{w.coincides, w.overlaps, w.moved} {
 		for _, a := range watches {
 			for _, t := range slices.Concat(a.traces, a.past) {
 				if t.found != nil || t.series < 0 {
@@ -107,6 +107,18 @@ func (w *Window) nearest(t *trace, fits func(*detect.Change) bool) *detect.Chang
 	return best
 }
 
+// sight is the trace that a change would make if it were new.
+func (w *Window) sight(c *detect.Change) *trace {
+	t := &trace{series: c.Series, found: c}
+	w.describe(t)
+	return t
+}
+
+// coincides reports whether a change would be shown at a trace's commit, which need not be the detector's own place.
+func (w *Window) coincides(a *watch, t *trace, c *detect.Change) bool {
+	return a.State != Withdrawn && c.From < t.run && t.run <= c.To && w.sight(c).run == t.run
+}
+
 // overlaps reports whether a change has a candidate commit in common with a trace.
 func (w *Window) overlaps(_ *watch, t *trace, c *detect.Change) bool {
 	base, head := w.bounds(t.Span, t.run)
@@ -126,8 +138,8 @@ func (w *Window) moved(a *watch, t *trace, c *detect.Change) bool {
 
 // mayClaim keeps what was judged or measured from standing for a larger or a later step.
 func (w *Window) mayClaim(a *watch, t *trace, c *detect.Change) bool {
-	if a.State == Withdrawn {
-		return Solid(w.History, w.Found, c)
+	if a.State == Withdrawn && !t.Confirmed {
+		return Solid(w.History, w.Found, c) && !w.isRetold(w.sight(c))
 	}
 	if !a.Judged() && !t.Confirmed {
 		return true

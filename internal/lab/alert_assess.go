@@ -36,15 +36,30 @@ func (w *window) assess(ctx context.Context, recordedCommit string) ([]AlertNews
 		for _, a := range reached {
 			a.Rename(currentKey)
 		}
-		for _, outcome := range alert.Follow(reached, *shown) {
-			if err := alerts.Commit(ctx, outcome); err != nil {
-				return err
+		commit := func(outcomes []alert.Outcome) error {
+			for _, outcome := range outcomes {
+				if err := alerts.Commit(ctx, outcome); err != nil {
+					return err
+				}
+				news = appendNews(news, outcome)
 			}
-			news = appendNews(news, outcome)
+			return nil
 		}
-		return nil
+		followed := alert.Follow(reached, *shown)
+		if err := commit(followed); err != nil {
+			return err
+		}
+		return commit(alert.Separate(alertsOf(followed)))
 	})
 	return news, err
+}
+
+func alertsOf(outcomes []alert.Outcome) []*alert.Alert {
+	alerts := make([]*alert.Alert, len(outcomes))
+	for i, outcome := range outcomes {
+		alerts[i] = outcome.Alert
+	}
+	return alerts
 }
 
 // alertsIn reads the alerts that a window reaches, oldest first.

@@ -52,7 +52,10 @@ func (p *Project) StepAlert(ctx context.Context, number int64, evidence alert.Ev
 		if err != nil {
 			return err
 		}
-		return alerts.Commit(ctx, outcome)
+		if err := alerts.Commit(ctx, outcome); err != nil {
+			return err
+		}
+		return alerts.Separate(ctx)
 	})
 }
 
@@ -117,6 +120,27 @@ func (a *AlertTx) Commit(ctx context.Context, outcome alert.Outcome) error {
 		return nil
 	}
 	return a.Commit(ctx, *outcome.Split)
+}
+
+// Separate stores what alert.Separate makes of the open alerts. It follows a judgement or a measurement.
+func (a *AlertTx) Separate(ctx context.Context) error {
+	listed, err := a.List(ctx, AlertFilter{States: []alert.State{alert.Open}})
+	if err != nil || len(listed) < 2 {
+		return err
+	}
+	open := make([]*alert.Alert, len(listed))
+	for i := range listed {
+		open[i], err = a.Get(ctx, listed[i].Number)
+		if err != nil {
+			return err
+		}
+	}
+	for _, outcome := range alert.Separate(open) {
+		if err := a.Commit(ctx, outcome); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *AlertTx) giveKey(ctx context.Context, fresh *alert.Alert) error {

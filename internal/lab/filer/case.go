@@ -83,14 +83,18 @@ func (c *openCase) takeInTrials(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, outcome := range c.catchUp(stored) {
+		outcomes := c.catchUp(stored)
+		if len(outcomes) == 0 {
+			return nil
+		}
+		for _, outcome := range outcomes {
 			outcome.Alert.Revision, outcome.Alert.Updated = stored.Revision, stored.Updated
 			if err := alerts.Commit(ctx, outcome); err != nil {
 				return err
 			}
 			stored = outcome.Alert
 		}
-		return nil
+		return alerts.Separate(ctx)
 	})
 	if err != nil {
 		return err

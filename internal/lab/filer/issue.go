@@ -112,6 +112,9 @@ func (c *openCase) news() document.Text {
 		return document.Join(strong(word), " at ", report.CommitWithSubject(c.Settings, c.alert.FixedBy),
 			": ", which, " is back at its old level.")
 	case alert.Withdrawn:
+		if c.alert.MergedInto != 0 {
+			return document.Join(strong("Withdrawn:"), by, ".")
+		}
 		return document.Join(strong("Withdrawn:"), " with later runs,", by, ".")
 	case alert.Accepted:
 		return document.Join(strong("Accepted"), " as intended.", by)
