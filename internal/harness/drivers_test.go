@@ -5,6 +5,8 @@ package harness
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -172,8 +174,21 @@ func TestVitestIsDriven(t *testing.T) {
 		"sums.bench.js > sum": "", sleep: "", sleep + " #2": "", "fails.bench.js > fails": "on purpose", "broken.bench.js": "absent",
 	})
 	showsSleep(t, cases[sleep])
-	d.runsAlone(cases[sleep])
+	d.tellsSourceLines(cases[sleep], "src/cases.bench.ts", strings.Count(vitestCases, "\n"))
 	d.agreesWith("node node_modules/vitest/vitest.mjs bench --run cases --outputJson out >&2; cat out", cases[sleep], cases[sleep+" #2"])
+}
+
+// tellsSourceLines insists that, under the profiler, a file's compiled lines lead up to its last one.
+func (d *driven) tellsSourceLines(c Case, file string, lastLine int) {
+	d.t.Helper()
+	command := testenv.Must(d.Command(c, 3))
+	command.Env = append(command.Env, "STEPWATCH_LINE_TABLES="+d.scratchPath("lines.json"))
+	testenv.Must(d.Run(d.t.Context(), command))
+	var tables map[string][]int
+	err := d.readJSON(d.scratchPath("lines.json"), &tables)
+	if table := tables[filepath.Join(d.Dir, file)]; err != nil || slices.Max(append(table, 0)) != lastLine {
+		d.t.Errorf("want lines up to %d, got %v (%v)", lastLine, table, err)
+	}
 }
 
 const vitest5Cases = `
@@ -198,5 +213,6 @@ func TestVitest5IsDriven(t *testing.T) {
 	cases := d.survey()
 	d.expect(cases, map[string]string{file + "first > pop": "", file + "first > sleep": "", file + "second > join": ""})
 	showsSleep(t, cases[file+"first > sleep"])
+	d.tellsSourceLines(cases[file+"second > join"], "sums.bench.js", strings.Count(vitest5Cases, "\n"))
 	d.agreesWith("node node_modules/vitest/vitest.mjs bench --run --reporter=json --outputFile=out >&2; cat out", cases[file+"second > join"])
 }

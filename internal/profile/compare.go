@@ -221,6 +221,7 @@ func (d *Difference) setCause(sides pair, cause *Cause) {
 	}
 	d.rank(sides, cause.Function)
 	d.Functions[0].WithCallees = withCallees
+	d.Functions[0].Certain = true // by its changed lines, if not as a whole
 }
 
 func (d *Difference) explain(sides pair) {

@@ -74,22 +74,47 @@ func (q *inquiry) leading(cleared map[string]bool) *suspect {
 	var uneven, even *suspect
 	var together float64
 	for _, name := range changed.functions() {
-		gain, deviation := q.gain(changed.shares(name))
+		gain, deviation := q.gain(q.telling(changed, name))
 		if gain <= certainty*deviation || gain < shownPart*q.ownGain() {
 			continue
 		}
 		next := q.examine(name, changed.before.of(name), changed.after.of(name))
+		next.gain = gain
 		if next.uneven {
 			together += gain
 			uneven = larger(uneven, next)
-		} else if q.leads(changed.shares(name)) {
+		} else if q.leads(q.telling(changed, name)) {
 			even = larger(even, next)
 		}
 	}
-	if uneven != nil && (q.leads(changed.shares(uneven.name)) || together >= sharedPart*q.ownGain()) {
+	if uneven != nil && (q.leads(q.telling(changed, uneven.name)) || together >= sharedPart*q.ownGain()) {
 		return uneven
 	}
 	return even
+}
+
+// telling gives a function's shares. If the noise of all its lines leaves its gain in doubt, those of its changed
+// lines stand in, provided that the function may have gained as much: otherwise the work has only moved.
+func (q *inquiry) telling(changed pair, name string) (before, after float64) {
+	before, after = changed.shares(name)
+	gain, deviation := q.gain(before, after)
+	linesBefore := q.before.onHunks(changed.before.of(name))
+	linesAfter := q.after.onHunks(changed.after.of(name))
+	onLines, _ := q.gain(linesBefore, linesAfter)
+	if gain > 0 && gain <= certainty*deviation && onLines <= gain+2*deviation {
+		return linesBefore, linesAfter
+	}
+	return before, after
+}
+
+// onHunks is the part of an account's share that lies on changed lines.
+func (s *side) onHunks(of *account) (share float64) {
+	for at, part := range of.calls {
+		if s.places[at.frame].hunk != nil {
+			share += part
+		}
+	}
+	return share
 }
 
 func larger(best, next *suspect) *suspect {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -101,6 +102,20 @@ func TestTheChangedLineIsNamed(t *testing.T) {
 		d := Compare(shopProfile(t, commits.BaseRoot, base), shopProfile(t, commits.HeadRoot, c.head), Measured{}, commits)
 		if !strings.HasPrefix(d.Headline, c.want) || d.Functions[0].Name != d.Culprit {
 			t.Errorf("%s: %s", c.name, d.Headline)
+		}
+	}
+}
+
+func TestAChangedLineStandsOutOfFewSamplesUnlessItsWorkOnlyMoved(t *testing.T) {
+	const base = "run:5;total:12;add:15 20, run:5;total:12;add:16 260, run:6;label:19 120"
+	for head, line := range map[string]int{
+		"run:5;total:12;add:15 20, run:5;total:12;add:16 24, run:5;total:12;add:17 260, run:6;label:20 120": 16,
+		"run:5;total:12;add:15 20, run:5;total:12;add:16 200, run:5;total:12;add:17 65, run:6;label:20 139": 0,
+	} {
+		commits := shopCommits(t, "order.first\n", "order.first\n    order.sort()\n")
+		d := Compare(shopProfile(t, commits.BaseRoot, base), shopProfile(t, commits.HeadRoot, head), Measured{}, commits)
+		if cmp.Or(d.Cause, &Cause{}).Line != line {
+			t.Errorf("want line %d: %s", line, d.Headline)
 		}
 	}
 }

@@ -66,7 +66,14 @@ func (e evidence) reason() string {
 // calling words a change that lies in a callee.
 func (e evidence) calling(callee string) string {
 	slower, quoted := e.function.Change > 0, "`"+strings.TrimSuffix(callee, "@plt")+"`"
-	calls := func(s *side) bool { return s.of(e.function.Name).callees()[callee] > 0 }
+	calls := func(s *side) bool { // where it is inlined, it may lack its namespace
+		for name := range s.of(e.function.Name).callees() {
+			if name == callee || name == bareName(callee) || bareName(name) == callee {
+				return true
+			}
+		}
+		return false
+	}
 	switch {
 	case e.after.Resource == Time && allocator().MatchString(callee):
 		return Time.verb(slower) + " allocating, in " + quoted

@@ -19,6 +19,8 @@ const (
 	runtimePython = "python"
 	// perfMapFolder is fixed by convention, whatever TMPDIR says.
 	perfMapFolder = "/tmp"
+	// lineTablesFile is where a runner that compiles scripts may say which source line each of their lines came from.
+	lineTablesFile = "lines.json"
 )
 
 var runtimeAdvice = map[string]string{
@@ -73,6 +75,7 @@ func runtimeEnvironment(environment []string, scratch string) []string {
 		"DOTNET_PerfMapStubGranularity=4",
 		"DOTNET_EnableWriteXorExecute=0",
 		"PYTHONPERFSUPPORT=1",
+		"STEPWATCH_LINE_TABLES="+filepath.Join(scratch, lineTablesFile),
 	)
 }
 
@@ -119,7 +122,7 @@ func (f runtimeFiles) read(p *process, wanted jit.Wanted) [][]*jit.Blob {
 		}
 	}
 	for _, dump := range p.dumps {
-		load(dump, jit.ReadDump)
+		f.mapLines(load(dump, jit.ReadDump))
 	}
 	for _, blob := range load(perfMapPath(p.pid), jit.ReadPerfMap) {
 		if f.attached && !blob.Interpreted && blob.End-blob.Start <= largestRoutine {
@@ -127,6 +130,17 @@ func (f runtimeFiles) read(p *process, wanted jit.Wanted) [][]*jit.Blob {
 		}
 	}
 	return accounts
+}
+
+func (f runtimeFiles) mapLines(blobs []*jit.Blob) {
+	if f.scratch == "" {
+		return
+	}
+	file := f.open(filepath.Join(f.scratch, lineTablesFile))
+	if file != nil {
+		jit.MapLines(blobs, file)
+		_ = file.Close()
+	}
 }
 
 func perfMapPath(pid uint32) string { return fmt.Sprintf("%s/perf-%d.map", perfMapFolder, pid) }

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import * as vitest from "vitest";
+import { afterProfiledRun } from "./vitest_profile.mjs";
 
 /** @typedef {(() => unknown) | undefined} Hook */
 /** @typedef {{beforeAll?: Hook, afterAll?: Hook, beforeEach?: Hook, afterEach?: Hook}} Hooks */
@@ -96,6 +97,7 @@ async function serve(cases) {
     const benchmark = cases.find(({ id }) => id === data.id);
     if (!benchmark) return channel.close();
     message = { reply: await measure(benchmark, data.iterations).catch((error) => ({ error: String(error) })) };
+    afterProfiledRun();
   }
 }
 
