@@ -5,7 +5,6 @@ package harness
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -186,9 +185,12 @@ func (d *driven) tellsSourceLines(c Case, file string, lastLine int) {
 	testenv.Must(d.Run(d.t.Context(), command))
 	var tables map[string][]int
 	err := d.readJSON(d.scratchPath("lines.json"), &tables)
-	if table := tables[filepath.Join(d.Dir, file)]; err != nil || slices.Max(append(table, 0)) != lastLine {
-		d.t.Errorf("want lines up to %d, got %v (%v)", lastLine, table, err)
+	for name, table := range tables {
+		if strings.HasSuffix(name, "/"+file) && slices.Max(table) == lastLine {
+			return
+		}
 	}
+	d.t.Errorf("want lines up to %d, got %v (%v)", lastLine, tables, err)
 }
 
 const vitest5Cases = `

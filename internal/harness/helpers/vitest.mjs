@@ -21,6 +21,10 @@ process.env.VITEST = "true";
 process.env.NODE_ENV ??= "test";
 const settings = { ...options, watch: false, pool: "threads", reporters: [{}], coverage: { enabled: false } };
 const vitest = await createVitest("benchmark", { ...settings, benchmarkOnly: true });
+for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
+  // From version 5, scripts hold their source maps only for a debugger.
+  if (process.env.STEPWATCH_LINE_TABLES) config.inspector = { ...config.inspector, openInMainProcess: true };
+}
 for (const { config } of vitest.projects) {
   // A thread, unlike a fork, shares this process's clocks and channels.
   Object.assign(config, { pool: "threads", testTimeout: 0, isolate: true });

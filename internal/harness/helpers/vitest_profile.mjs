@@ -2,7 +2,6 @@
 import { writeFileSync } from "node:fs";
 import { Session } from "node:inspector";
 import { SourceMap } from "node:module";
-import { fileURLToPath } from "node:url";
 import { setFlagsFromString } from "node:v8";
 
 const tablesFile = process.env.STEPWATCH_LINE_TABLES;
@@ -34,7 +33,7 @@ export function afterProfiledRun() {
   session.connect();
   session.on("Debugger.scriptParsed", ({ params: { url, sourceMapURL, endLine } }) => {
     if (sourceMapURL?.startsWith("data:") && sourceMapURL.includes("base64,")) {
-      tables[url.startsWith("file:") ? fileURLToPath(url) : url] = lineTable(sourceMapURL, endLine);
+      tables[url.replace("file://", "")] = lineTable(sourceMapURL, endLine);
     }
   });
   session.post("Debugger.enable"); // which announces every script that is loaded
