@@ -8,59 +8,88 @@ type cell struct {
 	// own and raw are the inverses of the line's scales.
 	residual, own, raw float64
 	weight             float64
-	line               *line
-	position           int
+	// predicted is what the other lines say of the residual, and score the rest of it, in the line's own scales.
+	predicted, score float64
+	byRun            []float64
 }
 
 // cleanLines estimates each run's factors and noisiness, and takes from each
 // line what the other lines predict of it.
 func (w *window) cleanLines() {
-	w.eachLine(func(_ int, l *line) { copy(l.y, l.x) })
-	if len(w.lines) > 1 {
-		inParallel(w.workers, (w.runs+runsPerBatch-1)/runsPerBatch, func(batch int) {
-			w.cleanRuns(batch*runsPerBatch, min(w.runs, (batch+1)*runsPerBatch))
-		})
+	if len(w.lines) == 1 {
+		l := w.lines[0]
+		copy(l.y, l.x)
+		l.fitNoise(w.runScale)
+		return
 	}
-	w.eachLine(func(_ int, l *line) { l.fitNoise(w.runScale) })
+	w.eachLine(func(_ int, l *line) { l.writeNoise(false) })
+	parts := max(1, w.workers)
+	inParallel(parts, parts, func(k int) { w.cleanRuns(k*w.runs/parts, (k+1)*w.runs/parts) })
+	w.eachLine(func(_ int, l *line) {
+		l.subtract(l.byRun)
+		l.fitNoise(w.runScale)
+	})
 }
 
+// subtract sets the signal to what a prediction for each run leaves of the line.
+func (l *line) subtract(predicted []float64) {
+	y := l.y
+	copy(y, l.x)
+	for j, slot := range l.slot {
+		if int(slot) < len(predicted) {
+			y[j] -= predicted[slot]
+		}
+	}
+}
+
+// cleanRuns replaces each line's noise in some runs by what the other lines predict of it.
 func (w *window) cleanRuns(from, to int) {
 	all, scores := make([]cell, len(w.lines)), make([]float64, len(w.lines))
 	for i, l := range w.lines {
-		all[i] = cell{loading: l.loading, own: 1 / l.ownScale, raw: 1 / l.rawScale, line: l, position: l.position(from)}
+		all[i] = cell{loading: l.loading, own: 1 / l.ownScale, raw: 1 / l.rawScale, byRun: l.byRun}
 	}
 	cells := make([]*cell, 0, len(all))
 	for t := from; t < to; t++ {
 		cells = cells[:0]
 		for i := range all {
-			if c := &all[i]; c.position < len(c.line.at) && int(c.line.at[c.position]) == t {
-				c.residual = c.line.x[c.position] - c.line.levels[c.position]
+			c := &all[i]
+			c.residual = c.byRun[t]
+			if !math.IsNaN(c.residual) {
 				cells = append(cells, c)
 			}
 		}
 		if len(cells) == 0 {
 			continue
 		}
-		fit, factors := fitRun(cells, w.rank)
+		w.factors[t] = predictRun(cells, w.rank)
 		for i, c := range cells {
-			// Dividing by one less the leverage leaves the line out of its own prediction.
-			left := max(1-mostLeverage, 1-c.weight*fit.variance(&c.loading))
-			miss := (c.residual - c.loading.dot(&factors)) / left
-			c.line.y[c.position] += miss - c.residual
-			scores[i] = miss * c.own * math.Sqrt(left)
-			c.position++
+			c.byRun[t], scores[i] = c.predicted, c.score
 		}
 		count := float64(len(cells))
-		w.factors[t] = factors
 		w.runScale[t] = math.Pow(deviationPerScale*scaleOf(scores[:len(cells)], quietest), count/(count+runScalePrior))
 	}
 }
 
+// predictRun predicts each of a run's cells from the others, and returns the run's factors.
+func predictRun(cells []*cell, rank int) vector {
+	if rank == 0 {
+		for _, c := range cells {
+			c.predicted, c.score = 0, c.residual*c.own
+		}
+		return vector{}
+	}
+	fit, factors := fitRun(cells, rank)
+	for _, c := range cells {
+		// Dividing by one less the leverage leaves the line out of its own prediction.
+		left := max(1-mostLeverage, 1-c.weight*fit.variance(&c.loading))
+		miss := (c.residual - c.loading.dot(&factors)) / left
+		c.predicted, c.score = c.residual-miss, miss*c.own*math.Sqrt(left)
+	}
+	return factors
+}
+
 // fitRun fits one run's factors by robust regression across the lines.
 func fitRun(cells []*cell, rank int) (fit regression, factors vector) {
-	if rank == 0 {
-		return fit, factors
-	}
 	// At first an outlier is what stands out from how far the run as a whole is off.
 	roots := 0.0
 	for _, c := range cells {
@@ -76,6 +105,8 @@ func fitRun(cells []*cell, rank int) (fit regression, factors vector) {
 				z = (c.residual - c.loading.dot(&factors)) * c.own
 			}
 			c.weight = c.own * c.own * (tail + 1) / (tail + z*z)
+		}
+		for _, c := range cells {
 			fit.observe(&c.loading, c.residual, c.weight)
 		}
 		factors = fit.solve()

@@ -37,12 +37,11 @@ func (w *window) commonSteps() (steps []commonStep) {
 
 // residuals writes, for each run, how far the line is from its level, with outliers and gaps filled from the factors.
 func (w *window) residuals(l *line, out []float64) {
-	for t := range out {
-		out[t] = l.loading.dot(&w.factors[t])
-	}
+	expand(out, w.factors, &l.loading)
+	x, levels, precision := l.x, l.levels, l.precision
 	for j, slot := range l.slot {
 		if int(slot) < len(out) {
-			out[slot] += clamp(l.x[j]-l.levels[j]-out[slot], outlierLimit/l.precision[j])
+			out[slot] += clamp(x[j]-levels[j]-out[slot], outlierLimit/precision[j])
 		}
 	}
 }

@@ -129,8 +129,6 @@ const (
 	mostLeverage = 0.95
 	// runScalePrior is the weight, in lines, of the belief that a run is as noisy as any other.
 	runScalePrior = 6.0
-	// runsPerBatch is how many runs one core cleans at a time.
-	runsPerBatch = 16
 	// quietest keeps a run whose results are all on their levels from seeming free of noise.
 	quietest = 0.1
 )

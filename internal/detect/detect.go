@@ -46,9 +46,18 @@ func sortByName(tracks []*track) {
 // inParallel calls work for each number below count, on up to the given number of cores.
 func inParallel(cores, count int, work func(int)) {
 	var next atomic.Int64
+	// Neighbours in number are neighbours in memory, so a core takes several at a time.
+	const batchesPerCore = 16
+	batch := max(1, count/(batchesPerCore*max(1, cores)))
 	drain := func() {
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-			work(i)
+		for {
+			end := int(next.Add(int64(batch)))
+			for i := end - batch; i < min(end, count); i++ {
+				work(i)
+			}
+			if end >= count {
+				return
+			}
 		}
 	}
 	var others sync.WaitGroup

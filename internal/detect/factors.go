@@ -6,8 +6,6 @@ import "math"
 // principal components of a table whose gaps and outliers are filled from the fit.
 type factorFit struct {
 	*window
-	// noise has a row for each line and a column for each run, with NaN for a gap; filled is its cleaned copy.
-	noise, filled []float64
 	// basis is orthonormal over the runs, and strength is the variance along each
 	// direction, in units of the lines' own noise.
 	basis    []vector
@@ -24,14 +22,10 @@ func (w *window) learnFactors(fromMoves bool) {
 	if w.rank == 0 {
 		return
 	}
-	if w.table == nil {
-		w.table = make([]float64, 2*len(w.lines)*w.runs)
-	}
-	half := len(w.table) / 2
-	f := &factorFit{window: w, noise: w.table[:half], filled: w.table[half:], basis: make([]vector, w.runs)}
-	w.eachLine(func(i int, l *line) { l.writeNoise(f.row(f.noise, i), fromMoves) })
+	f := &factorFit{window: w, basis: make([]vector, w.runs)}
+	w.eachLine(func(_ int, l *line) { l.writeNoise(fromMoves) })
 	weights := f.runWeights()
-	w.eachLine(func(i int, l *line) { f.start(i, l, weights) })
+	w.eachLine(func(_ int, l *line) { l.startFit(weights) })
 	for t := range f.basis {
 		for k := range w.rank {
 			f.basis[t][k] = math.Sin(float64((t + 1) * (t + 7*k + 3) * (k + 1))) // any fixed jumble will do
@@ -42,27 +36,26 @@ func (w *window) learnFactors(fromMoves bool) {
 	for range factorRounds {
 		f.iterate()
 		kept = f.keptShares()
-		w.eachLine(func(i int, l *line) { f.refit(i, l, &kept) })
+		w.eachLine(func(_ int, l *line) { f.refit(l, &kept) })
 	}
 	for w.rank > 0 && kept[w.rank-1] == 0 {
 		w.rank--
 	}
 }
 
-func (f *factorFit) row(table []float64, i int) []float64 { return table[i*f.runs : (i+1)*f.runs] }
-
-func (l *line) writeNoise(row []float64, fromMoves bool) {
-	for t := range row {
-		row[t] = math.NaN()
+func (l *line) writeNoise(fromMoves bool) {
+	noise, x, levels := l.byRun, l.x, l.levels
+	for t := range noise {
+		noise[t] = math.NaN()
 	}
 	previous := math.NaN()
 	for j, slot := range l.slot {
-		value := l.x[j] - l.levels[j]
+		value := x[j] - levels[j]
 		if fromMoves {
 			value, previous = (value-previous)*(1/math.Sqrt2), value
 		}
-		if int(slot) < len(row) {
-			row[slot] = value
+		if int(slot) < len(noise) {
+			noise[slot] = value
 		}
 	}
 }
@@ -70,9 +63,9 @@ func (l *line) writeNoise(row []float64, fromMoves bool) {
 // runWeights shrinks the runs that are wild as a whole, so that a few cannot dictate the patterns.
 func (f *factorFit) runWeights() []float64 {
 	weights, counts := make([]float64, f.runs), make([]float64, f.runs)
-	for i, l := range f.lines {
+	for _, l := range f.lines {
 		precision := 1 / l.rawScale
-		for t, value := range f.row(f.noise, i) {
+		for t, value := range l.byRun {
 			if !math.IsNaN(value) {
 				weights[t] += math.Sqrt(math.Abs(value) * precision)
 				counts[t]++
@@ -86,9 +79,9 @@ func (f *factorFit) runWeights() []float64 {
 	return weights
 }
 
-// start weights a line's row, and clips it as if there were no factors.
-func (f *factorFit) start(i int, l *line, weights []float64) {
-	noise, filled := f.row(f.noise, i), f.row(f.filled, i)
+// startFit weights a line's noise, and clips it as if there were no factors.
+func (l *line) startFit(weights []float64) {
+	noise, filled := l.byRun, l.filled
 	l.ownScale = l.rawScale
 	for t := range noise {
 		noise[t], filled[t] = noise[t]*weights[t], 0
@@ -102,9 +95,8 @@ func (f *factorFit) start(i int, l *line, weights []float64) {
 func (f *factorFit) iterate() {
 	next := make([]vector, f.runs)
 	var sum, most vector
-	for i, l := range f.lines {
-		row := f.row(f.filled, i)
-		along := project(row, f.basis)
+	for _, l := range f.lines {
+		along := project(l.filled, f.basis)
 		var scaled vector
 		scaled.add(1/(l.ownScale*l.ownScale), &along)
 		for k := range f.rank {
@@ -112,9 +104,7 @@ func (f *factorFit) iterate() {
 			sum[k], most[k] = sum[k]+part, max(most[k], part)
 			f.beside[k] = sum[k] - most[k]
 		}
-		for t, value := range row {
-			next[t].add(value, &scaled)
-		}
+		addOuter(next, l.filled, &scaled)
 	}
 	for k := range f.rank {
 		for j := 0; j <= k; j++ {
@@ -144,6 +134,29 @@ func project(row []float64, basis []vector) vector {
 	return vector{a, b, c, d, e, f}
 }
 
+// addOuter adds to each of the sums its own multiple of a vector.
+func addOuter(sums []vector, times []float64, v *vector) {
+	a, b, c, d, e, f := v[0], v[1], v[2], v[3], v[4], v[5]
+	sums = sums[:len(times)]
+	for t, value := range times {
+		sums[t].addParts(value, a, b, c, d, e, f)
+	}
+}
+
+// expand writes, for each run, the basis weighted by a vector.
+func expand(row []float64, basis []vector, along *vector) {
+	if *along == (vector{}) {
+		clear(row)
+		return
+	}
+	a, b, c, d, e, f := along[0], along[1], along[2], along[3], along[4], along[5]
+	basis = basis[:len(row)]
+	for t := range row {
+		v := &basis[t]
+		row[t] = a*v[0] + b*v[1] + c*v[2] + d*v[3] + e*v[4] + f*v[5]
+	}
+}
+
 // keptShares is the share of each direction that is a real factor, and 0 for one
 // that chance, one line or a few runs could make.
 func (f *factorFit) keptShares() (kept vector) {
@@ -162,9 +175,12 @@ func (f *factorFit) keptShares() (kept vector) {
 }
 
 // refit sets a line's loading and own noise from the basis, and fills its row from the fit.
-func (f *factorFit) refit(i int, l *line, kept *vector) {
-	noise, filled := f.row(f.noise, i), f.row(f.filled, i)
-	along := project(filled, f.basis)
+func (f *factorFit) refit(l *line, kept *vector) {
+	filled := l.filled
+	var along vector
+	if *kept != (vector{}) {
+		along = project(filled, f.basis)
+	}
 	// The line has a say in its own fit, and ownSay is the variance that this hides.
 	ownSay, used := 0.0, 0
 	for k := range along {
@@ -175,14 +191,8 @@ func (f *factorFit) refit(i int, l *line, kept *vector) {
 			used++
 		}
 	}
-	residuals, limit := l.scratch[:0], cellLimit*l.ownScale
-	for t, value := range noise {
-		filled[t] = along.dot(&f.basis[t])
-		if residual := value - filled[t]; !math.IsNaN(residual) {
-			residuals = append(residuals, residual)
-			filled[t] += clamp(residual, limit)
-		}
-	}
+	expand(filled, f.basis, &along)
+	residuals := fillWithin(filled, l.byRun, cellLimit*l.ownScale, l.scratch)
 	free := len(residuals) - used
 	if free < leastFreedom {
 		l.loading, l.ownScale = vector{}, l.rawScale
@@ -191,4 +201,19 @@ func (f *factorFit) refit(i int, l *line, kept *vector) {
 	}
 	own := deviationPerScale * fitScale(residuals, l.ownScale/deviationPerScale, l.least)
 	l.ownScale = math.Sqrt(own*own*float64(len(residuals))/float64(free) + ownSay)
+}
+
+// fillWithin moves a fit to the values that there are, by no more than a limit. It lists their residuals in the room.
+func fillWithin(fit, values []float64, limit float64, room []float64) []float64 {
+	fit, count := fit[:len(values)], 0
+	for t, value := range values {
+		if math.IsNaN(value) {
+			continue
+		}
+		residual := value - fit[t]
+		fit[t] += clamp(residual, limit)
+		room[count] = residual
+		count++
+	}
+	return room[:count]
 }

@@ -181,7 +181,7 @@ func (l *line) foldFlips(runScale []float64) *flipping {
 	if f == nil {
 		return nil
 	}
-	folded := allocateLine(len(l.y))
+	folded := new(room).divide(1, len(l.y)).line(0, len(l.y), 0)
 	folded.slot, folded.errors, folded.usualError = l.slot, l.errors, l.usualError
 	folded.least, folded.notable = l.least, l.notable
 	copy(folded.y, l.y)

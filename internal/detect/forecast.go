@@ -193,20 +193,19 @@ func (r *row) judgeByModes() {
 // reachOf is how far out residuals are taken at their word. One episode far beyond
 // all others, such as a regression and its revert, must not blind the gate to the next.
 func (l *line) reachOf(residuals []float64) float64 {
-	peak := 0
+	peak, highest := 0, 0.0
 	for i, residual := range residuals {
-		if math.Abs(residual) > math.Abs(residuals[peak]) {
-			peak = i
+		if math.Abs(residual) > highest {
+			peak, highest = i, math.Abs(residual)
 		}
 	}
-	highest := math.Abs(residuals[peak])
 	if len(residuals) < leastStay {
 		return highest
 	}
 	episode, others := min(leastStay-1, len(residuals)/leastStay), l.least
 	for i, residual := range residuals {
-		if i < peak-episode || i > peak+episode {
-			others = max(others, math.Abs(residual))
+		if math.Abs(residual) > others && (i < peak-episode || i > peak+episode) {
+			others = math.Abs(residual)
 		}
 	}
 	return min(highest, episodeLimit*others)

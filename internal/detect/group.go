@@ -24,9 +24,10 @@ func (r *Result) group(history *bench.History, tracks []*track) {
 		}
 		members[best] = append(members[best], i)
 	}
+	suite := takeCensus(tracks)
 	for _, run := range slices.Sorted(maps.Keys(members)) {
 		group := Group{Run: run, Head: len(history.Runs), Changes: members[run]}
-		group.SuiteWide = r.coversSuite(history, tracks, &group)
+		group.SuiteWide = r.coversSuite(history, suite, &group)
 		for _, index := range group.Changes {
 			change := &r.Changes[index]
 			change.Group = len(r.Groups)
@@ -40,26 +41,58 @@ func (r *Result) group(history *bench.History, tracks []*track) {
 	}
 }
 
+// census counts the series of each metric.
+type census struct {
+	// firsts and lasts have, in order, the runs at which they begin and end.
+	firsts, lasts map[string][]int32
+	// heldBack has, by run, the metric of each shift that was held back.
+	heldBack map[int32][]string
+}
+
+func takeCensus(tracks []*track) census {
+	c := census{map[string][]int32{}, map[string][]int32{}, map[int32][]string{}}
+	for _, t := range tracks {
+		if len(t.at) == 0 {
+			continue
+		}
+		metric := t.series.Metric
+		c.firsts[metric] = append(c.firsts[metric], t.at[0])
+		c.lasts[metric] = append(c.lasts[metric], t.at[len(t.at)-1])
+		for _, s := range t.shifts {
+			if s.doubt.heldBack() {
+				c.heldBack[t.at[s.at]] = append(c.heldBack[t.at[s.at]], metric)
+			}
+		}
+	}
+	for metric := range c.firsts {
+		slices.Sort(c.firsts[metric])
+		slices.Sort(c.lasts[metric])
+	}
+	return c
+}
+
+// running counts the series of a metric that began before a run and had not ended.
+func (c census) running(metric string, run int) int {
+	begun, _ := slices.BinarySearch(c.firsts[metric], int32(run))
+	ended, _ := slices.BinarySearch(c.lasts[metric], int32(run))
+	return begun - ended
+}
+
 // coversSuite reports whether nearly all the series of some metric that were
 // running at the time moved, reported or not.
-func (r *Result) coversSuite(history *bench.History, tracks []*track, group *Group) bool {
+func (r *Result) coversSuite(history *bench.History, suite census, group *Group) bool {
 	if len(group.Changes) < leastSuite {
 		return false
 	}
-	changed, running := map[string]int{}, map[string]int{}
+	changed := map[string]int{}
 	for _, k := range group.Changes {
 		changed[history.Series[r.Changes[k].Series].Metric]++
 	}
-	for _, t := range tracks {
-		if next := t.search(group.Run); next > 0 && next < len(t.at) {
-			running[t.series.Metric]++
-		}
-		changed[t.series.Metric] += index(slices.ContainsFunc(t.shifts, func(s step) bool {
-			return s.doubt.heldBack() && int(t.at[s.at]) == group.Run
-		}))
+	for _, metric := range suite.heldBack[int32(group.Run)] {
+		changed[metric]++
 	}
 	for metric, count := range changed {
-		if count >= leastSuite && float64(count) >= suiteShare*float64(running[metric]) {
+		if count >= leastSuite && float64(count) >= suiteShare*float64(suite.running(metric, group.Run)) {
 			return true
 		}
 	}

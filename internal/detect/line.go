@@ -46,6 +46,8 @@ type line struct {
 	// sums and weights are running totals of the signal, less its outliers, for quick means.
 	sums, weights []float64
 	scratch       []float64
+	// byRun is its noise in each run of the window, with NaN for a gap; filled is its cleaned copy.
+	byRun, filled []float64
 }
 
 // cut is a step in a line.
@@ -59,15 +61,15 @@ type cut struct {
 	reach reach
 }
 
-// newLine returns nil if the track has too little in the window.
-func (w *window) newLine(t *track) *line {
+// newLine makes the line of one of the window's tracks. It returns nil if that has too little in the window.
+func (w *window) newLine(index int) *line {
+	t := w.tracks[index]
 	first, last := t.search(w.from), t.search(w.from+w.runs)
-	start := max(0, min(first, t.search(w.coreFrom)-borrowed))
-	count := min(len(t.at), max(last, t.search(w.coreTo)+borrowed)) - start
+	start, count := w.span(t)
 	if !w.forecasting && (first == last || count < 2*shortest) {
 		return nil
 	}
-	l := allocateLine(count)
+	l := w.room.line(index, count, w.runs)
 	l.track, l.offset, l.origin = t, start, t.scaled(t.values[start])
 	for i := range count {
 		l.x[i] = t.scaled(t.values[start+i]) - l.origin
@@ -93,17 +95,11 @@ func (w *window) newLine(t *track) *line {
 	return l
 }
 
-func allocateLine(count int) *line {
-	floats, ints := make([]float64, 7*(count+1)), make([]int32, 2*count)
-	take := func(length int) []float64 {
-		part := floats[:length:length]
-		floats = floats[length:]
-		return part
-	}
-	return &line{
-		at: ints[:count], slot: ints[count:], x: take(count), signal: signal{take(count), take(count)},
-		levels: take(count), scratch: take(count), sums: take(count + 1), weights: take(count + 1),
-	}
+// span is the points of a track that its line has: those in the window, and any that it borrows.
+func (w *window) span(t *track) (start, count int) {
+	start = max(0, min(t.search(w.from), t.search(w.coreFrom)-borrowed))
+	end := min(len(t.at), max(t.search(w.from+w.runs), t.search(w.coreTo)+borrowed))
+	return start, end - start
 }
 
 // tick is the smallest move of values that a coarse clock or rounding often makes equal, and 0 of others.

@@ -1,6 +1,9 @@
 package detect
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // member is one line's view of an event.
 type member struct {
@@ -18,6 +21,7 @@ type member struct {
 
 // enlist measures the move, at a run, of each line that has results on both sides of it.
 func (w *window) enlist(run int, factors *factorMove, members []member) []member {
+	members = slices.Grow(members, len(w.lines))
 	for _, l := range w.lines {
 		m := member{line: l, at: l.position(run), lifted: -1, to: len(l.x)}
 		if !m.bound() || m.at-m.from < shortest || m.to-m.at < shortest {

@@ -56,6 +56,7 @@ func JudgeRun(history *bench.History, before int, run *bench.Run, p policy.Polic
 		w := window{tracks: suites[i], from: from, runs: before - from, kinds: kinds, forecasting: true}
 		w.coreFrom, w.coreTo = from+borrowed, before // so only a rarely measured series borrows older points
 		w.fit()
+		defer w.release()
 		forecasts[i] = w.forecast(run, noisy)
 	})
 	usual := usualStray(forecasts, before-from)

@@ -14,13 +14,13 @@ func (l *line) propose(found []int, from, to int) []int {
 		scores[i] = (y - level) * part.precision[i]
 	}
 	at, z := bestSplit(scores, part.precision)
-	if z <= proposeSplit || z*l.scale*math.Sqrt(float64(to-from)/float64(at*(to-from-at))) <= l.notable {
+	if z > 0 && z*l.scale*math.Sqrt(float64(to-from)/float64(at*(to-from-at))) <= l.notable {
 		z = 0 // a split that is not worth making must not outbid an excursion
 	}
-	start, end, excess := bestExcursion(scores)
+	start, end := bestExcursion(scores, max(proposeExcursion, z*z/2))
 	var splits [2]int
 	switch {
-	case excess > max(proposeExcursion, z*z/2) && end-start < len(scores):
+	case start < end && end-start < len(scores):
 		splits = [2]int{from + start, from + end}
 	case z > 0:
 		splits[0] = from + at
@@ -39,7 +39,7 @@ func (l *line) propose(found []int, from, to int) []int {
 }
 
 // bestSplit is the CUSUM test on clipped scores: the position at which the two
-// sides differ most, and by how many standard errors.
+// sides differ most, and by how many standard errors. Both are 0 if that is no more than proposeSplit.
 func bestSplit(scores, precision []float64) (at int, z float64) {
 	precision = precision[:len(scores)]
 	sum, weight := 0.0, 0.0
@@ -47,7 +47,7 @@ func bestSplit(scores, precision []float64) (at int, z float64) {
 		sum += clamp(score, scoreLimit) * precision[i]
 		weight += precision[i] * precision[i]
 	}
-	mean, left, leftWeight, best := sum/weight, 0.0, 0.0, 0.0
+	mean, left, leftWeight, best := sum/weight, 0.0, 0.0, proposeSplit*proposeSplit/weight
 	for i, score := range scores[:len(scores)-shortest] {
 		left += clamp(score, scoreLimit) * precision[i]
 		leftWeight += precision[i] * precision[i]
@@ -56,36 +56,39 @@ func bestSplit(scores, precision []float64) (at int, z float64) {
 			at, best = i+1, gap*gap/variance
 		}
 	}
+	if at == 0 {
+		return 0, 0
+	}
 	return at, math.Sqrt(best * weight)
 }
 
 // bestExcursion finds the stretch that lies furthest to one side, which CUSUM
 // misses if it is short. Each point counts for what it has beyond an allowance.
-func bestExcursion(scores []float64) (start, end int, excess float64) {
+// The stretch is empty if none has more than the given excess.
+func bestExcursion(scores []float64, excess float64) (start, end int) {
 	var up, down float64
 	var upFrom, downFrom int
 	for i, score := range scores {
+		// Noise would mispredict a branch that did more than set the start.
 		score = clamp(score, excursionLimit)
-		up += score - allowance
+		up, down = max(0, up+(score-allowance)), max(0, down-(score+allowance))
 		if up <= 0 {
-			up, upFrom = 0, i+1
-		} else if worth(up, upFrom, i+1, len(scores)) > excess {
+			upFrom = i + 1
+		}
+		if down <= 0 {
+			downFrom = i + 1
+		}
+		if up > excess && isLevel(upFrom, i+1, len(scores)) {
 			start, end, excess = upFrom, i+1, up
 		}
-		down -= score + allowance
-		if down <= 0 {
-			down, downFrom = 0, i+1
-		} else if worth(down, downFrom, i+1, len(scores)) > excess {
+		if down > excess && isLevel(downFrom, i+1, len(scores)) {
 			start, end, excess = downFrom, i+1, down
 		}
 	}
-	return start, end, excess
+	return start, end
 }
 
-// worth is an excursion's excess, or nothing if it is too short to be a level where it lies.
-func worth(excess float64, start, end, count int) float64 {
-	if end-start >= leastStay || end-start >= shortest && (start < shortest || end > count-shortest) {
-		return excess
-	}
-	return 0
+// isLevel reports whether an excursion among that many points is long enough to be a level where it lies.
+func isLevel(start, end, count int) bool {
+	return end-start >= leastStay || end-start >= shortest && (start < shortest || end > count-shortest)
 }

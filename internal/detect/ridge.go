@@ -35,12 +35,18 @@ func (m matrix) times(values []float64) []float64 {
 	return product
 }
 
-func dot(a, b []float64) (sum float64) {
+// dot keeps two sums, so that an addition need not wait for the one before it.
+func dot(a, b []float64) float64 {
 	b = b[:len(a)]
-	for i, value := range a {
-		sum += value * b[i]
+	var even, odd float64
+	for i := 1; i < len(a); i += 2 {
+		even += a[i-1] * b[i-1]
+		odd += a[i] * b[i]
 	}
-	return sum
+	if len(a)%2 == 1 {
+		even += a[len(a)-1] * b[len(a)-1]
+	}
+	return even + odd
 }
 
 func addMultiple(sums []float64, times float64, values []float64) {

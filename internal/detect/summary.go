@@ -64,7 +64,7 @@ func (t *track) summary(runs int) Summary {
 // noise is the standard deviation of the newest results between the reported steps, less the worst outliers.
 func (t *track) noise() bench.Optional {
 	first := max(0, len(t.values)-recentRuns)
-	var squares []float64
+	squares := make([]float64, 0, recentRuns)
 	for k := range len(t.steps) + 1 {
 		from, to := max(first, t.edge(k-1)), t.edge(k)
 		if to-from < 2 {

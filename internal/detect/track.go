@@ -149,4 +149,9 @@ func (t *track) search(run int) int {
 	return position
 }
 
-func clamp(value, limit float64) float64 { return max(-limit, min(value, limit)) }
+// clamp works on the bits, which order as sizes do: min and max of floats take twice as long, to allow for NaN.
+func clamp(value, limit float64) float64 {
+	const sign = 1 << 63
+	bits := math.Float64bits(value)
+	return math.Float64frombits(bits&sign | min(bits&^sign, math.Float64bits(limit)))
+}

@@ -22,6 +22,7 @@ type window struct {
 	forecasting bool
 	workers     int
 
+	room  *room
 	lines []*line
 	kinds machineKinds
 	// factors and runScale have an entry for each run, and a neutral one in a spare slot at the end.
@@ -31,7 +32,6 @@ type window struct {
 	rank int
 	// events holds the runs at which lines were found to step together.
 	events []int
-	table  []float64
 }
 
 // findSteps gives each track its steps.
@@ -47,6 +47,7 @@ func findSteps(history *bench.History, tracks []*track, p policy.Policy) {
 		w.keepAll = p.Rules.Autofiler
 		w.kinds = kindsOf(history.Runs[w.from:w.from+w.runs], poolVisits)
 		w.fit()
+		defer w.release()
 		findings[i] = make([]finding, len(w.lines))
 		w.eachLine(func(k int, l *line) { findings[i][k] = w.conclude(l) })
 	})
@@ -142,13 +143,19 @@ func (w *window) fit() {
 // drawLines makes the lines, with the steps that are plain without any model of the suite.
 func (w *window) drawLines() {
 	w.factors, w.runScale = make([]vector, w.runs+1), slices.Repeat([]float64{1}, w.runs+1)
+	longest := w.runs
+	for _, t := range w.tracks {
+		_, count := w.span(t)
+		longest = max(longest, count)
+	}
+	w.room = spareRooms.Get().(*room).divide(len(w.tracks), longest)
 	w.lines = make([]*line, len(w.tracks))
 	leastOdds := roughOdds
 	if len(w.tracks) > 1 && len(w.tracks) < leastSuite {
 		leastOdds = fewRoughOdds
 	}
 	inParallel(w.workers, len(w.tracks), func(i int) {
-		l := w.newLine(w.tracks[i])
+		l := w.newLine(i)
 		w.lines[i] = l
 		if l == nil {
 			return
@@ -164,6 +171,12 @@ func (w *window) drawLines() {
 	})
 	w.lines = slices.DeleteFunc(w.lines, func(l *line) bool { return l == nil })
 	w.settleFlips()
+}
+
+// release gives up the lines, for later windows to use their memory.
+func (w *window) release() {
+	spareRooms.Put(w.room)
+	w.room, w.lines = nil, nil
 }
 
 // eachLine works on the lines in parallel, so the work may change no other line.

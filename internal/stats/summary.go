@@ -47,7 +47,15 @@ func Quantile(sorted []float64, q float64) float64 {
 
 // Median leaves its argument as it is; it is NaN of no values.
 func Median(values []float64) float64 {
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return Quantile(sorted, 0.5)
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	values = slices.Clone(values)
+	middle := len(values) / 2
+	above := Select(values, middle)
+	if len(values)%2 == 1 {
+		return above
+	}
+	below := slices.Max(values[:middle])
+	return below + 0.5*(above-below)
 }
