@@ -98,7 +98,8 @@ func Read(s *sheet.Sheet, stream io.Reader, layout *Layout) error {
 }
 
 func (r *csvReader) readRows(stream io.Reader) (err error) {
-	r.records, err = newRecords(stream, r.Layout)
+	r.records, err = openRecords(stream, r.Layout)
+	defer r.records.close()
 	for err == nil {
 		var cells []string
 		cells, err = r.records.next()

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"stepwatch/internal/format/logs"
 	"stepwatch/internal/format/table"
@@ -18,17 +20,37 @@ const MaxBytes = 16 << 30
 
 var errOpenQuote = errors.New("a quotation mark is never closed")
 
-// records streams the rows below a header.
+// batchBytes is how much of a table is parsed at a time: enough to be worth waking another core.
+const batchBytes = 256 << 10
+
+// records streams the rows below a header. Another core parses the next batch while the current one is read.
 type records struct {
 	input  *boundedLines
 	parser *csv.Reader
 	layout *Layout
-	// line is where the last record began.
-	line int
+
+	current, ahead *batch
+	parsing        sync.WaitGroup
+	// taken counts the current batch's rows that were read, and line is where the last one began.
+	taken, line int
 }
 
-func newRecords(stream io.Reader, layout *Layout) (*records, error) {
-	r := &records{input: &boundedLines{Reader: stream, newline: layout.newline}, layout: layout, line: layout.headerLine}
+// batch is some rows as the parser gave them, and the error that came after them.
+type batch struct {
+	cells []string
+	rows  []row
+	err   error
+}
+
+// row is a range of its batch's cells, and its line below the header.
+type row struct{ from, to, line int }
+
+// openRecords returns records that must be closed, even with an error.
+func openRecords(stream io.Reader, layout *Layout) (*records, error) {
+	r := &records{
+		input: &boundedLines{Reader: stream, newline: layout.newline}, layout: layout,
+		current: &batch{}, ahead: &batch{}, line: layout.headerLine,
+	}
 	buffered := bufio.NewReaderSize(r.input, 64<<10)
 	for range layout.headerLine {
 		if _, err := buffered.ReadString('\n'); err != nil && err != io.EOF {
@@ -36,23 +58,58 @@ func newRecords(stream io.Reader, layout *Layout) (*records, error) {
 		}
 	}
 	r.parser = table.NewCSVReader(buffered, layout.separator)
+	r.parseAhead()
 	return r, nil
 }
 
-// next returns cells that the following call overwrites.
+// close waits until the stream is no longer being read.
+func (r *records) close() { r.parsing.Wait() }
+
+func (r *records) parseAhead() {
+	parser, input := r.parser, r.input
+	cells, rows := r.ahead.cells[:0], r.ahead.rows[:0]
+	r.parsing.Go(func() {
+		for end := parser.InputOffset() + batchBytes; parser.InputOffset() < end; {
+			input.sinceRecord = 0
+			record, err := parser.Read()
+			if err != nil {
+				r.ahead.err = err
+				break
+			}
+			line, _ := parser.FieldPos(0)
+			rows = append(rows, row{len(cells), len(cells) + len(record), line})
+			cells = append(cells, record...)
+		}
+		r.ahead.cells, r.ahead.rows = cells, rows
+	})
+}
+
+// next returns cells that a following call overwrites.
 func (r *records) next() ([]string, error) {
-	r.input.sinceRecord = 0
-	cells, err := r.parser.Read()
-	if err != nil {
-		r.line++
-		return nil, err
+	for r.taken == len(r.current.rows) {
+		if r.current.err != nil {
+			r.line++
+			return nil, r.current.err
+		}
+		r.parsing.Wait()
+		r.current, r.ahead, r.taken = r.ahead, r.current, 0
+		if r.current.err == nil {
+			r.parseAhead()
+		}
 	}
-	line, _ := r.parser.FieldPos(0)
-	r.line = r.layout.headerLine + line
+	rows := r.current.rows[r.taken:]
+	r.taken++
+	r.line = r.layout.headerLine + rows[0].line
+	onOneLine := len(rows) > 1 && rows[1].line == rows[0].line+1
+	return r.tidy(slices.Clip(r.current.cells[rows[0].from:rows[0].to]), onOneLine)
+}
+
+// tidy checks a row and trims its cells.
+func (r *records) tidy(cells []string, onOneLine bool) ([]string, error) {
 	length := 0
 	for i, cell := range cells {
 		// The parser forgives a stray quotation mark, by taking the rows below into its cell.
-		if strings.Contains(cell, "\n") && r.holdsRow(cell, len(cells)) {
+		if !onOneLine && strings.Contains(cell, "\n") && r.holdsRow(cell, len(cells)) {
 			return nil, errOpenQuote
 		}
 		cells[i] = table.Trim(cell)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"stepwatch/internal/text"
 )
@@ -29,10 +30,14 @@ func Decode(r io.Reader, limit int64) (io.Reader, error) {
 		}
 		r = unzipped
 	}
-	if limit > 0 {
-		return &limitedReader{text.Decode(r), limit, limit}, nil
+	// Text that starts in ASCII has no byte-order mark, and decoding would only copy it.
+	if r != buffered || len(magic) == 0 || magic[0] >= utf8.RuneSelf {
+		r = text.Decode(r)
 	}
-	return text.Decode(r), nil
+	if limit > 0 {
+		return &limitedReader{r, limit, limit}, nil
+	}
+	return r, nil
 }
 
 // limitedReader fails beyond its limit, where io.LimitReader would pass for the end of the file.

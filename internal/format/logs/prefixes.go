@@ -131,6 +131,7 @@ func (p prefix) cut(content string, wanted func(label string) bool) string {
 	for line := range strings.Lines(content) {
 		label := p.find(line)
 		if label != "" && wanted(label) {
+			kept.Grow(len(content) - copied) // all at once, the first time
 			kept.WriteString(content[copied:at])
 			copied = at + len(label)
 		}
