@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"stepwatch/internal/bench"
 	"stepwatch/internal/config"
 	"stepwatch/internal/measure/process"
 	"stepwatch/internal/profile"
@@ -119,6 +121,40 @@ func (b *Built) profileSuite(ctx context.Context, benchmark string, options prof
 	} else if benchmark != "" && b.driver == nil {
 		args = b.longerRun(length)
 	}
+	if b.Suite.NativeGo() && options.Event == profile.EventAllocations && benchmark != "" {
+		return b.countGoAllocations(ctx, benchmark, length, options)
+	}
+	return b.profileFor(ctx, benchmark, length, args, options)
+}
+
+// countGoAllocations profiles a known number of iterations, so that the profile's counts can be held against the
+// measured one. Left to itself, a benchmark does not say how many it made on the way to its length.
+func (b *Built) countGoAllocations(
+	ctx context.Context, benchmark string, length time.Duration, options profile.Options,
+) (*profile.Profile, error) {
+	const trialShare = 20
+	trial, err := b.profileFor(ctx, benchmark, length/trialShare, nil, options)
+	if err != nil {
+		return nil, err
+	}
+	times := slices.DeleteFunc(slices.Clone(trial.Scores), func(score bench.Result) bool {
+		return score.Metric != bench.MetricTime
+	})
+	if len(times) != 1 || times[0].Value <= 0 {
+		return b.profileFor(ctx, benchmark, length, nil, options)
+	}
+	iterations := int(math.Ceil(float64(length) / times[0].Value))
+	p, err := b.profileFor(ctx, benchmark, length, []string{fmt.Sprintf("-test.benchtime=%dx", iterations)}, options)
+	if err == nil {
+		p.Operations = iterations
+	}
+	return p, err
+}
+
+// profileFor runs a benchmark for about a length of time, with further arguments for its harness.
+func (b *Built) profileFor(
+	ctx context.Context, benchmark string, length time.Duration, args []string, options profile.Options,
+) (*profile.Profile, error) {
 	cmd, err := b.Command(ctx, benchmark, length, args...)
 	if err != nil {
 		return nil, err

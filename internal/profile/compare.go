@@ -105,12 +105,13 @@ func Compare(base, head *Profile, measured Measured, commits *Commits) *Differen
 			"function.", base.Samples, head.Samples)
 		return d
 	}
+	base, head = d.withUnattributed(base, d.Base), d.withUnattributed(head, d.Head)
 	sides, sources := newPair(newSide(base, d.Base), newSide(head, d.Head), commits)
 	sides.charge("")
 	sides.settleCost(measured)
 	d.rank(sides, "")
 	top := d.Functions[0].Name
-	if !sides.leads(sides.shares(top)) || strings.HasPrefix(top, unknownName) {
+	if !sides.leads(sides.shares(top)) || strings.HasPrefix(top, unknownName) || top == unattributedName {
 		top = ""
 	}
 	same := !measured.Differs && !policy.Policy{}.Default().Counts(bench.NewChange(d.Base, d.Head).Size())
@@ -196,7 +197,12 @@ func (d *Difference) rank(sides pair, first string) {
 	}
 	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return math.Abs(gain(f)), f.Name })
 	d.Functions = slices.Clone(d.Functions[:min(len(d.Functions), maxListed)])
-	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) { return gain(f), f.Name })
+	hottestFirst(d.Functions, func(f FunctionChange) (float64, string) {
+		if f.Name == unattributedName { // the first is the one to look at
+			return math.Inf(-1), f.Name
+		}
+		return gain(f), f.Name
+	})
 }
 
 func (d *Difference) setLines(sides pair, sources *repository) {
@@ -227,7 +233,7 @@ func (d *Difference) setCause(sides pair, cause *Cause) {
 func (d *Difference) explain(sides pair) {
 	for i := range d.Functions[:min(len(d.Functions), shownFunctions)] {
 		f := &d.Functions[i]
-		if i > 0 && !(f.Certain && f.Part >= shownPart) {
+		if f.Name == unattributedName || i > 0 && !(f.Certain && f.Part >= shownPart) {
 			return
 		}
 		baseCode, headCode := sides.before.code(f.Name), sides.after.code(f.Name)

@@ -27,6 +27,10 @@ func (d *Difference) noun() string {
 // partOf words the first function's part: "57% of the slowdown".
 func (d *Difference) partOf(all string) string {
 	part := d.Functions[0].Part
+	last := d.Functions[len(d.Functions)-1]
+	if last.Name == unattributedName && last.Part > 0 && part < 0.995 {
+		return fmt.Sprintf("%s %.0f%% of the %s", pick(all == "All", "At least", "at least"), 100*part, d.noun())
+	}
 	return pick(part >= 0.995, all, fmt.Sprintf("%.0f%%", 100*part)) + " of the " + d.noun()
 }
 

@@ -223,11 +223,14 @@ func (p pair) leads(before, after float64) bool {
 	return gain > certainty*deviation && gain >= leadingPart*p.ownGain()
 }
 
-// ownGain leaves out, up to half, what a runtime's own threads gained by collecting and compiling.
+// ownGain leaves out, up to half, what a runtime's own threads gained by collecting and compiling,
+// and the allocations that are in no profile.
 func (p pair) ownGain() float64 {
 	whole, _ := p.gain(1, 1)
 	foreign, _ := p.gain(p.before.foreign, p.after.foreign)
-	return whole - min(max(foreign, 0), whole/2)
+	unseen, _ := p.gain(p.shares(unattributedName))
+	seen := max(whole-unseen, whole/tinyBlock)
+	return seen - min(max(foreign-unseen, 0), seen/2)
 }
 
 // settleCost picks, within the measured interval, the head's cost at which most of the code costs what it did.

@@ -30,7 +30,7 @@ type Profile struct {
 	Elapsed float64 `json:"elapsed,omitempty"`
 	// Runs is how many whole runs of a command the samples cover, or 0 if unknown.
 	Runs int `json:"runs,omitempty"`
-	// Operations is how many of a benchmark's operations the samples cover, where it gave no score.
+	// Operations is how many of a benchmark's operations the samples cover, or 0 if unknown.
 	Operations int `json:"operations,omitempty"`
 	// Failure says how the command failed, if it did.
 	Failure string `json:"failure,omitempty"`
