@@ -18,7 +18,8 @@ var histories = flag.Int("histories", 40, "how many random histories to hold the
 // rareSeeds give histories in which two alerts come to hold one step: by a reopening, or by their bisections.
 var rareSeeds = []uint64{214, 858, 2193, 1319, 1684, 2929}
 
-// referee holds every step to the first three laws. It keeps its own record, and trusts nothing that an alert says of its past.
+// referee holds every step to the first three laws. It keeps its own record, and trusts nothing
+// that an alert says of its past.
 type referee struct {
 	*project
 	// blamed is every commit that an alert has named since its last relapse, and unchanged what paired runs ruled out.

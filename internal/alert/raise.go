@@ -101,7 +101,7 @@ func (w *Window) withCause(group int, verdict bench.Verdict, watches []*watch) [
 		if a.Verdict != verdict || a.mergedInto != 0 || a.superseded() {
 			continue
 		}
-		groups, span := a.groups(), a.estimatedSpan()
+		groups, span := a.groups(), a.EstimatedSpan()
 		switch {
 		case slices.Contains(groups, group):
 			inGroup = append(inGroup, a)

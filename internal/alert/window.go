@@ -44,11 +44,11 @@ func (w *Window) Reaches(a *Alert) bool {
 	case a.FixedBy.Hash != "" && w.locate(a.FixedBy) >= 0:
 		return true
 	}
-	return w.locate(a.estimatedSpan().Commit) > -w.FirstSure
+	return w.locate(a.EstimatedSpan().Commit) > -w.FirstSure
 }
 
-// estimatedSpan is the alert's span among measured commits, which a culprit need not be.
-func (a *Alert) estimatedSpan() Span {
+// EstimatedSpan is the alert's span among measured commits, which a culprit need not be.
+func (a *Alert) EstimatedSpan() Span {
 	if a.Lead.History != nil {
 		return a.Lead.History.Span
 	}

@@ -32,7 +32,7 @@ func (v *visit) alerts() error {
 	}
 	show := v.query.Get("show")
 	body := &listPage{
-		Intro:   "Changes that recorded runs have revealed, across all configurations.",
+		Intro:   "Changes as they were found when each run came in, across all configurations.",
 		Nothing: "There is no such alert. Imported history raises none: its steps are under Changes.",
 		Tabs:    []option{{Name: "Open", URL: v.link("/alerts"), Current: show != "all"}, {Name: "All", URL: v.link("/alerts", "show", "all"), Current: show == "all"}},
 	}

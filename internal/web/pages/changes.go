@@ -34,6 +34,8 @@ type findingRow struct {
 	URL, Title, Detail, State string
 	Tally                     []count
 	Sparkline                 template.HTML
+	// Recounts are the alerts that give other numbers for the same commit.
+	Recounts []option
 }
 
 type findingPage struct {
@@ -63,7 +65,7 @@ func (v *visit) changes() error {
 		return err
 	}
 	v.offerSamePage()
-	body := &listPage{Intro: "Every step in the history, grouped by likely cause, newest first.", Nothing: "No change has been found in this history."}
+	body := &listPage{Intro: "Every step that the whole history shows now, grouped by likely cause, newest first.", Nothing: "No change has been found in this history."}
 	findings, pager := paginate(v, v.findings())
 	rows, err := v.findingRows(findings)
 	if err != nil {
@@ -95,6 +97,11 @@ func (v *visit) findingRows(findings []report.Finding) ([]findingRow, error) {
 		if len(finding.Changes) > 1 {
 			row.Tally = v.tallyOf(finding)
 		}
+		recounts, err := v.recounts(finding)
+		if err != nil {
+			return nil, err
+		}
+		row.Recounts = recounts
 		rows = append(rows, row)
 	}
 	return rows, nil

@@ -22,9 +22,11 @@ const (
 type commitPage struct {
 	findingPage
 	Notice string
-	Tabs   []option
-	Nearby []nearbyRow
-	Pager  pager
+	// Recounts are the alerts that give other numbers for the commit.
+	Recounts []option
+	Tabs     []option
+	Nearby   []nearbyRow
+	Pager    pager
 }
 
 func (v *visit) commitLink(run int, pairs ...string) string {
@@ -82,6 +84,10 @@ func (v *visit) commit() error {
 	if found {
 		title = fmt.Sprint(report.TallyOf(finding), " at ", bench.ShortHash(commit.Hash))
 		show = v.offerRows(body, finding, len(nearby), show)
+		body.Recounts, err = v.recounts(finding)
+		if err != nil {
+			return err
+		}
 	}
 	if !found || show == showNearby {
 		nearby, body.Pager = paginate(v, nearby, "at", commit.Hash, "show", show)
