@@ -68,8 +68,10 @@ func (p *Project) Load(ctx context.Context, timeline *Timeline, selection Select
 		return nil, err
 	}
 	loader := newLoader(c, selection.Keys, timeline.runs[from:to], timeline.mostResults)
-	if err := v.eachBlock(ctx, loader.runs, loader.blocks, selection.Samples, loader.add); err != nil {
-		return nil, err
+	for _, blocks := range loader.passes() {
+		if err := v.eachBlock(ctx, loader.runs, blocks, selection.Samples, loader.add); err != nil {
+			return nil, err
+		}
 	}
 	return &bench.History{Config: timeline.Config, Runs: slices.Clone(timeline.Commits[from:to]), Series: loader.finish(selection.Samples)}, nil
 }
@@ -119,8 +121,23 @@ func (p *Project) timelineAt(ctx context.Context, at Point) (*Timeline, error) {
 // blockVisitor is given bytes that are valid during the visit only.
 type blockVisitor func(run int64, block int, values, samples []byte) error
 
-// eachBlock checks and visits the blocks of some runs, all of them if blocks is nil.
-func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples bool, visit blockVisitor) error {
+// blockSet is a condition on the numbers of blocks.
+type blockSet string
+
+const allBlocks blockSet = "TRUE"
+
+func listedBlocks(numbers []int64) blockSet {
+	return blockSet("block IN (" + numberList(numbers) + ")")
+}
+
+func blockRange(from, to int) blockSet {
+	return blockSet(fmt.Sprintf("block >= %d AND block < %d", from, to))
+}
+
+// eachBlock checks and visits some blocks of some runs.
+func (v *view) eachBlock(
+	ctx context.Context, runs []int64, blocks blockSet, withSamples bool, visit blockVisitor,
+) error {
 	const runsAtOnce = 500
 	var run, block int64
 	var values, samples storedBlock
@@ -131,9 +148,7 @@ func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples 
 		query = `SELECT run, block, v.data, v.checksum, s.data, s.checksum
 			FROM value_blocks v LEFT JOIN sample_blocks s USING (run, block) WHERE `
 	}
-	if blocks != nil {
-		query += "block IN (" + numberList(blocks) + ") AND "
-	}
+	query += string(blocks) + " AND "
 	for some := range slices.Chunk(runs, runsAtOnce) {
 		err := each(ctx, v.q, func(row Scanner) error {
 			if err := row.Scan(columns...); err != nil {
@@ -157,7 +172,7 @@ func (v *view) eachBlock(ctx context.Context, runs, blocks []int64, withSamples 
 // pointsOf reads all of one run, in a project with that many measures.
 func (v *view) pointsOf(ctx context.Context, run RunHeader, measures int) ([]point, error) {
 	points := make([]point, 0, min(max(run.ResultCount, 0), measures))
-	err := v.eachBlock(ctx, []int64{run.id}, nil, true, func(_ int64, block int, values, samples []byte) error {
+	err := v.eachBlock(ctx, []int64{run.id}, allBlocks, true, func(_ int64, block int, values, samples []byte) error {
 		return unpackBlock(block, values, samples, nil, func(p *point) { points = append(points, *p) })
 	})
 	if err == nil && (len(points) != run.ResultCount || len(points) == 0 || points[len(points)-1].measure >= measures) {

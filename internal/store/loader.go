@@ -61,6 +61,24 @@ func (l *loader) want(keys []bench.Key) {
 	}
 }
 
+// passes divides the blocks to read. Each run adds a point to every series,
+// which is several times quicker while those are few enough to stay in the processor's cache.
+func (l *loader) passes() []blockSet {
+	const seriesAtOnce = 2048
+	if l.wanted != nil {
+		return []blockSet{listedBlocks(l.blocks)}
+	}
+	count, blocks := cap(l.series)/seriesAtOnce, len(l.slot)/blockWidth+1
+	if count < 2 {
+		return []blockSet{allBlocks}
+	}
+	passes := make([]blockSet, count)
+	for k := range passes {
+		passes[k] = blockRange(k*blocks/count, (k+1)*blocks/count)
+	}
+	return passes
+}
+
 func (l *loader) wants(measure int) bool {
 	return measure < len(l.slot) && (l.wanted == nil || l.wanted[l.catalog.series[measure]])
 }

@@ -73,7 +73,8 @@ func (w *writer) checkApart(ctx context.Context, rename Rename) error {
 		return err
 	}
 	seen, together := map[[2]int64]bool{}, map[int64]bool{}
-	err = w.eachBlock(ctx, runs, slices.Compact(blocks), false, func(run int64, block int, values, _ []byte) error {
+	listed := listedBlocks(slices.Compact(blocks))
+	err = w.eachBlock(ctx, runs, listed, false, func(run int64, block int, values, _ []byte) error {
 		return unpackBlock(block, values, nil, wanted, func(p *point) {
 			result := [2]int64{run, int64(joined.series[p.measure])}
 			if seen[result] {

@@ -168,6 +168,23 @@ func TestRenameJoinsHistoriesAndCanBeUndone(t *testing.T) {
 	})
 }
 
+// A wide suite is read in several passes, and a renamed series has points in more than one.
+func TestWideSuiteComesBackWhole(t *testing.T) {
+	const width = 4200
+	first, second := []any{"new", 1}, []any{}
+	want := []string{"new: a=1 b=2 c=3"}
+	for i := range width {
+		name := fmt.Sprint("case", i)
+		first, second = append(first, name, i+1), append(second, name, i+2)
+		want = append(want, fmt.Sprintf("%s: a=%d b=%d", name, i+1, i+2))
+	}
+	onBoth(t, func(t *testing.T, p *Project) {
+		addAll(t, p, runOf("a", first...), runOf("b<a", append(second, "old", 2)...), runOf("c<b", "new", 3))
+		noError(t, p.Rename(t.Context(), Rename{"old", "new"}))
+		same(t, strings.Split(shown(t, p, "", Selection{}), "; "), want)
+	})
+}
+
 func TestHistoryFollowsARenamedMainBranch(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *Project) {
 		old, pull := runOf("a", "x", 1), runOf("p<a", "x", 5)
