@@ -28,6 +28,19 @@ func TestLimits(t *testing.T) {
 	})
 }
 
+// A long table is parsed in batches, ahead of the rows that are being read.
+func TestLongTableKeepsItsRowsAndLineNumbers(t *testing.T) {
+	const rows = 40_000
+	table := "benchmark,value,unit,note\n" + strings.Repeat("a_row_that_is_short,1,ns\n", rows)
+	if samples := mustRead(t, table).Results[0].Samples; len(samples) != rows {
+		t.Errorf("got %d of %d rows", len(samples), rows)
+	}
+	checkExamples(t, []example{
+		{name: "a bad number", input: table + "b,fast,ns\n" + table, refusal: "input:40002: column"},
+		{name: "a stray quote", input: table + "\"b,1,ns\nc,1,ns\nd\",1\n" + table, refusal: "input:40002: a quotation"},
+	})
+}
+
 func TestOversizedFileIsRefusedUnread(t *testing.T) {
 	path := filepath.Join(writeFiles(t, map[string]string{"huge.txt": ""}), "huge.txt")
 	if err := os.Truncate(path, logs.MaxFileBytes+1); err != nil {

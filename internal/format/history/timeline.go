@@ -162,14 +162,7 @@ func (t *Timeline) history() *bench.History {
 	for i, run := range order {
 		history.Runs[i], position[run] = t.Runs[run], int32(i)
 	}
-	classes, shared := map[bench.Key]string{}, map[string]bool{}
-	for _, series := range t.series {
-		class, seen := classes[series.Key]
-		if seen && class != series.Class {
-			shared[series.Benchmark] = true
-		}
-		classes[series.Key] = series.Class
-	}
+	shared := t.sharedNames()
 	for i, series := range t.series {
 		for j, run := range series.At {
 			series.At[j] = position[run]
@@ -181,6 +174,22 @@ func (t *Timeline) history() *bench.History {
 		series.Series = bench.Series{}
 	}
 	return history
+}
+
+// sharedNames has the names that benchmarks of several classes have.
+func (t *Timeline) sharedNames() map[string]bool {
+	if !slices.ContainsFunc(t.series, func(series *Series) bool { return series.Class != "" }) {
+		return nil
+	}
+	classes, shared := make(map[bench.Key]string, len(t.series)), map[string]bool{}
+	for _, series := range t.series {
+		class, seen := classes[series.Key]
+		if seen && class != series.Class {
+			shared[series.Benchmark] = true
+		}
+		classes[series.Key] = series.Class
+	}
+	return shared
 }
 
 // AddNewestRun gives, as results, the newest commit of the histories in each configuration that has it.
