@@ -10,7 +10,8 @@ type cell struct {
 	weight             float64
 	// predicted is what the other lines say of the residual, and score the rest of it, in the line's own scales.
 	predicted, score float64
-	byRun            []float64
+	// byRun is the line's own, which takes the prediction.
+	byRun []float64
 }
 
 // cleanLines estimates each run's factors and noisiness, and takes from each

@@ -203,8 +203,8 @@ func (f *factorFit) refit(l *line, kept *vector) {
 	l.ownScale = math.Sqrt(own*own*float64(len(residuals))/float64(free) + ownSay)
 }
 
-// fillWithin moves a fit to the values that there are, by no more than a limit. It lists their residuals in the room.
-func fillWithin(fit, values []float64, limit float64, room []float64) []float64 {
+// fillWithin moves a fit to the values that there are, by no more than a limit. It lists their residuals in scratch.
+func fillWithin(fit, values []float64, limit float64, scratch []float64) []float64 {
 	fit, count := fit[:len(values)], 0
 	for t, value := range values {
 		if math.IsNaN(value) {
@@ -212,8 +212,8 @@ func fillWithin(fit, values []float64, limit float64, room []float64) []float64 
 		}
 		residual := value - fit[t]
 		fit[t] += clamp(residual, limit)
-		room[count] = residual
+		scratch[count] = residual
 		count++
 	}
-	return room[:count]
+	return scratch[:count]
 }

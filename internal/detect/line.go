@@ -46,7 +46,8 @@ type line struct {
 	// sums and weights are running totals of the signal, less its outliers, for quick means.
 	sums, weights []float64
 	scratch       []float64
-	// byRun is its noise in each run of the window, with NaN for a gap; filled is its cleaned copy.
+	// byRun has an entry for each run of the window, and NaN for a gap. It holds the line's noise, and then
+	// what the others predict of that. filled is the noise as the factors are learnt from it, with no gaps or outliers.
 	byRun, filled []float64
 }
 
@@ -62,14 +63,14 @@ type cut struct {
 }
 
 // newLine makes the line of one of the window's tracks. It returns nil if that has too little in the window.
-func (w *window) newLine(index int) *line {
-	t := w.tracks[index]
+func (w *window) newLine(place int) *line {
+	t := w.tracks[place]
 	first, last := t.search(w.from), t.search(w.from+w.runs)
 	start, count := w.span(t)
 	if !w.forecasting && (first == last || count < 2*shortest) {
 		return nil
 	}
-	l := w.room.line(index, count, w.runs)
+	l := w.room.line(place, count, w.runs)
 	l.track, l.offset, l.origin = t, start, t.scaled(t.values[start])
 	for i := range count {
 		l.x[i] = t.scaled(t.values[start+i]) - l.origin

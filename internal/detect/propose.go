@@ -69,8 +69,8 @@ func bestExcursion(scores []float64, excess float64) (start, end int) {
 	var up, down float64
 	var upFrom, downFrom int
 	for i, score := range scores {
-		// Noise would mispredict a branch that did more than set the start.
 		score = clamp(score, excursionLimit)
+		// The resets compile to no branch, which noise would mispredict.
 		up, down = max(0, up+(score-allowance)), max(0, down-(score+allowance))
 		if up <= 0 {
 			upFrom = i + 1
