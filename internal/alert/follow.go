@@ -183,7 +183,8 @@ func (w *Window) blame(a *watch) Range {
 	}
 	for _, t := range live[1:] {
 		base, head := w.bounds(t.Span, t.run)
-		base, head = max(base, first), min(head, last)
+		// Its likeliest commit stays in, or it could be cleared unmeasured.
+		base, head = max(base, min(first, max(t.run-1, 0))), min(head, max(last, t.run))
 		if base < head {
 			blame = w.hull(blame, Range{w.hash(base), w.hash(head)})
 		}

@@ -15,8 +15,12 @@ import (
 
 var histories = flag.Int("histories", 40, "how many random histories to hold the laws against")
 
-// rareSeeds give histories in which two alerts come to hold one step: by a reopening, or by their bisections.
-var rareSeeds = []uint64{214, 858, 2193, 1319, 1684, 2929}
+var rareSeeds = []uint64{
+	214, 858, 2193, 1319, 1684, 2929, // two alerts come to hold one step: by a reopening, or by their bisections
+	137, 1598, // a change's step lies outside the range that its alert's lead blames
+	1054, 1819, // a change is mostly made after its alert's culprit
+	2945, // the detector takes a later step for the one that was measured
+}
 
 // referee holds every step to the first three laws. It keeps its own record, and trusts nothing
 // that an alert says of its past.

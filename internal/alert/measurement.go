@@ -86,12 +86,27 @@ func (t *transition) takeConfirmation(m Measurement) {
 		}
 		change.Asked = false
 		result := m.Results[change.Key]
-		if result.Verdict == t.Verdict {
+		switch {
+		case t.hasOtherCause(change, m, result):
+			change.Tried = Tried{Range: m.Range, Attempts: 1, Unchanged: true} // so it is split off, and bisected itself
+		case result.Verdict == t.Verdict:
 			t.confirm(change, m, result)
-		} else {
+		default:
 			t.doubt(change, m, result)
 		}
 	}
+}
+
+// hasOtherCause reports whether another series' culprit moves a series the other way,
+// or makes only the lesser part of its measured change.
+func (t *transition) hasOtherCause(change *Change, m Measurement, result Result) bool {
+	if len(t.Culprits) == 0 || m.Range != t.Culprits[0].Range() || t.pinned(change) || m.Foreign {
+		return false
+	}
+	if result.Verdict == t.Verdict {
+		return change.Paired != nil && result.Size() < halfway*change.Paired.Size()
+	}
+	return result.Verdict == bench.Regression || result.Verdict == bench.Improvement
 }
 
 func (t *transition) confirm(change *Change, m Measurement, result Result) {

@@ -152,5 +152,5 @@ func (w *Window) mayClaim(a *watch, t *trace, c *detect.Change) bool {
 	// The detector may count an earlier step in, and the suite's level may have shifted since.
 	covered := t.stored.covers(bench.NewChange(t.Before, c.After), threshold) ||
 		t.stored.covers(bench.NewChange(c.Before, c.After), threshold)
-	return covered || !a.Judged() && c.Run <= head
+	return covered || !a.Judged() && w.sight(c).run <= head
 }
