@@ -273,7 +273,9 @@ func (q *inquiry) trace(top string, waiting bool) *Cause {
 	if found != nil && len(found.hunks) == 0 {
 		found = nil
 	}
-	if top != "" && (found == nil || !found.direct || found.name != top) {
+	// What a function uses cannot explain why a changed line has begun to call it.
+	explained := found != nil && found.direct && (found.name == top || q.before.of(top).share == 0)
+	if top != "" && !explained {
 		cause, onCostliestLine := q.declarationIn(top)
 		if cause != nil && (found == nil || found.name != top && !found.direct || onCostliestLine) {
 			return cause

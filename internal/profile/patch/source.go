@@ -25,6 +25,10 @@ var (
 	attribute = pattern(`^\s*(@|#\[|//go:|\[\[|__attribute__|template\b)`)
 	// continuation matches what may stand as far left as a function's first line without ending it.
 	continuation = pattern(`^\s*([){#]|where\b|\w+:\s*$|:)`)
+	// control opens a block of statements, which can look like a function's first line.
+	control = pattern(`^[\s}]*((if|for|while|switch)\b|(else|elif|match|with|catch|except)\s)`)
+	// annotation matches the type of a parameter or a result.
+	annotation = pattern(`(:|->) \w+[\[<]`)
 	// declarations opens a block that holds no statements.
 	declarations = pattern(
 		`^(const|var) \(|^[^(]*\b(class|struct|namespace|impl|mod|enum|object)\b|^\s*(public|private|protected):`,
@@ -67,7 +71,10 @@ func (s Source) Function(name string, line int) Extent {
 			continue
 		}
 		depth = indentation(text)
-		if header.MatchString(text) && !declarations().MatchString(text) {
+		if control().MatchString(text) || declarations().MatchString(text) {
+			continue
+		}
+		if header.MatchString(annotation().ReplaceAllString(text, "")) {
 			found = s.block(first)
 		}
 	}
