@@ -70,7 +70,8 @@ func (s *sampleSite) pull(branch string, edit sample.Edit) (forge.Thread, string
 func (s *sampleSite) measure(slowMachine bool) string {
 	s.t.Helper()
 	s.Push("main")
-	args := []string{"test", "-vet=off", "-bench=Parse", "-benchtime=5ms", "-count=7"}
+	// Repeats far shorter than a time slice mostly escape the other tests that load the machine.
+	args := []string{"test", "-vet=off", "-bench=Parse", "-benchtime=300x", "-count=21"}
 	if slowMachine {
 		args = append(args, "-covermode=atomic")
 	}
