@@ -16,7 +16,7 @@ var (
 		return regexp.MustCompile(`_jmhStub$|^testing\.\(\*B\)\.runN$|^<?criterion::bencher::\w*Bencher.*::iter|` +
 			`^test::bench::(iter|ns_iter_inner)|^benchmark::internal::BenchmarkInstance::Run$|` +
 			`^Catch::Benchmark::Chronometer::measure|::WorkloadAction(No)?Unroll$|` +
-			`\brunner \(fixture\.py\)$|\btimeit \(timeit\.py\)$|\btime(_calls)? \(stepwatch_\w+\.py\)$|` +
+			`\brunner \(fixture\.py\)$|\btimeit \(timeit\.py\)$|\btime \(stepwatch_server\.py\)$|` +
 			`^(repeat\w*|measure) \(vitest_worker\.mjs\)$`)
 	})
 	goResult = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\t *(\d+)\t *([\d.]+) ns/op`) })
