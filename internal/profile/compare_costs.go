@@ -18,7 +18,7 @@ func (d *Difference) setCosts(base, head *Profile, measured Measured) {
 	case measured.Base > 0 && measured.Head > 0 && head.followsTime():
 		d.Base, d.Head, d.Unit, d.Per = measured.Base, measured.Head, bench.Nanoseconds, "operation"
 		d.OffCPU = d.isWaiting(base, head)
-	case base.workPerOperation() > 0 && head.workPerOperation() > 0:
+	case base.knowsOperations() && head.knowsOperations():
 		d.Base, d.Head, d.Unit, d.Per = base.workPerOperation(), head.workPerOperation(), head.Unit, "operation"
 	case base.Runs > 0 && head.Runs > 0:
 		d.Base, d.Head, d.Unit, d.Per = base.Total/float64(base.Runs), head.Total/float64(head.Runs), head.Unit, "run"
@@ -44,6 +44,11 @@ func (p *Profile) workPerOperation() float64 {
 	return p.scoreTime() * p.Total / p.Elapsed
 }
 
+// knowsOperations allows for a side that never waits or allocates, whose work is 0 for any number of operations.
+func (p *Profile) knowsOperations() bool {
+	return p.Elapsed > 0 && (p.Operations > 0 || p.scoreTime() > 0)
+}
+
 // work is the weight of the samples for one operation or run, and not finite if neither is known.
 func (p *Profile) work() float64 { return cmp.Or(p.workPerOperation(), p.Total/float64(p.Runs)) }
 
@@ -54,11 +59,8 @@ func (p *Profile) scoreTime() float64 {
 		if score.Benchmark != p.Scores[0].Benchmark {
 			return 0
 		}
-		if time := OperationTime(
-			score.Unit,
-			score.Value,
-		); time > 0 &&
-			(score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
+		time := OperationTime(score.Unit, score.Value)
+		if time > 0 && (score.Metric == bench.MetricTime || score.Metric == bench.MetricThroughput) {
 			total, count = total+time, count+1
 		}
 	}
@@ -76,9 +78,18 @@ func OperationTime(unit bench.Unit, value float64) float64 {
 	return 0
 }
 
-// isWaiting reports whether a clear change in wall time hardly shows in the work for one operation.
+// isWaiting reports whether the change in work on the CPU is too small to fill a clear change in wall time.
+// It compares differences and not ratios, since going to sleep and waking can multiply a short operation's work.
 func (d *Difference) isWaiting(base, head *Profile) bool {
 	const clearChange = 0.1
-	wall, busy := math.Log(d.Head/d.Base), math.Log(head.work()/base.work())
-	return math.Abs(wall) > clearChange && bench.Optional(busy).Known() && busy/wall < waitingPart
+	// Cycles become time as if the faster side never waited.
+	timePerWork := d.Base / base.work()
+	if d.Head < d.Base {
+		timePerWork = d.Head / head.work()
+	}
+	if head.Unit == bench.Nanoseconds {
+		timePerWork = min(timePerWork, 1) // less than 1 where threads work side by side
+	}
+	busyPart := (head.work() - base.work()) * timePerWork / (d.Head - d.Base)
+	return math.Abs(math.Log(d.Head/d.Base)) > clearChange && bench.Optional(busyPart).Known() && busyPart < waitingPart
 }
