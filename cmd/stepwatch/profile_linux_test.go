@@ -175,7 +175,46 @@ func BenchmarkCheckout(b *testing.B) {
 	repo.Commit("Add a benchmark")
 	repo.Write("shop_test.go", strings.Replace(source, "reserve(0)", "reserve(10 * time.Millisecond)", 1))
 	got := finish(t, cachedCommand(t, repo.Dir, "compare", "HEAD", "--profile", "--metric", "time", "--format", "json"))
-	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.BenchmarkCheckout` (shop_test.go:19, changed here)", "`shop.reserve`")
+	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.BenchmarkCheckout` (shop_test.go:19, changed here)",
+		"waits longer in `shop.reserve`")
+}
+
+func TestCompareProfileFindsALockInAParallelBenchmark(t *testing.T) {
+	t.Parallel()
+	needPerfEvents(t)
+	const source = `package shop
+
+import (
+	"sync"
+	"testing"
+	"time"
+)
+
+var stock sync.Mutex
+
+func refresh() {
+	time.Sleep(2 * time.Millisecond)
+	stock.Lock()
+	defer stock.Unlock()
+}
+
+func BenchmarkRefresh(b *testing.B) {
+	b.SetParallelism(8)
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			refresh()
+		}
+	})
+}
+`
+	const sleep, unlock = "\ttime.Sleep(2 * time.Millisecond)\n", "\tdefer stock.Unlock()\n"
+	repo := testenv.NewRepo(t)
+	repo.Write("go.mod", "module shop\n\ngo 1.24\n")
+	repo.Write("shop_test.go", source)
+	repo.Commit("Add a benchmark")
+	repo.Write("shop_test.go", strings.NewReplacer(sleep, "", unlock, unlock+sleep).Replace(source))
+	got := finish(t, cachedCommand(t, repo.Dir, "compare", "HEAD", "--profile", "--metric", "time", "--format", "json"))
+	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.refresh`", "waits longer in `sync.(*Mutex).Lock`")
 }
 
 func TestProfileWhereTheKernelRefuses(t *testing.T) {

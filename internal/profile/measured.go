@@ -13,7 +13,8 @@ import (
 var (
 	// measuringLoop matches the functions in which harnesses run a benchmark's iterations.
 	measuringLoop = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`_jmhStub$|^testing\.\(\*B\)\.runN$|^<?criterion::bencher::\w*Bencher.*::iter|` +
+		return regexp.MustCompile(`_jmhStub$|^testing\.\(\*B\)\.(runN|RunParallel\.func1)$|` +
+			`^<?criterion::bencher::\w*Bencher.*::iter|` +
 			`^test::bench::(iter|ns_iter_inner)|^benchmark::internal::BenchmarkInstance::Run$|` +
 			`^Catch::Benchmark::Chronometer::measure|::WorkloadAction(No)?Unroll$|` +
 			`\brunner \(fixture\.py\)$|\btimeit \(timeit\.py\)$|\btime \(stepwatch_server\.py\)$|` +

@@ -75,14 +75,16 @@ func (e evidence) calling(callee string) string {
 		return false
 	}
 	switch {
-	case e.after.Resource == Time && allocator().MatchString(callee):
+	case e.after.Resource != Time: // a call that does not allocate or wait has no samples, though it is made
+		return e.after.Resource.verb(slower) + " in " + quoted
+	case allocator().MatchString(callee):
 		return Time.verb(slower) + " allocating, in " + quoted
 	case slower && !calls(e.before):
 		return "now calls " + quoted
 	case !slower && !calls(e.after):
 		return "no longer calls " + quoted
 	}
-	return e.after.Resource.verb(slower) + " in " + quoted
+	return Time.verb(slower) + " in " + quoted
 }
 
 func (e evidence) inInstructions() string {
