@@ -56,6 +56,16 @@ func TestOutputPastedIntoDocuments(t *testing.T) {
 	})
 }
 
+func TestQuotedCellsInHarnessTables(t *testing.T) {
+	const header = "command,mean,stddev\n"
+	checkExamples(t, []example{
+		{name: "span lines", input: header + "\"cd a\nmake\",1,0\n\"cd b\n\nmake\",2,0\nls,3,0",
+			want: "cd a\nmake | time 1e+09 ns\ncd b\n\nmake | time 2e+09 ns\nls | time 3e+09 ns"},
+		{name: "a stray mark joins no rows", input: header + "disk 5\",1,0\ndisk 7\",2,0",
+			want: "disk 5\" | time 1e+09 ns\ndisk 7\" | time 2e+09 ns"},
+	})
+}
+
 func TestOtherVersionsOfHarnesses(t *testing.T) {
 	checkExamples(t, []example{
 		{name: "Catch before 2.9", input: "benchmark name                                  iters   elapsed ns      average\n" + strings.Repeat("-", 79) +

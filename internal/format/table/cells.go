@@ -61,7 +61,7 @@ func NewCSVReader(r io.Reader, separator byte) *csv.Reader {
 	return parser
 }
 
-// Cells splits a record that is on one line.
+// Cells splits one record.
 func Cells(line string, separator byte) []string {
 	cells := strings.Split(line, string(separator))
 	if strings.Contains(line, `"`) {

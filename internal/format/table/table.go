@@ -22,7 +22,7 @@ type Table struct {
 	Notation quantity.Notation
 }
 
-// Row is one line of a table.
+// Row is one record of a table.
 type Row struct {
 	Line  int
 	Cells []string
@@ -39,7 +39,14 @@ func Find(content, separators, marker string, accept func(titles []string) bool)
 	var tables []*Table
 	var current *Table
 	var separator byte
-	for number, line := range logs.Lines(content) {
+	for next := 1; content != ""; {
+		number, record := next, current.firstRecord(content, separator)
+		content = content[logs.LineAfter(content, len(record)):]
+		next += 1 + strings.Count(record, "\n")
+		line := strings.TrimRight(record, " \t")
+		if len(line) > logs.MaxLineBytes {
+			continue
+		}
 		titles, found := headerCells(line, separators, marker, accept)
 		switch {
 		case titles != nil:
@@ -53,6 +60,22 @@ func Find(content, separators, marker string, accept func(titles []string) bool)
 		}
 	}
 	return tables
+}
+
+// firstRecord is the first line of content, and those that a quoted cell spans. Only a well-formed row of
+// the table's width may span lines, so that a stray quotation mark does not swallow the rows after it.
+func (t *Table) firstRecord(content string, separator byte) string {
+	line := logs.FirstLine(content)
+	if t == nil || separator == '|' || strings.Count(line, `"`)%2 == 0 {
+		return line
+	}
+	parser := NewCSVReader(strings.NewReader(content), separator)
+	parser.LazyQuotes = false
+	parser.FieldsPerRecord = len(t.Titles)
+	if _, err := parser.Read(); err != nil {
+		return line
+	}
+	return strings.TrimSuffix(content[:parser.InputOffset()], "\n")
 }
 
 func headerCells(line, separators, marker string, accept func([]string) bool) ([]string, byte) {
@@ -178,7 +201,7 @@ func Column(titles []string, wanted string) int {
 }
 
 // Stream finds the first CSV with an accepted header, and yields its rows without keeping
-// them. Unlike those of Find, a cell may have several lines. The header again is left out.
+// them. The header again is left out.
 func Stream(content string, accept func(titles []string) bool) (*Table, iter.Seq[Row]) {
 	t := &Table{}
 	var separator byte
