@@ -110,11 +110,16 @@ func BenchmarkCheckout(b *testing.B) {
 	}
 }
 `
+	return editedShop(t, source, strings.Replace(source, "kept[:0]", "make([]byte, 64)", 1))
+}
+
+// editedShop is a Go module with one benchmark file, and an edit to it that is not committed.
+func editedShop(t *testing.T, source, edited string) *testenv.Repo {
 	repo := testenv.NewRepo(t)
 	repo.Write("go.mod", "module shop\n\ngo 1.24\n")
 	repo.Write("shop_test.go", source)
 	repo.Commit("Add a benchmark")
-	repo.Write("shop_test.go", strings.Replace(source, "kept[:0]", "make([]byte, 64)", 1))
+	repo.Write("shop_test.go", edited)
 	return repo
 }
 
@@ -169,11 +174,7 @@ func BenchmarkCheckout(b *testing.B) {
 	}
 }
 `
-	repo := testenv.NewRepo(t)
-	repo.Write("go.mod", "module shop\n\ngo 1.24\n")
-	repo.Write("shop_test.go", source)
-	repo.Commit("Add a benchmark")
-	repo.Write("shop_test.go", strings.Replace(source, "reserve(0)", "reserve(10 * time.Millisecond)", 1))
+	repo := editedShop(t, source, strings.Replace(source, "reserve(0)", "reserve(10 * time.Millisecond)", 1))
 	got := finish(t, cachedCommand(t, repo.Dir, "compare", "HEAD", "--profile", "--metric", "time", "--format", "json"))
 	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.BenchmarkCheckout` (shop_test.go:19, changed here)",
 		"waits longer in `shop.reserve`")
@@ -208,11 +209,7 @@ func BenchmarkRefresh(b *testing.B) {
 }
 `
 	const sleep, unlock = "\ttime.Sleep(2 * time.Millisecond)\n", "\tdefer stock.Unlock()\n"
-	repo := testenv.NewRepo(t)
-	repo.Write("go.mod", "module shop\n\ngo 1.24\n")
-	repo.Write("shop_test.go", source)
-	repo.Commit("Add a benchmark")
-	repo.Write("shop_test.go", strings.NewReplacer(sleep, "", unlock, unlock+sleep).Replace(source))
+	repo := editedShop(t, source, strings.NewReplacer(sleep, "", unlock, unlock+sleep).Replace(source))
 	got := finish(t, cachedCommand(t, repo.Dir, "compare", "HEAD", "--profile", "--metric", "time", "--format", "json"))
 	mentions(t, decode[explained](t, got).Profiles[0].Headline, "`shop.refresh`", "waits longer in `sync.(*Mutex).Lock`")
 }
