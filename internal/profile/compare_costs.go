@@ -35,7 +35,7 @@ func (p *Profile) followsTime() bool {
 
 // workPerOperation is the weight of the samples during one of the benchmark's operations, or 0 if unknown.
 func (p *Profile) workPerOperation() float64 {
-	if p.Elapsed == 0 {
+	if !p.knowsOperations() {
 		return 0
 	}
 	if p.Operations > 0 {
