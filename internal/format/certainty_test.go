@@ -34,6 +34,26 @@ func TestTablesAreNotGuessed(t *testing.T) {
 	})
 }
 
+func TestRowsThatSumUpOthersAreNoCases(t *testing.T) {
+	const table, cases = "name,value,unit\na,2,ns\nb,8,ns\n", "a | time 2 ns\nb | time 8 ns"
+	const leftOut = "which sums up the"
+	checkExamples(t, []example{
+		{name: "a total", input: table + "Total,10,ns", want: cases, warning: `input:4: left out "Total"`},
+		{name: "several statistics", input: table + "SUM:,10,ns\nAverage,5,ns\nGeometric mean,4,ns", want: cases, warning: leftOut},
+		{name: "in another unit", input: table + "Total,0.01,us", want: cases, warning: leftOut},
+		{name: "with no unit", input: table + "Total,7,", want: cases, warning: leftOut},
+		{name: "rounded", input: "name,time_ns\na,1.11\nb,2.22\nTotal,3.34", want: "a | time 1.11 ns\nb | time 2.22 ns", warning: leftOut},
+		{name: "of each metric", input: table + "a,1,B\nb,2,B\nTotal,10,ns\nTotal,3,B", warning: leftOut,
+			want: "a | time 2 ns\na | size 1 bytes\nb | time 8 ns\nb | size 2 bytes"},
+		{name: "of each group", input: table + "Subtotal,10,ns\nc,1,ns\nSubtotal,1,ns\nTotal,11,ns", want: cases + "\nc | time 1 ns", warning: leftOut},
+		{name: "of each commit", input: "commit,name,value,unit\nc1,a,1,ns\nc1,b,2,ns\nc1,Total,3,ns\nc2,a,2,ns\nc2,b,8,ns\nc2,Total,10,ns", want: cases, warning: leftOut},
+		{name: "in place of a commit", input: "commit,a (ns)\nc1,4\nc2,2\nAverage,3", want: "a | time 2 ns", warning: leftOut},
+		{name: "in place of a row's number", input: "id,name,value,unit\n1,a,2,ns\n2,b,8,ns\nTotal,,10,ns", want: cases, warning: leftOut},
+		{name: "a total that was measured", input: table + "total,12,ns", want: cases + "\ntotal | time 12 ns", warning: `took "total" for a benchmark`},
+		{name: "operations", input: "name,time_ns\nsum,1000\nsort,1010\nmean,1007", want: "sum | time 1000 ns\nsort | time 1010 ns\nmean | time 1007 ns"},
+	})
+}
+
 func TestRolesCanBeNamed(t *testing.T) {
 	const table = "ts,label,took,hits,code\n1,a,10,3,200\n2,a,30,5,404\n"
 	for roles, want := range map[string]string{

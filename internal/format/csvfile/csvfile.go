@@ -36,8 +36,10 @@ type csvReader struct {
 	// statuses lists the columns that say whether a case ran well.
 	statuses []int
 	suspects []suspect
-	last     *rowKind
-	key      []byte
+	// summaries says, for each statistic that a row was named after, whether such rows sum up others.
+	summaries map[string]bool
+	last      *rowKind
+	key       []byte
 }
 
 // rowKind is what all rows with the same cells in the identity columns share.
@@ -68,6 +70,7 @@ func Read(s *sheet.Sheet, stream io.Reader, layout *Layout) error {
 	r := &csvReader{
 		Sheet: s, Layout: layout, checked: layout.checkedColumns(), last: &rowKind{}, kinds: map[string]*rowKind{},
 		spellings: map[spellingKey]string{}, firstNumbers: map[int]string{}, hasUnit: map[bench.Key]bool{},
+		summaries: map[string]bool{},
 	}
 	for i, role := range layout.roles {
 		if role <= rolePullRequest && role != roleValue {
@@ -159,8 +162,7 @@ func (r *csvReader) readRow(cells []string) error {
 		if figure.missing && !r.isFailure(cell) {
 			continue
 		}
-		if kind == nil && r.isSummary(cells) {
-			r.Warn(r.records.line, "left out the row %q, which sums up the others", cells[0])
+		if kind == nil && r.isSummary(cells, column, figure) {
 			return nil
 		}
 		if kind == nil {
@@ -265,16 +267,4 @@ func (r *csvReader) addFailures() {
 		}
 		r.Check(id, s.measure.Metric, s.unit, s.value)
 	}
-}
-
-// isSummary recognises a spreadsheet's row of totals, which has no commit or no unit.
-func (r *csvReader) isSummary(cells []string) bool {
-	if (r.column[roleCommit] <= 0 || cells[r.column[roleCommit]] != "") &&
-		(r.column[roleUnit] <= 0 || cells[r.column[roleUnit]] != "") {
-		return false
-	}
-	return slices.Contains(
-		[]string{"total", "totals", "grandtotal", "sum", "average", "mean", "geomean"},
-		table.PlainTitle(cells[0]),
-	)
 }

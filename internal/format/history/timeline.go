@@ -91,15 +91,23 @@ func (t *Timeline) SeriesFor(measure bench.Measure) *Series {
 	key := seriesKey{measure.Key, measure.Class}
 	series := t.bySeries[key]
 	if series == nil {
-		measure.Benchmark, measure.Class = strings.Clone(
-			measure.Benchmark,
-		), strings.Clone(
-			measure.Class,
-		) // lets go of the file's text
+		// Copies let go of the file's text.
+		measure.Benchmark = strings.Clone(measure.Benchmark)
+		measure.Class = strings.Clone(measure.Class)
 		series = &Series{bench.Series{Measure: measure}}
 		t.bySeries[seriesKey{measure.Key, measure.Class}], t.series = series, append(t.series, series)
 	}
 	return series
+}
+
+// ValuesOf lists the points so far of one metric, in all benchmarks.
+func (t *Timeline) ValuesOf(metric string, unit bench.Unit) (values []float64) {
+	for _, series := range t.series {
+		if series.Metric == metric && series.Unit == unit {
+			values = append(values, series.Values...)
+		}
+	}
+	return values
 }
 
 // AddSheet adds a run that was read whole. Results for a known commit are repeats.
