@@ -21,7 +21,7 @@ var (
 	}
 	pgbenchScript    = logs.Pattern(`^SQL script \d+: (.*)$`)
 	pgbenchLatency   = logs.Pattern(`^(?: - )?latency average ?[=:] ([\d.]+) ms`)
-	pgbenchRate      = logs.Pattern(`^tps = (\S+) \((\w+ \w+)|^ - \d+ transactions .*tps = ([\d.]+)\)`)
+	pgbenchRate      = logs.Pattern(`^tps = (\S+) \((\w+ \w+)|^ - .*transactions .*tps = ([\d.]+)\)`)
 	pgbenchFailed    = logs.Pattern(`^number of failed transactions: \d+ \(([\d.]+)%\)`)
 	pgbenchProcessed = logs.Pattern(`^number of transactions actually processed: (\d+)`)
 	pgbenchStatement = logs.Pattern(`^\s+(\d+\.\d+)\s+(?:\d+\s+){0,2}([^\\\s\d].*)$`)
