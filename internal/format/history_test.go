@@ -123,6 +123,22 @@ func TestHistoryCSVAllocatesOnceForARow(t *testing.T) {
 	}
 }
 
+func TestASVFolderAsOneRunHasTheNewestFailures(t *testing.T) {
+	result := func(commit string, date int, results string) string {
+		return fmt.Sprintf(`{"commit_hash":%q,"date":%d,"params":{"machine":"m"},"results":{%s}}`, commit, date, results)
+	}
+	file, err := ReadPath(writeFiles(t, map[string]string{
+		"m/a.json": result("c2", 2000, `"s.time_a":2e-9,"s.time_b":null`),
+		"m/b.json": result("c1", 1000, `"s.time_a":null,"s.time_b":1e-9`),
+	}), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := listing(file.Results) + fmt.Sprint(file.Failures); got != "s.time_a | time 2 ns\n[s.time_b failed]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestASVFolder(t *testing.T) {
 	result := func(commit string, date int, python, version string, seconds float64) string {
 		return fmt.Sprintf(`{"commit_hash":%q,"date":%d,"params":{"machine":"m","cpu":"X","python":%q},"result_columns":["result","params","version"],

@@ -190,11 +190,8 @@ func asvRun(n jsondoc.Node) (history.Key, bench.RunInfo) {
 	for name, value := range n.Get("env_vars").Fields() {
 		labels[name] = value.String()
 	}
-	return history.Key{
-			Config: bench.NewConfig(labels),
-		}, bench.RunInfo{
-			Commit: bench.Commit{Hash: strings.Clone(n.Text("commit_hash")), Time: unixMillis(n.Get("date"))},
-		}
+	commit := bench.Commit{Hash: strings.Clone(n.Text("commit_hash")), Time: unixMillis(n.Get("date"))}
+	return history.Key{Config: bench.NewConfig(labels)}, bench.RunInfo{Commit: commit}
 }
 
 func unixMillis(n jsondoc.Node) time.Time {
@@ -205,9 +202,37 @@ func unixMillis(n jsondoc.Node) time.Time {
 	return time.Time{}
 }
 
+// asvNewest holds the result files of a folder's newest commit, one for each environment.
+type asvNewest struct{ files []jsondoc.Node }
+
+func (a *asvNewest) see(file jsondoc.Node) {
+	switch {
+	case a.files == nil || file.Text("commit_hash") == a.files[0].Text("commit_hash"):
+		a.files = append(a.files, file)
+	case file.Number("date") > a.files[0].Number("date"):
+		a.files = []jsondoc.Node{file}
+	}
+}
+
+// addFailures reports what the history has only as gaps.
+func (a *asvNewest) addFailures(s *sheet.Sheet) {
+	for _, file := range a.files {
+		alone := sheet.New(s.Name, "")
+		addASVResults(alone, file, nil)
+		_, _, failures := alone.Results()
+		key, _ := asvRun(file)
+		job := history.JobOf(bench.RunInfo{Config: key.Config})
+		for _, failure := range failures {
+			function, _, _ := strings.Cut(failure.Benchmark, "(")
+			s.Fail(0, sheet.Case{Class: asvClass(function), Name: failure.Benchmark, Job: job}, "")
+		}
+	}
+}
+
 func readASVFolder(s *sheet.Sheet, paths []string) error {
 	s.Begin(formatASV, bench.HarnessASV)
 	var histories history.Timelines
+	var newest asvNewest
 	catalogues := map[string]asvCatalogue{}
 	for _, path := range paths {
 		n, err := loadJSON(path)
@@ -226,6 +251,10 @@ func readASVFolder(s *sheet.Sheet, paths []string) error {
 		info.Context = run.Context
 		histories.Get(key).AddSheet(info, run)
 		s.Err = cmp.Or(s.Err, run.Err)
+		newest.see(n)
+	}
+	if !s.WantHistory {
+		newest.addFailures(s)
 	}
 	if len(histories.List) == 0 {
 		s.Warn(0, "a folder must be Criterion's target/criterion or asv's results; name other result files one by one")
