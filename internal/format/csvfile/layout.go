@@ -56,6 +56,7 @@ func Find(head string, named Columns) *Layout {
 	rows := strings.SplitN(head, string(newline), sampleRows+1)
 	rows = rows[:min(len(rows), sampleRows)]
 	var doubtful *Layout
+	cellsBy := map[byte][][]string{} // many lines may be tried as the header, so each is split only once
 	for i, row := range rows[:min(len(rows), maxTitleLines)] {
 		if len(row) > logs.MaxLineBytes || strings.HasPrefix(row, "{") || strings.HasPrefix(row, "[") {
 			continue
@@ -64,8 +65,12 @@ func Find(head string, named Columns) *Layout {
 			if strings.IndexByte(row, separator) < 0 {
 				continue
 			}
-			layout := &Layout{Titles: table.Cells(row, separator), separator: separator, newline: newline, headerLine: i + 1}
-			if !layout.understand(rows[i+1:], named) {
+			if cellsBy[separator] == nil {
+				cellsBy[separator] = splitRows(rows, separator)
+			}
+			cells := cellsBy[separator]
+			layout := &Layout{Titles: cells[i], separator: separator, newline: newline, headerLine: i + 1}
+			if !layout.understand(cells[i+1:], named) {
 				continue
 			}
 			if layout.doubt == "" || layout.IsOwn() {
@@ -97,7 +102,7 @@ func (l *Layout) assign(column int, r role) {
 }
 
 // understand gives each column its role, and reports whether the line is a header at all.
-func (l *Layout) understand(below []string, named Columns) bool {
+func (l *Layout) understand(below [][]string, named Columns) bool {
 	if len(l.Titles) < 2 || len(l.Titles) > sheet.MaxSeries || slices.ContainsFunc(l.Titles, isTimeFigure) {
 		return false
 	}
@@ -105,7 +110,7 @@ func (l *Layout) understand(below []string, named Columns) bool {
 	for r := range l.column {
 		l.column[r] = -1
 	}
-	samples := sampleColumns(below, l.separator, len(l.Titles))
+	samples := sampleColumns(below, len(l.Titles))
 	absent := l.assignNamed(named)
 	l.assignByTitle(samples)
 	others := named[otherColumns].role

@@ -17,13 +17,20 @@ type sample struct {
 	lead int
 }
 
-func sampleColumns(lines []string, separator byte, width int) []sample {
-	var rows [][]string
-	for _, line := range lines {
-		if strings.Count(line, string(separator)) < width-1 {
-			continue
+// splitRows gives the cells of each line that could be a table's row, and nil for the others.
+func splitRows(lines []string, separator byte) [][]string {
+	rows := make([][]string, len(lines))
+	for i, line := range lines {
+		if len(line) <= logs.MaxLineBytes && strings.IndexByte(line, separator) >= 0 {
+			rows[i] = table.Cells(line, separator)
 		}
-		cells := table.Cells(line, separator)
+	}
+	return rows
+}
+
+func sampleColumns(below [][]string, width int) []sample {
+	var rows [][]string
+	for _, cells := range below {
 		if len(cells) == width && !table.IsRule(cells) {
 			rows = append(rows, cells)
 		}
