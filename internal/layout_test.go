@@ -21,7 +21,7 @@ var layers = strings.Fields(`
 	policy
 	format/logs format/jsondoc format/table format/sheet format/history format/csvfile format/reader format
 	format/continuity
-	harness
+	harness/linked harness
 	detect
 	compare
 	alert

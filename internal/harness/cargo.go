@@ -102,6 +102,7 @@ type cargoTarget struct {
 func (c *Checkout) cargo(step Step, args ...string) Command {
 	target := filepath.Join(c.Dir, "target")
 	env := []string{"CARGO_TARGET_DIR=" + target, "CARGO_BUILD_BUILD_DIR=" + target}
+	env = append(env, "CARGO_PROFILE_BENCH_STRIP=none") // probes and profiles find functions by name
 	if c.Suite.Env["CARGO_PROFILE_BENCH_DEBUG"] == "" { // a profile needs it to name source lines
 		env = append(env, "CARGO_PROFILE_BENCH_DEBUG=1")
 	}

@@ -87,8 +87,9 @@ func cmakeSuite(p *project, dir, target string) Found {
 // cmakeOptions ask for a release build with its benchmarks.
 func cmakeOptions(p *project) []string {
 	options := []string{"-DCMAKE_BUILD_TYPE=Release"}
-	if runtime.GOOS != "windows" { // CMake's own flags, and the source lines that a profile needs
-		const flags = "_FLAGS_RELEASE=-O3 -DNDEBUG -g1"
+	if runtime.GOOS != "windows" {
+		// CMake's own flags, the source lines that a profile needs, and sections that can be compared and moved.
+		const flags = "_FLAGS_RELEASE=-O3 -DNDEBUG -g1 -ffunction-sections -fdata-sections"
 		options = append(options, "-DCMAKE_C"+flags, "-DCMAKE_CXX"+flags)
 	}
 	for _, option := range cmakeOption.FindAllStringSubmatch(p.read("CMakeLists.txt"), -1) {
@@ -111,9 +112,25 @@ func isCMakeOption(arg string) bool { return strings.HasPrefix(arg, "-D") }
 // cmakeInput is the first object file in a linker's command.
 var cmakeInput = regexp.MustCompile(` "?CMakeFiles/`)
 
+const cmakeFolder = "cmake"
+
+// cmakeProducts are what a benchmark might load or read, such as a plug-in or generated data, by slashed names within
+// the worktree.
+func (c *Checkout) cmakeProducts() (products []string) {
+	_ = c.within(c.scratchPath(cmakeFolder), func(root *os.Root, folder string) error {
+		return fs.WalkDir(root.FS(), filepath.ToSlash(folder), func(name string, file fs.DirEntry, err error) error {
+			if err == nil && file.Type().IsRegular() && path.Ext(name) != ".o" && !strings.HasSuffix(name, probeSuffix) {
+				products = append(products, name)
+			}
+			return nil
+		})
+	})
+	return products
+}
+
 // buildWithCMake builds the executables that are wanted, and gives them by their targets' names.
 func (c *Checkout) buildWithCMake(ctx context.Context, wanted func(cmakeTarget) bool) (map[string]program, error) {
-	build := c.scratchPath("cmake")
+	build := c.scratchPath(cmakeFolder)
 	targets, err := c.configure(ctx, build)
 	if err != nil {
 		return nil, err

@@ -185,6 +185,15 @@ func (d *criterionDriver) Command(c Case, iterations int) (Command, error) {
 	return once(d.command(plan.Programs[c.Group]), c, iterations), err
 }
 
+func (d *criterionDriver) Reach(ctx context.Context, base Driver, changed []string, cases []Case) (map[string]Reach, error) {
+	return nativeReach(ctx, [2]nativeSide{base.(*criterionDriver).side(), d.side()}, changed, cases)
+}
+
+func (d *criterionDriver) side() nativeSide {
+	plan, _ := d.plan() // Groups has reported it
+	return nativeSide{Checkout: d.Checkout, driver: d, programs: plan.Programs}
+}
+
 func criterionResults(c Case, answer reply) ([]bench.Result, error) {
 	var detail struct {
 		Unit string

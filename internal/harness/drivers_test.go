@@ -95,12 +95,17 @@ void Crashes(benchmark::State&) { std::abort(); }
 BENCHMARK(Crashes);
 `
 
-func TestGoogleBenchmarkIsDriven(t *testing.T) {
+func needGoogleBenchmark(t *testing.T) {
+	t.Helper()
 	t.Parallel()
 	testenv.Program(t, "cmake")
 	if _, err := os.Stat("/usr/include/benchmark/benchmark.h"); err != nil {
 		testenv.Lacks(t, "Google Benchmark is not installed")
 	}
+}
+
+func TestGoogleBenchmarkIsDriven(t *testing.T) {
+	needGoogleBenchmark(t)
 	const sized, threaded = "Bytes<int[2]>/8/real_time", "Bytes<char>/threads:2"
 	lists := sample("cmake/CMakeLists.txt") + "find_package(benchmark)\nforeach(name cases)\n" +
 		"add_executable(${name} ${name}.cpp)\ntarget_link_libraries(${name} benchmark::benchmark_main)\nendforeach()"

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"go/ast"
@@ -9,19 +8,11 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// A trap prints its mark and panics. Nothing else is needed of a probe once it has reached changed code.
-const (
-	goCodeMark      = "stepwatch: changed code"
-	goBenchmarkMark = "stepwatch: changed benchmark"
-	goProbeBuild    = "probe"
-)
+const goProbeBuild = "probe"
 
 // goProbe is how to find the cases of one package that a change reaches, on one side.
 type goProbe struct {
@@ -146,9 +137,9 @@ func (p *goProbe) trap(name string, file *goFile, functions []*ast.FuncDecl) {
 	if len(functions) == 0 {
 		return
 	}
-	mark := goCodeMark
+	mark := codeMark
 	if strings.HasSuffix(name, "_test.go") {
-		mark = goBenchmarkMark
+		mark = benchmarkMark
 	}
 	if p.traps == nil {
 		p.traps = map[string][]byte{}
@@ -210,31 +201,15 @@ func (p *goProbe) sift(ctx context.Context, cases []Case, changed []string, reac
 	if err != nil {
 		return nil
 	}
-	watch, err := watchFiles(p.Root, changed, changed)
-	if err != nil {
-		return nil
-	}
-	defer watch.Close()
-	found := make([]Reach, len(cases))
-	var probing errgroup.Group
-	probing.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range cases {
-		probing.Go(func() error {
-			found[i] = p.run(ctx, build, c)
-			return nil
-		})
-	}
-	_ = probing.Wait()
-	opened := watch.opened()
-	var unreached []Case
-	for i, c := range cases {
-		if found[i] == OwnCode {
-			reach[c.Name] = OwnCode
-		} else if found[i] == Unreached && !opened {
-			unreached = append(unreached, c)
+	found := p.probeEach(ctx, cases, changed, changed, func(c Case) (Command, error) {
+		return p.caseCommand(build, c, probeIterations(c))
+	})
+	for name, kind := range found {
+		if kind == OwnCode {
+			reach[name] = OwnCode
 		}
 	}
-	return unreached
+	return slices.DeleteFunc(cases, func(c Case) bool { return found[c.Name] != Unreached })
 }
 
 func (p *goProbe) compileTraps(ctx context.Context) (build string, err error) {
@@ -248,21 +223,4 @@ func (p *goProbe) compileTraps(ctx context.Context) (build string, err error) {
 		return "", err
 	}
 	return goProbeBuild, p.compile(ctx, goBuild{name: goProbeBuild, overlay: overlayFile, ldflags: "-s -w"}, p.pkg)
-}
-
-func (p *goProbe) run(ctx context.Context, build string, c Case) Reach {
-	command, err := p.caseCommand(build, c, probeIterations(c))
-	if err != nil {
-		return Reached
-	}
-	ctx, cancel := context.WithTimeout(ctx, probePatience(c))
-	defer cancel()
-	output, err := p.Run(ctx, command)
-	switch {
-	case bytes.Contains(output.Stderr, []byte(goBenchmarkMark)):
-		return OwnCode
-	case err != nil || bytes.Contains(output.Stderr, []byte(goCodeMark)):
-		return Reached
-	}
-	return Unreached
 }

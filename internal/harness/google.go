@@ -123,6 +123,15 @@ func (d *googleDriver) Open(ctx context.Context, number int) (Layout, error) {
 	return &googleLayout{d, plan, d.layoutOf(context.WithoutCancel(ctx), plan.Programs, number)}, err
 }
 
+func (d *googleDriver) Reach(ctx context.Context, base Driver, changed []string, cases []Case) (map[string]Reach, error) {
+	return nativeReach(ctx, [2]nativeSide{base.(*googleDriver).side(), d.side()}, changed, cases)
+}
+
+func (d *googleDriver) side() nativeSide {
+	plan, _ := d.plan() // Groups has reported it
+	return nativeSide{Checkout: d.Checkout, driver: d, programs: plan.Programs, products: d.cmakeProducts()}
+}
+
 type googleLayout struct {
 	driver   *googleDriver
 	plan     googlePlan

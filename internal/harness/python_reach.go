@@ -91,11 +91,11 @@ func (d *pythonDriver) probe(ctx context.Context, other *Checkout, changed []str
 	helper := &lane{runner: d.Runner, life: ctx}
 	defer helper.close()
 	reach := map[string]Reach{}
-	err = helper.use(command, "", func(s *server) error { return probeEach(ctx, s, watch, cases, reach) })
+	err = helper.use(command, "", func(s *server) error { return probeInForks(ctx, s, watch, cases, reach) })
 	return reach, err
 }
 
-func probeEach(ctx context.Context, helper *server, watch *fileWatch, cases []Case, reach map[string]Reach) error {
+func probeInForks(ctx context.Context, helper *server, watch *fileWatch, cases []Case, reach map[string]Reach) error {
 	imported, err := helper.ask(ctx, request{verb: verbList})
 	if err != nil {
 		return err

@@ -1,8 +1,12 @@
 package harness
 
 import (
+	"bytes"
 	"context"
+	"runtime"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"stepwatch/internal/bench"
 )
@@ -38,4 +42,55 @@ func probePatience(c Case) time.Duration {
 		}
 	}
 	return least
+}
+
+// A trap prints its mark and ends the process. Nothing else is needed of a probe once it has reached changed code.
+const (
+	codeMark      = "stepwatch: changed code"
+	benchmarkMark = "stepwatch: changed benchmark"
+)
+
+// probeEach runs each case once in a program with traps. It also watches some files for being opened, and the
+// folders of those in listed. It cannot tell which case did that, so then none is unreached.
+func (c *Checkout) probeEach(
+	ctx context.Context, cases []Case, opened, listed []string, command func(Case) (Command, error),
+) map[string]Reach {
+	watch, err := watchFiles(c.Root, opened, listed)
+	if err != nil {
+		return nil
+	}
+	defer watch.Close()
+	found := make([]Reach, len(cases))
+	var probing errgroup.Group
+	probing.SetLimit(runtime.GOMAXPROCS(0))
+	for i, probed := range cases {
+		probing.Go(func() error {
+			if command, err := command(probed); err == nil {
+				found[i] = c.runProbe(ctx, command, probePatience(probed))
+			}
+			return nil
+		})
+	}
+	_ = probing.Wait()
+	sawFiles := watch.opened()
+	reach := map[string]Reach{}
+	for i, probed := range cases {
+		if found[i] != Unreached || !sawFiles {
+			reach[probed.Name] = found[i]
+		}
+	}
+	return reach
+}
+
+func (c *Checkout) runProbe(ctx context.Context, command Command, patience time.Duration) Reach {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	output, err := c.Run(ctx, command)
+	switch {
+	case bytes.Contains(output.Stderr, []byte(benchmarkMark)):
+		return OwnCode
+	case err != nil || bytes.Contains(output.Stderr, []byte(codeMark)):
+		return Reached
+	}
+	return Unreached
 }

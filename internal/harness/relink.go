@@ -19,6 +19,11 @@ type program struct {
 	Inputs        int
 }
 
+// linkWith is the shell line that links the program anew, with a further input before the others.
+func (p program) linkWith(first, output string) string {
+	return p.Link[:p.Inputs] + " " + quote(first) + " " + strings.TrimSpace(p.Link[p.Inputs:]) + " -o " + quote(output)
+}
+
 // layoutOf gives, for each of some programs, a function that links it for a layout when it is first needed.
 func (c *Checkout) layoutOf(ctx context.Context, programs map[string]program, number int) map[string]func() program {
 	linked := map[string]func() program{}
@@ -46,8 +51,7 @@ func (c *Checkout) relink(ctx context.Context, original program, number int) pro
 	if c.write(moved.Path+".s", []byte(padding)) != nil {
 		return original
 	}
-	before, after := original.Link[:original.Inputs], strings.TrimSpace(original.Link[original.Inputs:])
-	link := before + " " + quote(moved.Path+".s") + " " + after + " -o " + quote(moved.Path)
+	link := original.linkWith(moved.Path+".s", moved.Path)
 	line := fmt.Sprintf("%s '-Wl,--shuffle-sections=.text*=%d' || %[1]s", link, number)
 	if _, err := c.Run(ctx, Command{Step: StepBuild, Line: line, Dir: original.LinkDir}); err != nil {
 		_ = c.remove(moved.Path)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -67,16 +68,31 @@ func (c *Checkout) write(path string, content []byte) error {
 
 func (c *Checkout) remove(path string) error { return c.within(path, (*os.Root).RemoveAll) }
 
-func (c *Checkout) read(path string) (content []byte, err error) {
-	err = c.within(path, func(root *os.Root, name string) error {
+// open refuses a pipe or a device, which might never end.
+func (c *Checkout) open(path string, flag int, act func(file *os.File, size int64) error) error {
+	return c.within(path, func(root *os.Root, name string) error {
 		info, err := root.Stat(name)
 		if err != nil {
 			return err
 		}
-		if !info.Mode().IsRegular() || info.Size() > maxRead {
-			return fmt.Errorf("%s is not a plain file of at most %d MiB", name, maxRead>>20)
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a plain file", name)
 		}
-		content, err = root.ReadFile(name)
+		file, err := root.OpenFile(name, flag, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(act(file, info.Size()), file.Close())
+	})
+}
+
+func (c *Checkout) read(path string) (content []byte, err error) {
+	err = c.open(path, os.O_RDONLY, func(file *os.File, size int64) error {
+		if size > maxRead {
+			return fmt.Errorf("%s has more than %d MiB", path, maxRead>>20)
+		}
+		content = make([]byte, size)
+		_, err := io.ReadFull(file, content)
 		return err
 	})
 	return content, err
