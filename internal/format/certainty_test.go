@@ -49,6 +49,8 @@ func TestRowsThatSumUpOthersAreNoCases(t *testing.T) {
 		{name: "of each commit", input: "commit,name,value,unit\nc1,a,1,ns\nc1,b,2,ns\nc1,Total,3,ns\nc2,a,2,ns\nc2,b,8,ns\nc2,Total,10,ns", want: cases, warning: leftOut},
 		{name: "in place of a commit", input: "commit,a (ns)\nc1,4\nc2,2\nAverage,3", want: "a | time 2 ns", warning: leftOut},
 		{name: "in place of a row's number", input: "id,name,value,unit\n1,a,2,ns\n2,b,8,ns\nTotal,,10,ns", want: cases, warning: leftOut},
+		{name: "below a harness's rows", input: "Name,Mean (ps),2*Stdev (ps)\na,2000,1\nb,8000,2\nTotal,10000,3\nAverage,5000,", want: cases},
+		{name: "a harness's own case", input: "Name,Mean (ps),2*Stdev (ps)\na,2000,1\nb,8000,2\nsum,10000,1", want: cases + "\nsum | time 10 ns"},
 		{name: "a total that was measured", input: table + "total,12,ns", want: cases + "\ntotal | time 12 ns", warning: `took "total" for a benchmark`},
 		{name: "operations", input: "name,time_ns\nsum,1000\nsort,1010\nmean,1007", want: "sum | time 1000 ns\nsort | time 1010 ns\nmean | time 1007 ns"},
 	})

@@ -7,6 +7,7 @@ func TestHyperfine(t *testing.T) {
 	checkExamples(t, []example{
 		{name: "columns in another order", input: "User,Stddev,Command,System,Mean\n1e-9,0,a,2e-9,4e-9",
 			want: "a | time 4 ns\na | user_time 1 ns\na | system_time 2 ns"},
+		{name: "rows with no command", input: "command,mean,stddev\n,1,0\n,2,0", refusal: "names no benchmark"},
 		{name: "B is bytes or a billion", input: "Benchmark 1: a (1 run)\n  Memory  3.0 B\n  Instructions  1.5 B\n  Cache misses  7.0\n",
 			want: "a | max_rss 3 bytes\na | instructions 1.5e+09 count\na | cache-misses 7 count"},
 		{name: "a narrow terminal", input: "Benchmark 1: a (2 runs)\n  Wall Time [µs]    1.5 ±   0.1    1.4 …   1.6", want: "a | time 1500 ns"},

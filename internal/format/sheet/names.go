@@ -28,7 +28,7 @@ func (n Namesakes) Distinct(id Case) Case {
 
 // Numbered names the first, second or later case of a name.
 func Numbered(id Case, number int) Case {
-	if number > 1 {
+	if number > 1 && id.Name != "" {
 		id.Name += " #" + strconv.Itoa(number)
 	}
 	return id

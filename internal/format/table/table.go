@@ -59,6 +59,9 @@ func Find(content, separators, marker string, accept func(titles []string) bool)
 			current = nil
 		}
 	}
+	for _, t := range tables {
+		t.dropSummaries()
+	}
 	return tables
 }
 
