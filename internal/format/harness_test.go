@@ -54,6 +54,7 @@ func TestReportsOfOneRunAgree(t *testing.T) {
 		"jmh.txt": "jmh.json", "jmh-german.txt": "jmh-german.csv", "vitest.txt": "vitest.json", "vegeta.txt": "vegeta.json",
 		"hyperfine.csv": "hyperfine.json", "hyperfine.md": "hyperfine.json", "google.txt": "google.json", "k6.txt": "k6-export.json",
 		"hyperfine2.txt": "hyperfine2.json", "hyperfine2.csv": "hyperfine2.json", "hyperfine2.md": "hyperfine2.json",
+		"gungraun.txt": "gungraun.jsonl",
 	} {
 		values := map[bench.Key]float64{}
 		for _, result := range mustRead(t, outputs[exact]).Results {

@@ -19,9 +19,12 @@ func init() {
 }
 
 var (
-	iaiMetric = logs.Pattern(`^[ |] +([A-Za-z][\w +%/-]*): +(\d[\d.]*|N/A)(\|| +\(|$)`)
+	iaiMetric = logs.Pattern(`^[ |] +([A-Za-z](?:[\w +%/.-]|:\w)*?)(?: \[(\S+)\])?: +(\d[\d.]*|N/A)(\|| +\(|$)`)
 	iaiTool   = logs.Pattern(`^[ |] ?=+ (\w+) =+$`)
 )
+
+// iaiSampleCount is a line under each of perf's events, and no metric.
+const iaiSampleCount = "samples"
 
 // readIai reads iai, iai-callgrind and its successor Gungraun. A figure after a bar is the baseline's.
 func readIai(s *sheet.Sheet, content string) {
@@ -58,8 +61,8 @@ func readIai(s *sheet.Sheet, content string) {
 		} else if strings.HasPrefix(strings.TrimLeft(line, " |"), "Comparison with ") { // another case's figures follow
 			comparing = true
 		} else if match != nil && name != "" && !comparing && len(figures) < table.MaxColumns &&
-			(len(figures) > 0 || match[1] == "Instructions" || match[3] == "|") {
-			f := iaiFigure(tool, match[1], quantity.Ungrouped(match[2]))
+			match[1] != iaiSampleCount && (len(figures) > 0 || match[1] == "Instructions" || match[4] == "|") {
+			f := iaiFigure(tool, match[1], match[2], quantity.Ungrouped(match[3]))
 			// The total comes after the figures of each process and thread, and replaces them.
 			figures = append(slices.DeleteFunc(figures, func(old figure) bool { return old.metric == f.metric }), f)
 		}
@@ -81,9 +84,12 @@ func (t *iaiTools) prefix(tool string) string {
 	return tool + "_"
 }
 
-func iaiFigure(tool, title string, value float64) figure {
+// iaiFigure takes the unit from the title, unless one is stated, as it is for perf's clocks.
+func iaiFigure(tool, title, stated string, value float64) figure {
 	metric, unit := table.LabelName(title), quantity.InCounts
 	switch {
+	case stated != "":
+		unit = quantity.ParseUnit(stated)
 	case metric == "ir":
 		metric = bench.MetricInstructions
 	case strings.HasSuffix(metric, "bytes"):
@@ -104,27 +110,52 @@ func isIaiJSON(n jsondoc.Node) bool {
 // readIaiJSON reads the summary from version 3 on.
 func readIaiJSON(s *sheet.Sheet, n jsondoc.Node) {
 	id := libtestCase(n.Text("module_path"), "")
-	id.Name = sheet.JoinNames(" ", id.Name, sheet.JoinNames(":", n.Text("id"), n.Text("details")))
+	id.Name = sheet.JoinNames(" ", id.Name, sheet.JoinNames(":", n.Text("id"), n.Either("details", "description").String()))
 	addIaiMetrics(s, id, "", n.Get("callgrind_summary", "callgrind_run", "total", "summary"))
 	var tools iaiTools
 	for profile := range n.Get("profiles").Items() {
 		for _, metrics := range profile.Get("summaries", "total", "summary").Fields() {
 			addIaiMetrics(s, id, tools.prefix(profile.Text("tool")), metrics)
 		}
+		for _, metrics := range iaiTotals(profile.Get("data").Indexed()) {
+			addIaiMetrics(s, id, tools.prefix(profile.Text("tool")), metrics)
+		}
 	}
 }
 
-// addIaiMetrics gives metrics the names that the console has. Of a pair of figures, the left one is new.
+// iaiTotals finds a tool's metrics in version 7. Those of perf are not totalled: each part has other events.
+func iaiTotals(data jsondoc.Node) (totals []jsondoc.Node) {
+	total := data.Get("total", "metrics").Indexed()
+	if len(total.Members) > 0 {
+		return []jsondoc.Node{total}
+	}
+	for part := range data.Get("parts").Items() {
+		totals = append(totals, part.Get("metrics"))
+	}
+	return totals
+}
+
+// iaiNewValue leaves out the baseline's figure. Before version 7, the new one is the left of a pair.
+func iaiNewValue(metric jsondoc.Node) (value float64, unit string) {
+	figure := metric.Get("values", "new")
+	if !figure.Exists() {
+		figure = metric.Get("metrics", "Left")
+	}
+	if !figure.Exists() {
+		figure = metric.Get("metrics", "Both").Item(0)
+	}
+	if figure.IsObject() {
+		return figure.Either("Int", "Float", "value").Number(), figure.Text("unit")
+	}
+	return figure.Number(), ""
+}
+
+// addIaiMetrics gives metrics the names that the console has.
 func addIaiMetrics(s *sheet.Sheet, id sheet.Case, tool string, metrics jsondoc.Node) {
 	for name, metric := range metrics.Fields() {
-		value := metric.Get("metrics", "Left")
-		if !value.Exists() {
-			value = metric.Get("metrics", "Both").Item(0)
-		}
-		if value.IsObject() {
-			value = value.Either("Int", "Float")
-		}
-		f := iaiFigure(tool, iaiTitles().Replace(iaiWordStart().ReplaceAllString(name, "$1 $2")), value.Number())
+		title := iaiTitles().Replace(iaiWordStart().ReplaceAllString(name, "$1 $2"))
+		value, unit := iaiNewValue(metric)
+		f := iaiFigure(tool, title, unit, value)
 		s.Add(id, f.metric, f.unit, f.value)
 	}
 }
@@ -133,18 +164,12 @@ var (
 	iaiWordStart = logs.Pattern(`([a-z\d])([A-Z][a-z])`)
 	iaiTitles    = sync.OnceValue(func() *strings.Replacer {
 		return strings.NewReplacer(
-			"hits",
-			" Hits",
-			"TotalRW",
-			"Total read+write",
-			"AtTGmax",
-			"At t-gmax",
-			"AtTEnd",
-			"At t-end",
-			"LLHit",
-			"LL Hit",
-			"LLMiss",
-			"LL Miss",
+			"hits", " Hits",
+			"TotalRW", "Total read+write",
+			"AtTGmax", "At t-gmax",
+			"AtTEnd", "At t-end",
+			"LLHit", "LL Hit",
+			"LLMiss", "LL Miss",
 		)
 	})
 )
