@@ -15,15 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	probeVariable      = "STEPWATCH_PROBE"
-	changedSourcesFile = "changed.json"
-	// maxProbedSources is far more than a change to a project has. An upgrade of its dependencies may have more.
-	maxProbedSources = 1000
-	// A probe repeats the set-up that cases share. Past this much time, it costs more than it saves.
-	probeAllowance, probeAllowanceForCase = 5 * time.Second, 500 * time.Millisecond
-)
-
 // ownRecords matches what Python's tools write about each checkout: its paths, its version, and its last run.
 var ownRecords = regexp.MustCompile(
 	`(^|/)(\.pytest_cache/|\.venv/(bin/|pyvenv\.cfg$|.*\.pth$|.*\.dist-info/|.*/__editable__[^/]*$))`)
@@ -167,11 +158,9 @@ func (d *pythonDriver) writeChangedSources(other *Checkout, changed []string) er
 	return d.write(d.scratchPath(changedSourcesFile), content)
 }
 
-// unsharedData are the files that one side lacks, which the list of a folder would show.
-// Modules are left out: every import lists their folders, and one that is then imported springs a trap.
+// unsharedData leaves out modules: every import lists their folders, and one that is then imported springs a trap.
 func (d *pythonDriver) unsharedData(other *Checkout, changed []string) []string {
-	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
-		shared := d.exists(filepath.Join(d.Root, name)) && other.exists(filepath.Join(other.Root, name))
-		return shared || path.Ext(name) == ".py" || path.Ext(name) == ".pyc"
+	return slices.DeleteFunc(d.unshared(other, changed), func(name string) bool {
+		return path.Ext(name) == ".py" || path.Ext(name) == ".pyc"
 	})
 }

@@ -3,7 +3,9 @@ package harness
 import (
 	"bytes"
 	"context"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +32,16 @@ const (
 	Unreached
 )
 
+// These are for a helper that probes in an interpreter.
+const (
+	probeVariable      = "STEPWATCH_PROBE"
+	changedSourcesFile = "changed.json"
+	// maxProbedSources is far more than a change to a project has. An upgrade of its dependencies may have more.
+	maxProbedSources = 1000
+	// A probe repeats the set-up that cases share. Past this much time, it costs more than it saves.
+	probeAllowance, probeAllowanceForCase = 5 * time.Second, 500 * time.Millisecond
+)
+
 // probeIterations is the length of a run that looks for changed code. No measured run is longer, so none reaches more.
 func probeIterations(c Case) int { return c.Iterations + c.Iterations/2 }
 
@@ -42,6 +54,13 @@ func probePatience(c Case) time.Duration {
 		}
 	}
 	return least
+}
+
+// unshared are the changed files that one side lacks, which the list of a folder would show.
+func (c *Checkout) unshared(other *Checkout, changed []string) []string {
+	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return c.exists(filepath.Join(c.Root, name)) && other.exists(filepath.Join(other.Root, name))
+	})
 }
 
 // A trap prints its mark and ends the process. Nothing else is needed of a probe once it has reached changed code.

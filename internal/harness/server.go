@@ -47,6 +47,8 @@ type reply struct {
 	// Reached and Edited come from a probe: changed code has run, and these functions of the benchmarks changed.
 	Reached bool
 	Edited  []string
+	// Footprint comes from a probe that leaves the comparing to stepwatch.
+	Footprint footprint
 }
 
 func (r reply) value(c Case) float64 {

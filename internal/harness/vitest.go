@@ -49,7 +49,8 @@ func (d vitestDriver) Build(ctx context.Context) error {
 	if err := checkOwnPackage(p, manifest.Name); err != nil {
 		return err
 	}
-	return d.installHelpers(absolute(d.Dir, vitestFolder), "vitest.mjs", "vitest_worker.mjs", "vitest_profile.mjs")
+	folder := absolute(d.Dir, vitestFolder)
+	return d.installHelpers(folder, "vitest.mjs", "vitest_worker.mjs", "vitest_probe.mjs", "vitest_profile.mjs")
 }
 
 // install fetches pnpm too, where the project needs it and the machine lacks it.

@@ -25,10 +25,7 @@ func watchFiles(root string, opened, listed []string) (*fileWatch, error) {
 	for _, name := range opened {
 		err = cmp.Or(err, watch.addFile(filepath.Join(root, filepath.FromSlash(name))))
 	}
-	for _, name := range listed {
-		err = cmp.Or(err, watch.addFolderOf(filepath.Join(root, filepath.FromSlash(name))))
-	}
-	if err != nil {
+	if err = cmp.Or(err, watch.addFolders(root, listed)); err != nil {
 		return nil, errors.Join(err, watch.Close())
 	}
 	return watch, nil
@@ -43,6 +40,13 @@ func (w *fileWatch) addFile(name string) error {
 		return fmt.Errorf("%s is not a plain file", name)
 	}
 	_, err = unix.InotifyAddWatch(w.descriptor, name, unix.IN_OPEN)
+	return err
+}
+
+func (w *fileWatch) addFolders(root string, listed []string) (err error) {
+	for _, name := range listed {
+		err = cmp.Or(err, w.addFolderOf(filepath.Join(root, filepath.FromSlash(name))))
+	}
 	return err
 }
 

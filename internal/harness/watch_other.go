@@ -9,6 +9,8 @@ type fileWatch struct{}
 
 func watchFiles(string, []string, []string) (*fileWatch, error) { return nil, errors.ErrUnsupported }
 
+func (*fileWatch) addFolders(string, []string) error { return errors.ErrUnsupported }
+
 func (*fileWatch) opened() bool { return true }
 
 func (*fileWatch) Close() error { return nil }

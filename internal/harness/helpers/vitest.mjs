@@ -4,12 +4,13 @@ import { createRequire } from "node:module";
 import { join, relative } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { footprint, probePlugin } from "./vitest_probe.mjs";
 
 const REQUESTS = 3;
 const REPLIES = 4;
 
 /** @typedef {{name: string, id: string, error?: string}} Case */
-/** @typedef {{cases?: Case[], reply?: object, ended?: true}} Message */
+/** @typedef {{cases?: Case[], reply?: {footprint?: {after: string}}, ended?: true}} Message */
 
 const own = createRequire(join(process.cwd(), "package.json"));
 const { createVitest, parseCLI } = await import(pathToFileURL(own.resolve("vitest/node")).href);
@@ -20,7 +21,9 @@ const { filter, options } = parseCLI(["vitest", ...process.argv.slice(2)]);
 process.env.VITEST = "true";
 process.env.NODE_ENV ??= "test";
 const settings = { ...options, watch: false, pool: "threads", reporters: [{}], coverage: { enabled: false } };
-const vitest = await createVitest("benchmark", { ...settings, benchmarkOnly: true });
+const probe = process.env.STEPWATCH_PROBE;
+const plugins = probe ? [probePlugin(probe)] : [];
+const vitest = await createVitest("benchmark", { ...settings, benchmarkOnly: true }, { plugins });
 for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
   // From version 5, scripts hold their source maps only for a debugger.
   if (process.env.STEPWATCH_LINE_TABLES) config.inspector = { ...config.inspector, openInMainProcess: true };
@@ -113,6 +116,11 @@ async function list() {
 /** @type {Run | undefined} */
 let run;
 
+async function leave() {
+  if (run?.cases) await run.finish();
+  run = undefined;
+}
+
 /**
  * @param {string} file
  * @param {string} id
@@ -120,12 +128,13 @@ let run;
  */
 async function measure(file, id, iterations) {
   if (run?.file !== file || !(await run.reach(id))) {
-    if (run?.cases) await run.finish();
+    await leave();
     run = new Run(file);
     if (!(await run.reach(id))) return { error: run.failure || "vitest did not come to this benchmark again" };
   }
   const { reply } = await run.exchange({ id, iterations });
   if (!reply) run.cases = undefined;
+  if (reply?.footprint) reply.footprint.after += footprint(); // a global set-up runs in this thread
   return reply ?? { error: run.failure || "vitest's worker ended" };
 }
 
@@ -137,6 +146,8 @@ for await (const line of once ? [once] : createInterface({ input: createReadStre
     reply = await list();
   } else if (verb !== "end") {
     reply = await measure(file, id, Number(iterations));
+  } else if (probe) {
+    await leave();
   }
   if (!once) {
     for (let rest = Buffer.from(JSON.stringify(reply) + "\n"); rest.length > 0; ) {

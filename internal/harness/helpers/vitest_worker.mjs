@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import * as vitest from "vitest";
+import { footprint } from "./vitest_probe.mjs";
 import { afterProfiledRun } from "./vitest_profile.mjs";
 
 /** @typedef {(() => unknown) | undefined} Hook */
@@ -80,6 +81,17 @@ async function measure(benchmark, iterations) {
   return { iterations, timed, whole, queued: end.queued - start.thread.queued, blocked, others };
 }
 
+/**
+ * @param {Case} benchmark
+ * @param {number} iterations
+ */
+async function probe(benchmark, iterations) {
+  const before = footprint();
+  await measure(benchmark, iterations);
+  return { footprint: { before, after: footprint(), name: benchmark.name, own: String(benchmark.fn) } };
+}
+
+const answer = process.env.STEPWATCH_PROBE ? probe : measure;
 let offered = 0;
 
 /**
@@ -96,7 +108,7 @@ async function serve(cases) {
     const { data } = await new Promise((resolve) => (channel.onmessage = resolve));
     const benchmark = cases.find(({ id }) => id === data.id);
     if (!benchmark) return channel.close();
-    message = { reply: await measure(benchmark, data.iterations).catch((error) => ({ error: String(error) })) };
+    message = { reply: await answer(benchmark, data.iterations).catch((error) => ({ error: String(error) })) };
     afterProfiledRun();
   }
 }
