@@ -124,6 +124,7 @@ func (x *experiment) give(ctx context.Context, in layouts, p *pair) error {
 	s := p.station
 	s.running = false
 	s.spent += p.took
+	s.stay.add(p.took)
 	driven := x.sides[1].driver != nil
 	if p.err != nil && (ctx.Err() != nil || !driven) {
 		x.noteHang(p)

@@ -27,6 +27,7 @@ type station struct {
 	running bool
 	pairs   int
 	spent   time.Duration
+	stay    stay
 	// barren counts the latest pairs that gave nothing that was wanted.
 	barren int
 	failed bool

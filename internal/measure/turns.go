@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"time"
 
 	"stepwatch/internal/compare"
@@ -20,8 +21,9 @@ const (
 	contenderPatience = 15 * time.Second
 	// maxBarrenPairs is how often a station may run without the cases that it once had.
 	maxBarrenPairs = 3
-	// maxStay is how many pairs in a row a lane gives to a resident station.
-	maxStay = 60
+	// A lane stays with a resident station for stayFactor times as long as the first pair took, which set it up,
+	// and for at most maxStay pairs.
+	stayFactor, maxStay = 8, 60
 )
 
 // turns picks the station to run next among those that are not running, or nil when it is time to stop.
@@ -32,7 +34,7 @@ type turns func(last *station) *station
 func (x *experiment) firstLayoutTurns() turns {
 	var waitingSince time.Time
 	return func(last *station) *station {
-		if last.invitesStay() && last.pairs%maxStay != 0 {
+		if last.invitesStay() && !last.stay.isOver() {
 			if need, _ := x.needOf(last); need > compare.NeedsLayouts && x.mayGoOn(last, need) {
 				return last
 			}
@@ -59,9 +61,26 @@ func (x *experiment) firstLayoutTurns() turns {
 		if x.foundEnough() {
 			return nil
 		}
+		if next != nil {
+			next.stay = stay{}
+		}
 		return next
 	}
 }
+
+// stay is the pairs that a lane has given one station in a row.
+type stay struct {
+	pairs        int
+	first, spent time.Duration
+}
+
+func (s *stay) add(took time.Duration) {
+	s.first = cmp.Or(s.first, took)
+	s.spent += took
+	s.pairs++
+}
+
+func (s *stay) isOver() bool { return s.pairs >= maxStay || s.spent >= stayFactor*s.first }
 
 func (x *experiment) mayGoOn(s *station, need compare.Need) bool {
 	if s.failed || x.maxPairs > 0 && s.pairs >= x.maxPairs {
