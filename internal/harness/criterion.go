@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"stepwatch/internal/bench"
 )
@@ -113,6 +116,9 @@ func (d *criterionDriver) patch(ctx context.Context, workspace cargoWorkspace) (
 		if err := d.edit(filepath.Join(copied, "src")); err != nil {
 			return nil, fmt.Errorf("%s %s cannot be driven (%w); %s", crate.Name, crate.Version, err, useCommands)
 		}
+		if err := d.backdate(copied); err != nil {
+			return nil, err
+		}
 		options = append(options,
 			fmt.Sprintf("--config=patch.crates-io.%s.package=%q", name, crate.Name),
 			fmt.Sprintf("--config=patch.crates-io.%s.path=%q", name, copied))
@@ -139,6 +145,16 @@ func (d *criterionDriver) edit(sources string) error {
 	}
 	helper, err := helpers.ReadFile("helpers/criterion.rs")
 	return cmp.Or(err, d.write(filepath.Join(sources, "stepwatch.rs"), helper))
+}
+
+// backdate lets Cargo, which judges a folder's crate by its files' times, keep what it made of the same copy before.
+func (d *criterionDriver) backdate(folder string) error {
+	longAgo := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return d.within(folder, func(root *os.Root, name string) error {
+		return fs.WalkDir(root.FS(), name, func(file string, _ fs.DirEntry, err error) error {
+			return cmp.Or(err, root.Chtimes(file, longAgo, longAgo))
+		})
+	})
 }
 
 func (d *criterionDriver) command(p program) Command {
