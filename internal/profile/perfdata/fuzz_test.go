@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -44,6 +45,23 @@ func fileOf(attr, records []byte) []byte {
 	attrStart, attrSize := sectionsStart+uint64(len(sections)), uint64(len(attr)+sectionSize)
 	header := words(fileHeaderSize, attrSize, attrStart, attrSize, dataStart, uint64(len(records)), 0, 0, features, 0, 0, 0)
 	return slices.Concat([]byte(Magic), header, records, table, sections, attr, words(dataStart, 8))
+}
+
+func TestSectionsBeyondTheEndClaimNoMemory(t *testing.T) {
+	const events, attrSize = 100, 8 + sectionSize
+	header := words(fileHeaderSize, attrSize, fileHeaderSize, events*attrSize, fileHeaderSize, 1, 0, 0, 0, 0, 0, 0)
+	file := slices.Concat([]byte(Magic), header, bytes.Repeat(words(0, 0, maxSection), events))
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	reader, err := NewReader(bytes.NewReader(file))
+	runtime.ReadMemStats(&after)
+	if err != nil || len(reader.Events) != events {
+		t.Fatalf("got %+v, %v", reader, err)
+	}
+	if claimed := after.TotalAlloc - before.TotalAlloc; claimed > maxSection {
+		t.Errorf("a file of %d bytes took %d", len(file), claimed)
+	}
 }
 
 // FuzzReader holds the reader to an error, never a panic, on any bytes.

@@ -54,7 +54,11 @@ func (r *Reader) readFileHeader(file io.ReaderAt) error {
 
 // readSection returns nil for a section that is not all there.
 func readSection(file io.ReaderAt, offset, size uint64) []byte {
-	if size > maxSection {
+	if size == 0 || size > maxSection {
+		return nil
+	}
+	// Looking for the last byte first spares the memory that each entry of a damaged table would claim.
+	if n, _ := file.ReadAt(make([]byte, 1), int64(offset+size-1)); n == 0 {
 		return nil
 	}
 	data := make([]byte, size)
