@@ -183,13 +183,12 @@ func readCriterionCSV(s *sheet.Sheet, content string) {
 			total := cmp.Or(t.Cell(row, "sample_measured_value"), t.Cell(row, "sample_time_nanos"))
 			samples = append(samples, quantity.Ungrouped(total)/quantity.Ungrouped(t.Cell(row, "iteration_count")))
 			if i+1 == len(t.Rows) || name(t.Rows[i+1]) != name(row) {
-				s.Add(
-					criterionCase(name(row), ""),
-					"",
-					quantity.ParseUnit(cmp.Or(t.Cell(row, "unit"), "ns")),
-					stats.Mean(samples),
-					samples,
-				)
+				id, mean := criterionCase(name(row), ""), stats.Mean(samples)
+				unit := quantity.ParseUnit(cmp.Or(t.Cell(row, "unit"), "ns"))
+				s.Add(id, "", unit, mean, samples)
+				if of := t.Cell(row, "throughput_type"); of != "" {
+					addCriterionRate(s, id, of, quantity.Ungrouped(t.Cell(row, "throughput_num")), unit, mean)
+				}
 				samples = nil
 			}
 		}
