@@ -21,7 +21,7 @@ var layers = strings.Fields(`
 	policy
 	format/logs format/jsondoc format/table format/sheet format/history format/csvfile format/reader format
 	format/continuity
-	harness/linked harness
+	harness/linked harness/classfile harness
 	detect
 	compare
 	alert

@@ -209,7 +209,7 @@ func (p *goProbe) sift(ctx context.Context, cases []Case, changed []string, reac
 			reach[name] = OwnCode
 		}
 	}
-	return slices.DeleteFunc(cases, func(c Case) bool { return found[c.Name] != Unreached })
+	return unreachedOf(cases, found)
 }
 
 func (p *goProbe) compileTraps(ctx context.Context) (build string, err error) {

@@ -105,13 +105,19 @@ func (d *jmhDriver) list(ctx context.Context, plan jmhPlan, group string) (optio
 func (d *jmhDriver) helperFolder(group string) string { return d.scratchPath("jmh", group) }
 
 func (d *jmhDriver) command(plan jmhPlan, c Case) Command {
+	return d.commandWith(plan, c, jmhIteration)
+}
+
+// commandWith takes the length of an iteration, and what goes before the project's own class path.
+func (d *jmhDriver) commandWith(plan jmhPlan, c Case, iteration time.Duration, first ...string) Command {
 	helper := d.helperFolder(c.Group)
+	classPath := strings.Join(append(first, helper, plan.ClassPaths[c.Group]), string(os.PathListSeparator))
 	return Command{Step: StepRun, Args: slices.Concat(
 		[]string{"java", "-Djmh.ignoreLock=true"},
 		[]string{"-Djmh.executor=CUSTOM", "-Djmh.executor.class=StepwatchServer$Workers"},
 		plan.Options[c.Group][c.ID],
-		[]string{"-cp", helper + string(os.PathListSeparator) + plan.ClassPaths[c.Group], "StepwatchServer"},
-		[]string{fmt.Sprint(int(jmhIteration / time.Millisecond)), helper + "/hints"}, d.Suite.Args,
+		[]string{"-cp", classPath, "StepwatchServer"},
+		[]string{fmt.Sprint(iteration.Milliseconds()), helper + "/hints"}, d.Suite.Args,
 	)}
 }
 

@@ -31,15 +31,15 @@ type nativeSide struct {
 // Since it reads what the compiler made, it also sees what a header, a macro, a constant or inlining has changed.
 func nativeReach(ctx context.Context, sides [2]nativeSide, changed []string, cases []Case) (map[string]Reach, error) {
 	reach := map[string]Reach{}
+	unshared := sides[1].unshared(sides[0].Checkout, changed)
 	for _, group := range groupsOf(cases) {
 		probes, difference, err := linkProbes(ctx, sides, group)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", group, err)
 		}
-		unreached := probes[1].sift(ctx, inGroup(cases, group), difference.Changed, changed)
-		isRemoved := func(name string) bool { return !sides[1].exists(filepath.Join(sides[1].Root, name)) }
-		if len(difference.Gone) > 0 || slices.ContainsFunc(changed, isRemoved) {
-			unreached = probes[0].sift(ctx, unreached, difference.Gone, changed)
+		unreached := probes[1].sift(ctx, inGroup(cases, group), difference.Changed, changed, unshared)
+		if len(difference.Gone) > 0 || sides[1].lacksAny(changed) {
+			unreached = probes[0].sift(ctx, unreached, difference.Gone, changed, unshared)
 		}
 		for _, c := range unreached {
 			reach[c.Name] = Unreached
@@ -124,15 +124,17 @@ func (p nativeProbe) addInput(path string) error {
 }
 
 // sift returns the cases that enter none of some functions. Whatever goes wrong, it keeps none of them.
-func (p nativeProbe) sift(ctx context.Context, cases []Case, functions map[string]bool, changed []string) []Case {
+func (p nativeProbe) sift(
+	ctx context.Context, cases []Case, functions map[string]bool, changed, unshared []string,
+) []Case {
 	err := p.open(p.path, os.O_RDWR, func(file *os.File, _ int64) error { return linked.Trap(file, functions) })
 	if err != nil {
 		return nil
 	}
-	reach := p.probeEach(ctx, cases, slices.Concat(changed, p.products), changed, func(c Case) (Command, error) {
+	reach := p.probeEach(ctx, cases, slices.Concat(changed, p.products), unshared, func(c Case) (Command, error) {
 		command, err := p.driver.Command(c, probeIterations(c))
 		command.Args[0] = p.path
 		return command, err
 	})
-	return slices.DeleteFunc(cases, func(c Case) bool { return reach[c.Name] != Unreached })
+	return unreachedOf(cases, reach)
 }

@@ -56,6 +56,11 @@ func probePatience(c Case) time.Duration {
 	return least
 }
 
+// lacksAny reports whether some changed file is one that only the other side could open.
+func (c *Checkout) lacksAny(changed []string) bool {
+	return slices.ContainsFunc(changed, func(name string) bool { return !c.exists(filepath.Join(c.Root, name)) })
+}
+
 // unshared are the changed files that one side lacks, which the list of a folder would show.
 func (c *Checkout) unshared(other *Checkout, changed []string) []string {
 	return slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
@@ -112,4 +117,8 @@ func (c *Checkout) runProbe(ctx context.Context, command Command, patience time.
 		return Reached
 	}
 	return Unreached
+}
+
+func unreachedOf(cases []Case, reach map[string]Reach) []Case {
+	return slices.DeleteFunc(cases, func(c Case) bool { return reach[c.Name] != Unreached })
 }

@@ -15,21 +15,18 @@ import (
 func reachOf(t *testing.T, kind, harness string, files ...string) string {
 	t.Helper()
 	var sides [2]driven
-	var cases map[string]Case
 	for side := range sides {
 		own := slices.Clone(files)
 		for i := range own {
 			own[i] = strings.ReplaceAll(own[i], "@@", fmt.Sprint(side+1))
 		}
 		sides[side] = checkOut(t, kind, config.Suite{Harness: harness}, own...)
-		cases = sides[side].survey()
 	}
-	var changed []string
-	for file := range slices.Chunk(files, 2) {
-		if strings.Contains(file[1], "@@") {
-			changed = append(changed, file[0])
-		}
+	if err := sides[0].Build(t.Context()); err != nil {
+		t.Fatal(err)
 	}
+	cases := sides[1].survey()
+	changed := testenv.Must(sides[1].Differing(sides[0].Checkout))
 	all := slices.SortedFunc(maps.Values(cases), func(a, b Case) int { return strings.Compare(a.ID, b.ID) })
 	reach := testenv.Must(sides[1].Driver.(Reacher).Reach(t.Context(), sides[0].Driver, changed, all))
 	names := map[Reach][]string{}

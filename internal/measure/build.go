@@ -50,8 +50,9 @@ type Built struct {
 	absent  []git.Submodule
 	// entry holds the worktree in the cache.
 	entry *entry
-	// driver is nil for a command, and for a suite with a run command. groups are its parts.
+	// driver is nil for a command, and for a suite with a run command. driven is its worktree, and groups its parts.
 	driver harness.Driver
+	driven *harness.Checkout
 	groups []string
 	copies *rotation
 	// elsewhere, if set, tells the cases that another shard measures.
@@ -149,10 +150,11 @@ func (e *Engine) open(ctx context.Context, workload Workload, side Side) (*Built
 	b.Dir = filepath.Join(b.Root, filepath.FromSlash(workload.Dir))
 	b.setEnv(withoutSharedBuilds(git.WithoutRepository(os.Environ())))
 	if workload.Command == "" {
-		b.driver, _ = harness.New(&harness.Checkout{
+		b.driven = &harness.Checkout{
 			Root: b.Root, Dir: b.Dir, Scratch: filepath.Join(b.Root, privateFolder),
 			Suite: b.Suite, Chosen: workload.Cases, Confined: e.Wrap != nil, Runner: runner{b},
-		})
+		}
+		b.driver, _ = harness.New(b.driven)
 	}
 	return b, nil
 }

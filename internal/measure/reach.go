@@ -1,13 +1,7 @@
 package measure
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"io"
-	"io/fs"
-	"maps"
-	"os"
 	"reflect"
 	"slices"
 
@@ -111,7 +105,7 @@ func (x *experiment) reach(ctx context.Context) (map[string]harness.Reach, error
 			cases = append(cases, s.cases[1])
 		}
 	}
-	changed, err := differingFiles(base.Root, head.Root)
+	changed, err := head.driven.Differing(base.driven)
 	var reach map[string]harness.Reach
 	if err == nil {
 		reach, err = reacher.Reach(ctx, base.driver, changed, cases)
@@ -121,71 +115,4 @@ func (x *experiment) reach(ctx context.Context) (map[string]harness.Reach, error
 		return nil, context.Cause(ctx)
 	}
 	return reach, nil
-}
-
-// differingFiles compares two worktrees as they are, so that what a build wrote counts too.
-func differingFiles(baseDir, headDir string) ([]string, error) {
-	var trees [2]fs.FS
-	var files [2]map[string]fs.FileInfo
-	for side, dir := range []string{baseDir, headDir} {
-		root, err := os.OpenRoot(dir)
-		if err != nil {
-			return nil, err
-		}
-		defer root.Close()
-		trees[side] = root.FS()
-		if files[side], err = filesIn(trees[side]); err != nil {
-			return nil, err
-		}
-	}
-	all := maps.Clone(files[0])
-	maps.Copy(all, files[1])
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool {
-		before, after := files[0][name], files[1][name]
-		comparable := before != nil && after != nil && before.Mode() == after.Mode() && before.Size() == after.Size()
-		return comparable && (os.SameFile(before, after) || sameContent(trees, name, after.Mode()))
-	}), nil
-}
-
-func filesIn(tree fs.FS) (map[string]fs.FileInfo, error) {
-	files := map[string]fs.FileInfo{}
-	err := fs.WalkDir(tree, ".", func(name string, file fs.DirEntry, err error) error {
-		ours := err == nil && (name == privateFolder || file.Name() == ".git")
-		switch {
-		case ours && file.IsDir():
-			return fs.SkipDir
-		case err == nil && !ours && !file.IsDir():
-			files[name], err = file.Info()
-		}
-		return err
-	})
-	return files, err
-}
-
-func sameContent(trees [2]fs.FS, name string, mode fs.FileMode) bool {
-	var sums [2][]byte
-	for side, tree := range trees {
-		sum := sha256.New()
-		if err := writeContent(sum, tree, name, mode); err != nil {
-			return false
-		}
-		sums[side] = sum.Sum(nil)
-	}
-	return bytes.Equal(sums[0], sums[1])
-}
-
-// writeContent gives a link's target, and nothing of a pipe, which would never end.
-func writeContent(to io.Writer, tree fs.FS, name string, mode fs.FileMode) error {
-	if !mode.IsRegular() {
-		target, err := fs.ReadLink(tree, name)
-		_, _ = io.WriteString(to, target)
-		return err
-	}
-	file, err := tree.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(to, file)
-	return err
 }
