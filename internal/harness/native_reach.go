@@ -90,7 +90,8 @@ func (s nativeSide) linkProbe(ctx context.Context, original program) (nativeProb
 	}
 	listener, list := s.scratchPath("trap.o"), probe.path+".d"
 	compile := Command{Step: StepBuild, Args: []string{"cc", "-fPIC", "-c", s.scratchPath("trap.c"), "-o", listener}}
-	link := original.linkWith(listener, probe.path) + " -Xlinker " + quote("--dependency-file="+list)
+	// Without its name, a private function would pass for one that the linker dropped.
+	link := original.linkWith(listener, probe.path) + " -Wl,--discard-none -Xlinker " + quote("--dependency-file="+list)
 	if err := s.runAll(ctx, compile, Command{Step: StepBuild, Line: link, Dir: original.LinkDir}); err != nil {
 		return probe, err
 	}

@@ -29,7 +29,7 @@ func TestMachineCodeTellsWhatAChangeReaches(t *testing.T) {
 	needGoogleBenchmark(t)
 	lists := "cmake_minimum_required(VERSION 3.16)\nproject(sums CXX)\nfind_package(benchmark)\n" +
 		"add_library(library library.cpp)\nadd_executable(cases cases.cpp)\n" +
-		"target_link_libraries(cases library benchmark::benchmark_main)\n" +
+		"target_link_libraries(cases library benchmark::benchmark_main -Wl,--discard-all)\n" +
 		"add_executable(reader reader.cpp)\ntarget_link_libraries(reader benchmark::benchmark_main)\n" +
 		"file(WRITE ${CMAKE_BINARY_DIR}/made @@)\ntarget_compile_definitions(reader PRIVATE MADE=\"${CMAKE_BINARY_DIR}/made\")"
 	got := reachOf(t, "cmake", bench.HarnessGoogle, "CMakeLists.txt", lists, "cases.cpp", reachingPrograms,

@@ -22,6 +22,8 @@ type Code struct {
 	root []byte
 	// globals has every definition of a name, since the linker may choose any of them.
 	globals map[string][]place
+	// used has the names that something here refers to.
+	used map[string]bool
 	// functions are the sections of code, and kept are those that the program uses without naming them,
 	// such as its list of constructors.
 	functions, kept []*section
@@ -30,7 +32,9 @@ type Code struct {
 }
 
 // NewCode starts the account of a program that was built in a folder.
-func NewCode(root string) *Code { return &Code{root: []byte(root), globals: map[string][]place{}} }
+func NewCode(root string) *Code {
+	return &Code{root: []byte(root), globals: map[string][]place{}, used: map[string]bool{}}
+}
 
 // Note adds something that shapes the whole program, such as an option of the linker or a system library.
 func (c *Code) Note(fact string) { c.facts = append(c.facts, string(c.rootless([]byte(fact)))) }
@@ -58,7 +62,21 @@ func Compare(base, head *Code) (Difference, bool) {
 			difference.Gone[name] = true
 		}
 	}
-	return difference, slices.Equal(base.facts, head.facts) && base.digest(base.kept) == head.digest(head.kept)
+	return difference, slices.Equal(base.facts, head.facts) && base.digest(base.roots()) == head.digest(head.roots())
+}
+
+// roots are the data that can matter though no function here names them. A system library may read a variable
+// that the program only defines, as an allocator does its settings.
+func (c *Code) roots() []*section {
+	roots := slices.Clone(c.kept)
+	for _, name := range slices.Sorted(maps.Keys(c.globals)) {
+		for _, definition := range c.globals[name] {
+			if s := definition.section; s != nil && !s.isFunction && !c.used[name] {
+				roots = append(roots, s)
+			}
+		}
+	}
+	return roots
 }
 
 // digests gives the forms of each function. A name has several where files have private functions of that name.

@@ -255,6 +255,7 @@ func (o *object) readReferences(s *section, relocations *elf.Section, sum io.Wri
 		if number >= len(o.places) {
 			return errors.New("it refers to no symbol")
 		}
+		o.used[o.places[number].symbol.Name] = true
 		_, _ = sum.Write(entries[:offsetAndKind])
 		s.references = append(s.references, reference{o.places[number], int64(binary.LittleEndian.Uint64(entries[16:]))})
 	}
