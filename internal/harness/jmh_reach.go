@@ -33,7 +33,7 @@ func (d *jmhDriver) Reach(ctx context.Context, base Driver, changed []string, ca
 			return nil, fmt.Errorf("%s: %w", group, err)
 		}
 		unreached := probes[1].sift(ctx, inGroup(cases, group), changed, unshared)
-		if probes[0].losesMethods || d.lacksAny(changed) {
+		if probes[0].hasOwnMethods || d.lacksAny(changed) {
 			unreached = probes[0].sift(ctx, unreached, changed, unshared)
 		}
 		for _, c := range unreached {
@@ -50,8 +50,8 @@ type jmhProbe struct {
 	// entries are the folders and jars of the class path, and files is what the changed ones hold, by name.
 	entries []string
 	files   map[string][]byte
-	// losesMethods says that it has methods which the other side lacks.
-	losesMethods bool
+	// hasOwnMethods says that it has methods which the other side lacks.
+	hasOwnMethods bool
 }
 
 // buildRecords matches what Maven and JMH write about each build. JMH's follow from the classes' annotations.
@@ -91,21 +91,18 @@ func (p *jmhProbe) trap(name string, ours, theirs []byte) error {
 	if err != nil {
 		return err
 	}
-	methods, others := class.Methods(), []string(nil)
+	var other *classfile.Class
 	if theirs != nil {
-		other, err := classfile.Parse(theirs)
-		if err != nil {
+		if other, err = classfile.Parse(theirs); err != nil {
 			return err
 		}
-		var confined bool
-		if methods, confined = class.Differ(other); !confined {
-			return errNoTrap
-		}
-		others = other.Methods()
 	}
-	isLost := func(method string) bool { return !slices.Contains(others, method) }
-	p.losesMethods = p.losesMethods || slices.ContainsFunc(methods, isLost)
-	trapped, err := class.WithTraps(methods)
+	difference := class.Differ(other)
+	if !difference.Confined {
+		return errNoTrap
+	}
+	p.hasOwnMethods = p.hasOwnMethods || difference.HasOwn
+	trapped, err := class.WithTraps(difference.Methods)
 	if err != nil {
 		return err
 	}

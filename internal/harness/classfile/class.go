@@ -3,6 +3,7 @@
 package classfile
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 type Class struct {
 	content []byte
 	pool    pool
+	poolSum [sha256.Size]byte
 	// These are places in the file.
 	poolEnd, methodsStart, methodsEnd int
 	// outline is all that can matter without a call of one of its methods.
@@ -31,22 +33,23 @@ type method struct {
 
 const (
 	magic                             = 0xcafebabe
+	maxSize                           = 8 << 20
 	poolOffset                        = 8
 	initialiserName, initialiserTypes = "<clinit>", "()V"
 	initialiser                       = initialiserName + initialiserTypes
 )
 
-var errDamaged = errors.New("it is no sound class file")
+var errDamaged = errors.New("it is no sound class file of at most 8 MiB")
 
 // Parse reads a class file.
 func Parse(content []byte) (*Class, error) {
 	r := &reader{content: content}
-	if r.number(4) != magic {
+	if r.number(4) != magic || len(content) > maxSize {
 		return nil, errDamaged
 	}
 	version := r.number(4)
 	c := &Class{content: content, pool: readPool(r)}
-	c.poolEnd = r.at
+	c.poolEnd, c.poolSum = r.at, sha256.Sum256(content[min(poolOffset, r.at):r.at])
 	flags, names := r.number(2), r.take(4)
 	interfaces := r.take(2 * r.number(2))
 	fields := c.readMembers(r)
@@ -112,25 +115,31 @@ func (c *Class) addFields(fields []member) {
 	c.methods[at].text += text.String()
 }
 
-// Differ names the methods of a class that another lacks or has in another form.
-// It reports false if they differ in anything else.
-func (c *Class) Differ(other *Class) (names []string, confined bool) {
-	known := map[string]bool{}
-	for _, m := range other.methods {
-		known[m.text] = true
-	}
-	for _, m := range c.methods {
-		if !known[m.text] {
-			names = append(names, m.name)
-		}
-	}
-	return names, slices.Equal(c.outline, other.outline)
+// Difference is how a class differs from another version of it.
+type Difference struct {
+	// Methods names those that the other lacks or has in another form, and HasOwn says that it lacks some.
+	Methods map[string]bool
+	HasOwn  bool
+	// Confined says that nothing else differs.
+	Confined bool
 }
 
-// Methods names them all.
-func (c *Class) Methods() []string {
-	names, _ := c.Differ(&Class{})
-	return names
+// Differ takes nil for a class that the other side lacks.
+func (c *Class) Differ(other *Class) Difference {
+	difference := Difference{Methods: map[string]bool{}, Confined: other == nil || slices.Equal(c.outline, other.outline)}
+	theirs := map[string]string{}
+	if other != nil {
+		for _, m := range other.methods {
+			theirs[m.name] = m.text
+		}
+	}
+	for _, m := range c.methods {
+		if text, shared := theirs[m.name]; text != m.text {
+			difference.Methods[m.name] = true
+			difference.HasOwn = difference.HasOwn || !shared
+		}
+	}
+	return difference
 }
 
 type member struct {
@@ -181,7 +190,7 @@ func (c *Class) spellAttributes(attributes []attribute) string {
 				c.pool.spellAnnotation(&text, r)
 			}
 		default:
-			fmt.Fprintln(&text, a.name, a.content, c.content[poolOffset:c.poolEnd])
+			fmt.Fprintln(&text, a.name, a.content, c.poolSum)
 		}
 		c.pool.failed = c.pool.failed || r.failed
 	}

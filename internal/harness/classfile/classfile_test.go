@@ -2,10 +2,12 @@ package classfile
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,7 @@ import (
 var choice = regexp.MustCompile(`(?s)«(.*?)\|(.*?)»`)
 
 // compileBoth makes a folder of classes for each side, on which each «old|new» gives way to one of the two.
-func compileBoth(t *testing.T, source string) (folders [2]string) {
+func compileBoth(t testing.TB, source string) (folders [2]string) {
 	t.Helper()
 	testenv.Program(t, "javac")
 	for side := range folders {
@@ -51,7 +53,7 @@ func TestMethodsDifferByWhatTheyRun(t *testing.T) {
 		{`«|synchronized» void f() {}`, "[f()V]"},
 		{`void f() { try { wide(1); } catch («Error|Exception» e) {} }`, "[f()V]"},
 		{`int f(int x) { switch (x) { case 1: case «50|60»: return 1; default: return 0; } }`, "[f(I)I]"},
-		{`static final int N = «1|2»; int f() { return N; }`, "[f()I <clinit>()V]"},
+		{`static final int N = «1|2»; int f() { return N; }`, "[<clinit>()V f()I]"},
 		{`«|long padding;» int n;`, "[<clinit>()V]"},
 		{`«|volatile» int n; static { System.gc(); }`, "[<clinit>()V]"},
 		{`«|int n;» @Mark({"same"}) void f() {}`, "[<clinit>()V]"},
@@ -66,10 +68,10 @@ func TestMethodsDifferByWhatTheyRun(t *testing.T) {
 	folders := compileBoth(t, source)
 	for i, c := range cases {
 		name := fmt.Sprint("C", i)
-		names, confined := classIn(folders[1], name).Differ(classIn(folders[0], name))
+		difference := classIn(folders[1], name).Differ(classIn(folders[0], name))
 		got := "all"
-		if confined {
-			got = fmt.Sprint(names)
+		if difference.Confined {
+			got = fmt.Sprint(slices.Sorted(maps.Keys(difference.Methods)))
 		}
 		if got != c[1] {
 			t.Errorf("%s\ngot %s, want %s", c[0], got, c[1])
@@ -90,7 +92,7 @@ func TestATrapHaltsOnlyTheRunsThatEnterItsMethod(t *testing.T) {
 			System.out.print("ended");
 		} }`)[0]
 	for name, method := range map[string]string{"Used": "<init>(J)V", "Plain": initialiser} {
-		trapped := testenv.Must(classIn(folder, name).WithTraps([]string{method}))
+		trapped := testenv.Must(classIn(folder, name).WithTraps(map[string]bool{method: true}))
 		if err := os.WriteFile(filepath.Join(folder, name+".class"), trapped, 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -106,4 +108,21 @@ func TestATrapHaltsOnlyTheRunsThatEnterItsMethod(t *testing.T) {
 			t.Errorf("the first %d bytes passed for a class", size)
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	folder := compileBoth(f, "@Deprecated(since = \"1\") class All { static final int N = 1; "+bystanders+"}")[0]
+	f.Add(testenv.Must(os.ReadFile(filepath.Join(folder, "All.class"))))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		class, err := Parse(content)
+		if err != nil {
+			return
+		}
+		if untouched, err := class.WithTraps(nil); err == nil {
+			if again, err := Parse(untouched); err == nil && len(again.methods) != len(class.methods) {
+				t.Error("the methods changed without a trap")
+			}
+		}
+		_, _ = class.WithTraps(class.Differ(nil).Methods)
+	})
 }

@@ -40,8 +40,9 @@ type pool struct {
 	constants []constant
 	// bootstraps has the numbers of the constants that make each dynamic one.
 	bootstraps [][]byte
-	depth      int
-	failed     bool
+	// depth is that of the annotation being read, and copied counts the bytes of the names that were given out.
+	depth, copied int
+	failed        bool
 }
 
 func readPool(r *reader) pool {
@@ -70,10 +71,11 @@ func (p *pool) readBootstraps(r *reader) {
 }
 
 func (p *pool) text(number int) string {
-	if number >= len(p.constants) {
+	if number >= len(p.constants) || p.copied > maxSize {
 		p.failed = true
 		return ""
 	}
+	p.copied += len(p.constants[number].plain)
 	return string(p.constants[number].plain)
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // WithTraps gives the class file with some methods made to halt the JVM, which no benchmark can catch.
-func (c *Class) WithTraps(names []string) ([]byte, error) {
+func (c *Class) WithTraps(names map[string]bool) ([]byte, error) {
 	added := addedConstants{next: len(c.pool.constants)}
 	trap := added.trap()
 	count := (&reader{content: c.content[c.methodsStart:]}).number(2)
@@ -16,7 +16,7 @@ func (c *Class) WithTraps(names []string) ([]byte, error) {
 	from := c.methodsStart + 2
 	for _, m := range c.methods {
 		switch {
-		case !slices.Contains(names, m.name):
+		case !names[m.name]:
 		case m.end > 0:
 			const sizeBytes = 4
 			variables := c.content[m.start+2 : m.start+4]

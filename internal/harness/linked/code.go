@@ -11,6 +11,7 @@ import (
 	"hash"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -29,7 +30,12 @@ type Code struct {
 	functions, kept []*section
 	// facts are whatever else shapes the program.
 	facts []string
+	// digested counts the bytes that went into digests.
+	digested int
 }
+
+// maxDigested ends a comparison in which very many functions lead to very much data. It takes some seconds.
+const maxDigested = 1 << 30
 
 // NewCode starts the account of a program that was built in a folder.
 func NewCode(root string) *Code {
@@ -48,7 +54,7 @@ func (c *Code) rootless(content []byte) []byte {
 // A run of head that enters none of Changed, like one of base that enters none of Gone, does the same on both sides.
 type Difference struct{ Changed, Gone map[string]bool }
 
-// Compare reports false if the programs differ in more than their functions.
+// Compare reports false if the programs may differ in more than their functions.
 func Compare(base, head *Code) (Difference, bool) {
 	before, after := base.digests(), head.digests()
 	difference := Difference{Changed: map[string]bool{}, Gone: map[string]bool{}}
@@ -62,7 +68,8 @@ func Compare(base, head *Code) (Difference, bool) {
 			difference.Gone[name] = true
 		}
 	}
-	return difference, slices.Equal(base.facts, head.facts) && base.digest(base.roots()) == head.digest(head.roots())
+	confined := slices.Equal(base.facts, head.facts) && base.digest(base.roots()) == head.digest(head.roots())
+	return difference, confined && max(base.digested, head.digested) < maxDigested
 }
 
 // roots are the data that can matter though no function here names them. A system library may read a variable
@@ -100,7 +107,7 @@ func (c *Code) digest(sections []*section) digest {
 	for _, s := range sections {
 		w.number(s)
 	}
-	for at := 0; at < len(w.queue); at++ {
+	for at := 0; at < len(w.queue) && c.digested < maxDigested; at++ {
 		w.section(w.queue[at])
 	}
 	return digest(w.sum.Sum(nil))
@@ -111,6 +118,11 @@ type walk struct {
 	sum   hash.Hash
 	queue []*section
 	seen  map[*section]int
+}
+
+func (w *walk) add(parts ...any) {
+	size, _ := fmt.Fprintln(w.sum, parts...)
+	w.digested += size
 }
 
 // number stands for a section, since constants have no names that hold from build to build.
@@ -126,12 +138,15 @@ func (w *walk) number(s *section) int {
 
 func (w *walk) section(s *section) {
 	if w.isPanicLocation(s) {
-		fmt.Fprintln(w.sum, "location")
+		w.add("location")
 		return
 	}
 	w.sum.Write(s.content[:])
 	for _, r := range s.references {
 		for _, target := range w.resolve(r) {
+			if w.digested >= maxDigested {
+				return
+			}
 			w.target(target, r.addend)
 		}
 	}
@@ -147,15 +162,15 @@ func (w *walk) resolve(r reference) []place {
 func (w *walk) target(to place, addend int64) {
 	switch s, offset := to.section, int64(to.symbol.Value); {
 	case s == nil:
-		fmt.Fprintln(w.sum, "outside", to.symbol.Name, to.symbol.Value, to.symbol.Size, addend)
+		w.add("outside", to.symbol.Name, to.symbol.Value, to.symbol.Size, addend)
 	case s.isFunction:
-		fmt.Fprintln(w.sum, "call", s.names[0], offset+addend)
+		w.add("call", s.names[0], offset+addend)
 	case s.pool != nil && elf.ST_TYPE(to.symbol.Info) == elf.STT_SECTION:
-		fmt.Fprintf(w.sum, "constant %q\n", s.entryAt(offset+addend))
+		w.add("constant", strconv.Quote(string(s.entryAt(offset+addend))))
 	case s.pool != nil:
-		fmt.Fprintf(w.sum, "constant %q %d\n", s.entryAt(offset), addend)
+		w.add("constant", strconv.Quote(string(s.entryAt(offset))), addend)
 	default:
-		fmt.Fprintln(w.sum, "data", w.number(s), offset+addend)
+		w.add("data", w.number(s), offset+addend)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // build runs a line in a new folder that holds a source, in which each «old|new» gives way to one of the two.
-func build(t *testing.T, side int, name, source, line string) (dir string) {
+func build(t testing.TB, side int, name, source, line string) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	for strings.Contains(source, "«") {
@@ -140,4 +140,22 @@ func TestATrapEndsOnlyTheRunsThatEnterItsFunction(t *testing.T) {
 		t.Error(err)
 	}
 	testenv.Mentions(t, fmt.Sprint(exec.Command("sh", "-c", `ulimit -c 0; exec "$0" enter`, path).Run()), syscall.SIGTRAP.String())
+}
+
+func FuzzAdd(f *testing.F) {
+	testenv.Program(f, "cc")
+	const source = `const char *names[] = {"a.rs"}; int g(void); double f(int i) { return *names[i] * 1.5 + g(); }`
+	dir := build(f, 0, "a.c", source, compileC)
+	for _, name := range []string{"a.o", "input"} {
+		f.Add(testenv.Must(os.ReadFile(filepath.Join(dir, name))))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		base, head := NewCode("/base"), NewCode("/base")
+		if add(base, content) != nil || add(head, content) != nil {
+			return
+		}
+		if difference, _ := Compare(base, head); len(difference.Changed)+len(difference.Gone) > 0 {
+			t.Errorf("an input differs from itself: %v", difference)
+		}
+	})
 }

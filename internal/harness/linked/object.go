@@ -77,7 +77,7 @@ func (c *Code) Add(input *io.SectionReader) error {
 		return errors.New("a thin archive does not hold its code")
 	}
 	if file, err := elf.NewFile(input); err == nil && file.Type == elf.ET_REL {
-		return c.addObject(file)
+		return c.addObject(file, input.Size())
 	}
 	content, err := io.ReadAll(input)
 	c.Note(fmt.Sprintf("%x", sha256.Sum256(c.rootless(content))))
@@ -98,7 +98,7 @@ func (c *Code) addArchive(archive *io.SectionReader) error {
 		at += memberHeaderSize
 		isIndex := name == "/" || name == "//" || name == "/SYM64/"
 		if !isIndex {
-			if err := c.addMember(io.NewSectionReader(archive, at, int64(size))); err != nil {
+			if err := c.addMember(io.NewSectionReader(archive, at, min(int64(size), archive.Size()-at))); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -107,12 +107,12 @@ func (c *Code) addArchive(archive *io.SectionReader) error {
 	return nil
 }
 
-func (c *Code) addMember(member io.ReaderAt) error {
+func (c *Code) addMember(member *io.SectionReader) error {
 	file, err := elf.NewFile(member)
 	if err != nil {
 		return err
 	}
-	return c.addObject(file)
+	return c.addObject(file, member.Size())
 }
 
 var (
@@ -122,12 +122,20 @@ var (
 	descriptive = regexp.MustCompile(`^\.(eh_frame|sframe|note\.|debug_gdb_scripts)`)
 )
 
-func (c *Code) addObject(file *elf.File) error {
+func (c *Code) addObject(file *elf.File, size int64) error {
 	if traps[file.Machine] == nil || file.Class != elf.ELFCLASS64 || file.Data != elf.ELFDATA2LSB {
 		return fmt.Errorf("code for %s cannot be compared", file.Machine)
 	}
 	o := object{Code: c, file: file, sections: make([]*section, len(file.Sections))}
+	left := uint64(size)
 	for i, header := range file.Sections {
+		isDebugging := header.Type == elf.SHT_PROGBITS && header.Flags&elf.SHF_ALLOC == 0 // it may be compressed
+		if header.Type != elf.SHT_NOBITS && !isDebugging {
+			if header.Size > left {
+				return errors.New("its sections are larger than itself")
+			}
+			left -= header.Size
+		}
 		if strings.HasPrefix(header.Name, ".gnu.lto_") {
 			return errors.New("its code is made only when it is linked")
 		}
