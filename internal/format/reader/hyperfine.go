@@ -19,7 +19,8 @@ func init() {
 	claimTable(isHyperfineCSV)
 	registerText("hyperfine-text", harnessHyperfine, readHyperfineText,
 		"Time (mean ", "Time (abs ", " runs)", "(1 run)", "'--show-output'")
-	registerText("hyperfine-table", harnessHyperfine, readHyperfineTables, append(anyCase("stddev"), "| Mean ", "Mean [")...)
+	registerText("hyperfine-table", harnessHyperfine, readHyperfineTables,
+		append(anyCase("stddev"), "| Mean ", "Mean [")...)
 	registerJSON("hyperfine", harnessHyperfine, isHyperfineJSON, readHyperfineJSON)
 }
 

@@ -110,7 +110,8 @@ func isIaiJSON(n jsondoc.Node) bool {
 // readIaiJSON reads the summary from version 3 on.
 func readIaiJSON(s *sheet.Sheet, n jsondoc.Node) {
 	id := libtestCase(n.Text("module_path"), "")
-	id.Name = sheet.JoinNames(" ", id.Name, sheet.JoinNames(":", n.Text("id"), n.Either("details", "description").String()))
+	arguments := n.Either("details", "description").String()
+	id.Name = sheet.JoinNames(" ", id.Name, sheet.JoinNames(":", n.Text("id"), arguments))
 	addIaiMetrics(s, id, "", n.Get("callgrind_summary", "callgrind_run", "total", "summary"))
 	var tools iaiTools
 	for profile := range n.Get("profiles").Items() {
