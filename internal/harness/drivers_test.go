@@ -209,14 +209,21 @@ test("first", async ({ bench }) => {
 test("second", async ({ bench }) => { await bench("join", () => ["a", "b"].join("")).run({ time: 1, warmupTime: 1 }); });
 `
 
-func TestVitest5IsDriven(t *testing.T) {
+// needVitest5 gives the manifest of a project that uses it.
+func needVitest5(t *testing.T) string {
+	t.Helper()
 	needRegistry(t, "npm")
 	if exec.Command("node", "-e", "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)").Run() != nil {
 		testenv.Lacks(t, "vitest 5 needs Node.js 22")
 	}
+	return strings.Replace(sample("npm/package.json"), "^3.2.0", "^5.1.2", 1)
+}
+
+func TestVitest5IsDriven(t *testing.T) {
+	manifest := needVitest5(t)
 	const file = "sums.bench.js > "
 	d := checkOut(t, "npm", config.Suite{Harness: bench.HarnessVitest},
-		"package.json", strings.Replace(sample("npm/package.json"), "^3.2.0", "^5.1.2", 1), "sums.bench.js", vitest5Cases)
+		"package.json", manifest, "sums.bench.js", vitest5Cases)
 	cases := d.survey()
 	d.expect(cases, map[string]string{file + "first > pop": "", file + "first > sleep": "", file + "second > join": ""})
 	showsSleep(t, cases[file+"first > sleep"])

@@ -15,6 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// A probe repeats the set-up that cases share. Past this much time, it costs more than it saves.
+const probeAllowance, probeAllowanceForCase = 5 * time.Second, 500 * time.Millisecond
+
 // ownRecords matches what Python's tools write about each checkout: its paths, its version, and its last run.
 var ownRecords = regexp.MustCompile(
 	`(^|/)(\.pytest_cache/|\.venv/(bin/|pyvenv\.cfg$|.*\.pth$|.*\.dist-info/|.*/__editable__[^/]*$))`)

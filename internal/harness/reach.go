@@ -38,8 +38,6 @@ const (
 	changedSourcesFile = "changed.json"
 	// maxProbedSources is far more than a change to a project has. An upgrade of its dependencies may have more.
 	maxProbedSources = 1000
-	// A probe repeats the set-up that cases share. Past this much time, it costs more than it saves.
-	probeAllowance, probeAllowanceForCase = 5 * time.Second, 500 * time.Millisecond
 )
 
 // probeIterations is the length of a run that looks for changed code. No measured run is longer, so none reaches more.

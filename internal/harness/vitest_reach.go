@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -23,7 +22,7 @@ var (
 type footprint struct {
 	// Before and After stand for the code of changed files that the case's worker had run by then.
 	Before, After string
-	// Name is the case's, and Own is the source of its function.
+	// Name is the case's, and Own stands for its function.
 	Name, Own string
 }
 
@@ -57,10 +56,9 @@ func (d vitestDriver) Reach(ctx context.Context, base Driver, changed []string, 
 func (probes vitestProbes) compare(ctx context.Context, cases []Case) map[string]Reach {
 	reach := map[string]Reach{}
 	differsOnImport := map[string]bool{}
-	deadline := time.Now().Add(probeAllowance + probeAllowanceForCase*time.Duration(len(cases)))
 	for _, c := range cases {
 		file := vitestFileOf(c)
-		if differsOnImport[file] || time.Now().After(deadline) {
+		if differsOnImport[file] {
 			continue
 		}
 		prints, err := probes.run(ctx, c)
@@ -72,7 +70,7 @@ func (probes vitestProbes) compare(ctx context.Context, cases []Case) map[string
 			reach[c.Name] = Unreached
 			continue
 		}
-		if prints[0].Name == prints[1].Name && prints[0].Own != prints[1].Own {
+		if probes[1].edited[file] && prints[0].Name == prints[1].Name && prints[0].Own != prints[1].Own {
 			reach[c.Name] = OwnCode
 		}
 		differsOnImport[file] = prints[0].Before != prints[1].Before
@@ -93,6 +91,8 @@ type vitestProbe struct {
 	helper  *lane
 	command Command
 	watch   *fileWatch
+	// edited are the changed files that hold cases.
+	edited map[string]bool
 }
 
 func (d vitestDriver) newProbe(ctx context.Context, changed []string, cases []Case) (*vitestProbe, error) {
@@ -101,12 +101,20 @@ func (d vitestDriver) newProbe(ctx context.Context, changed []string, cases []Ca
 	}
 	probe := &vitestProbe{helper: &lane{runner: d.Runner, life: ctx}, command: d.command(Case{})}
 	probe.command.Env = append(probe.command.Env, probeVariable+"="+d.scratchPath(changedSourcesFile))
-	// vitest reads a benchmarks' file for the comment that names its environment, which the footprint covers.
-	holdsCases := map[string]bool{}
+	files := map[string]string{}
 	for _, c := range cases {
-		holdsCases[absolute(d.Dir, vitestFileOf(c))] = true
+		files[absolute(d.Dir, vitestFileOf(c))] = vitestFileOf(c)
 	}
-	watched := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return holdsCases[absolute(d.Root, name)] })
+	probe.edited = map[string]bool{}
+	var watched []string
+	for _, name := range changed {
+		// vitest reads a benchmarks' file for the comment that names its environment, which the footprint covers.
+		if file, holdsCases := files[absolute(d.Root, name)]; holdsCases {
+			probe.edited[file] = true
+		} else {
+			watched = append(watched, name)
+		}
+	}
 	var err error
 	probe.watch, err = watchFiles(d.Root, watched, nil)
 	return probe, err

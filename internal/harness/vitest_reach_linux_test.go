@@ -41,9 +41,22 @@ func TestVitestTellsWhatAChangeReaches(t *testing.T) {
 	got := reachOf(t, "npm", bench.HarnessVitest, "library.ts", reachedModule, "a.bench.ts", reachingBenchmarks,
 		"table.js", "export const table = [@@]; export const first = () => 0;",
 		"b.bench.js", start+"import { first } from './table.js'; bench('importsTable', first);",
+		"noted.js", "/* @@ */ export const big = () => 1n; // @@",
+		"c.bench.js", start+"import { big } from './noted.js'; bench('onlyComments', big);",
 		"data.txt", "@@",
 		"z.bench.js", start+"import { readFileSync } from 'node:fs'; bench('reads', () => { readFileSync('data.txt') });")
-	if want := "unreached [apart makesClosure sameMethod sum], own [edited]"; got != want {
+	if want := "unreached [apart makesClosure onlyComments sameMethod sum], own [edited]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestVitest5TellsWhatAChangeReaches(t *testing.T) {
+	manifest := needVitest5(t)
+	const benchmarks = `import { test } from "vitest"; import { cost, other } from "./library";
+		test("t", ({ bench }) => bench.compare(bench("apart", other), bench("calls", cost)));`
+	got := reachOf(t, "npm", bench.HarnessVitest,
+		"package.json", manifest, "library.ts", reachedModule, "sums.bench.js", benchmarks)
+	if want := "unreached [apart], own []"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

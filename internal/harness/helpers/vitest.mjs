@@ -23,6 +23,8 @@ process.env.NODE_ENV ??= "test";
 const settings = { ...options, watch: false, pool: "threads", reporters: [{}], coverage: { enabled: false } };
 const probe = process.env.STEPWATCH_PROBE;
 const plugins = probe ? [probePlugin(probe)] : [];
+// The cache of modules would open the changed files, and might hold them without the probe's notes.
+if (probe) Object.assign(settings, hasProviders ? { fsModuleCache: false } : { experimental: { fsModuleCache: false } });
 const vitest = await createVitest("benchmark", { ...settings, benchmarkOnly: true }, { plugins });
 for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
   // From version 5, scripts hold their source maps only for a debugger.

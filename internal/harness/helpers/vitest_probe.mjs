@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 /** @typedef {{at: number, text: string}} Insertion */
 
 const ENTERED = "(globalThis.__stepwatch_entered__ ??= new Set())";
+const POSITIONS = ["start", "end", "loc", "range"];
 const FUNCTIONS = ["FunctionDeclaration", "FunctionExpression", "ArrowFunctionExpression"];
 
 /** @param {string} text */
@@ -15,6 +16,12 @@ const digestOf = (text) => createHash("sha256").update(text).digest("base64url")
 export function footprint() {
   return digestOf([...(globalThis.__stepwatch_entered__ ?? [])].sort().join());
 }
+
+/**
+ * Stands for a function's own code, if that is in a changed file.
+ * @param {() => unknown} fn
+ */
+export const noteOf = (fn) => String(fn).match(/__stepwatch_entered__.*?"(.*?)"/s)?.[1];
 
 /**
  * Yields the functions that lie within no other, each with the statement or expression that it makes up.
@@ -35,28 +42,37 @@ function* functionsIn(parent) {
 }
 
 /**
+ * Spells out a tree without some of its parts. Positions are left out, and so layout and comments make no difference.
+ * @param {Node} tree
+ * @param {Set<Node>} without
+ */
+function spell(tree, without) {
+  return JSON.stringify(tree, (field, value) => {
+    if (POSITIONS.includes(field) || without.has(value)) return undefined;
+    if (Array.isArray(value)) return value.filter((item) => !without.has(item));
+    return typeof value === "bigint" ? String(value) : value;
+  });
+}
+
+/**
  * Gives the insertions that make a module or a function, and all within it, note their place and their own code.
- * @param {string} code
  * @param {Node} scope
  * @param {string} place
  * @returns {Insertion[]}
  */
-function notesFor(code, scope, place) {
+function notesFor(scope, place) {
   const within = [];
-  const own = [];
-  let from = scope.start;
+  const apart = new Set();
   let unnamed = 0;
   for (const { whole, definition } of functionsIn(scope)) {
     // A declaration matters only once it is called. Of any other function, the head is part of what surrounds it.
     const name = definition.type === "FunctionDeclaration" && definition.id?.name;
-    own.push(name ? code.slice(from, whole.start).trimEnd() : code.slice(from, definition.body.start));
-    from = whole.end;
-    within.push(...notesFor(code, definition, `${place}/${name || unnamed++}`));
+    apart.add(name ? whole : definition.body);
+    within.push(...notesFor(definition, `${place}/${name || unnamed++}`));
   }
-  own.push(code.slice(from, scope.end));
-  const note = `${ENTERED}.add("${digestOf(`${place} ${own.join("").trim()}`)}")`;
+  const note = `${ENTERED}.add("${digestOf(place + spell(scope, apart))}")`;
   const { body } = scope;
-  if (scope.type === "Program") return [...within, { at: code.length, text: `\n;${note};` }];
+  if (scope.type === "Program") return [...within, { at: Infinity, text: `\n;${note};` }];
   if (body.type === "BlockStatement") return [{ at: body.start + 1, text: `${note};` }, ...within];
   return [{ at: body.start, text: `(${note}, ` }, ...within, { at: body.end, text: ")" }];
 }
@@ -83,7 +99,7 @@ export function probePlugin(plan) {
       const place = file.name + file.source.match(/@(vitest|jest)-environment.*/g);
       const pieces = [];
       let from = 0;
-      for (const { at, text } of notesFor(code, this.parse(code), place).sort((a, b) => a.at - b.at)) {
+      for (const { at, text } of notesFor(this.parse(code), place).sort((a, b) => a.at - b.at)) {
         pieces.push(code.slice(from, at), text);
         from = at;
       }

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import * as vitest from "vitest";
-import { footprint } from "./vitest_probe.mjs";
+import { footprint, noteOf } from "./vitest_probe.mjs";
 import { afterProfiledRun } from "./vitest_profile.mjs";
 
 /** @typedef {(() => unknown) | undefined} Hook */
@@ -88,7 +88,7 @@ async function measure(benchmark, iterations) {
 async function probe(benchmark, iterations) {
   const before = footprint();
   await measure(benchmark, iterations);
-  return { footprint: { before, after: footprint(), name: benchmark.name, own: String(benchmark.fn) } };
+  return { footprint: { before, after: footprint(), name: benchmark.name, own: noteOf(benchmark.fn) } };
 }
 
 const answer = process.env.STEPWATCH_PROBE ? probe : measure;
