@@ -202,6 +202,8 @@ func (d *pythonDriver) command(plan pythonPlan, layout int) Command {
 	if d.Suite.Env["PYTHONHASHSEED"] == "" {
 		command.Env = []string{fmt.Sprint("PYTHONHASHSEED=", layout+1)}
 	}
+	// Many CI images set this, and each of the many interpreters would then compile all that it imports.
+	command.Env = append(command.Env, "PYTHONDONTWRITEBYTECODE="+d.Suite.Env["PYTHONDONTWRITEBYTECODE"])
 	return command
 }
 
