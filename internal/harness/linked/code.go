@@ -78,7 +78,8 @@ func (c *Code) roots() []*section {
 	roots := slices.Clone(c.kept)
 	for _, name := range slices.Sorted(maps.Keys(c.globals)) {
 		for _, definition := range c.globals[name] {
-			if s := definition.section; s != nil && !s.isFunction && !c.used[name] {
+			isVisible := elf.ST_VISIBILITY(definition.symbol.Other) == elf.STV_DEFAULT
+			if s := definition.section; s != nil && !s.isFunction && isVisible && !c.used[name] {
 				roots = append(roots, s)
 			}
 		}

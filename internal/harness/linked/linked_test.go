@@ -84,6 +84,7 @@ func TestFunctionsDifferByWhatTheyRunAndRead(t *testing.T) {
 		`int n; __attribute__((constructor)) void f(void) { n = «1|2»; }`:                                       "[f] []",
 		`int n; «|__attribute__((constructor))» void f(void) { n = 1; }`:                                        "all",
 		`const char *malloc_conf = "narenas:«1|2»";`:                                                            "all",
+		`__attribute__((visibility("hidden"))) const int left_by_inlining = «1|2»;`:                             "[] []",
 		`__attribute__((section("registry"), used)) static int entry = «1|2»;`:                                  "all",
 		`__asm__(".pushsection .text.raw,\"ax\"\n.globl raw\nraw: nop\n«|nop\n»ret\n.popsection"); int unused;`: "all",
 	} {
