@@ -58,6 +58,8 @@ type Case struct {
 	Parallel bool
 	// WallClock says that its time includes the wait for a core.
 	WallClock bool
+	// Busy says that it does fixed work without ever waiting, so its time is the same if it shares its core.
+	Busy bool
 	// Resident says that it is dear to set up on a core, so its runs should follow each other there.
 	Resident bool
 	// Err is why it failed. The other cases go on.

@@ -161,6 +161,7 @@ func (l *googleLayout) Survey(ctx context.Context, group string) ([]Case, error)
 		if c.Err = err; err == nil {
 			c.Parallel = run.parallel()
 			c.WallClock = run.Queued == nil || strings.Contains(c.ID, googleManualTime)
+			c.Busy = !c.WallClock && !run.Blocked
 			c.Iterations = int(min(math.Ceil(float64(SliceTime)/max(run.time(false), 0.1)), maxIterations))
 			c.Results, c.Err = run.results(c)
 		}

@@ -97,6 +97,7 @@ func (s *served) try(ctx context.Context, helper *server, c *Case) error {
 		return err
 	}
 	c.Resident, c.WallClock = true, answer.Queued == nil || answer.Value != nil
+	c.Busy = !c.WallClock && !answer.Blocked && !s.selfPaced
 	results, err := s.results(*c, answer)
 	if err != nil {
 		return err

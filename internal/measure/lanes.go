@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -101,20 +102,35 @@ func (x *experiment) runPair(ctx context.Context, in layouts, p *pair, core harn
 	defer x.sides[1].engine.Turns.Measure(ctx)()
 	started := time.Now()
 	defer func() { p.took = time.Since(started) }()
+	var failures [2]error
+	var running sync.WaitGroup
 	for _, side := range []int{p.first, 1 - p.first} {
-		c := p.station.cases[side]
-		if x.sides[side].driver == nil {
-			c.Results = nil
-			for _, measure := range p.wanted {
-				c.Results = append(c.Results, bench.Result{Measure: measure})
-			}
+		running.Go(func() { p.results[side], failures[side] = x.runSide(ctx, in, p, side, core) })
+		if p.station.runsTogether() {
+			continue
 		}
-		if p.results[side], p.err = in.sides[side].Run(ctx, c, p.iterations, core); p.err != nil {
-			p.failed = x.sides[side]
-			p.err = p.failed.blame(ctx, StepRun, p.err)
-			return
+		running.Wait()
+		if failures[side] != nil {
+			break
 		}
 	}
+	running.Wait()
+	for side, err := range failures {
+		if err != nil {
+			p.failed, p.err = x.sides[side], x.sides[side].blame(ctx, StepRun, err)
+		}
+	}
+}
+
+func (x *experiment) runSide(ctx context.Context, in layouts, p *pair, side int, core harness.Core) ([]bench.Result, error) {
+	c := p.station.cases[side]
+	if x.sides[side].driver == nil {
+		c.Results = nil
+		for _, measure := range p.wanted {
+			c.Results = append(c.Results, bench.Result{Measure: measure})
+		}
+	}
+	return in.sides[side].Run(ctx, c, p.iterations, core)
 }
 
 // give hands a pair to the judge, and returns an error only if the experiment cannot go on.

@@ -60,6 +60,10 @@ func (s *station) method() compare.Method {
 	return compare.OneCore
 }
 
+// runsTogether reports whether both sides run at once. The system then swaps them on their core every few
+// milliseconds, so that what other machines on the host do to that core falls on both.
+func (s *station) runsTogether() bool { return s.cases[0].Busy && s.cases[1].Busy && !s.alone }
+
 // firstCore is where the station runs while no other does.
 func (s *station) firstCore() harness.Core {
 	if s.free {
