@@ -2,9 +2,11 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -124,6 +126,16 @@ var cargoOption = regexp.MustCompile(`^--(features=|(all|no-default)-features$)`
 // rustObject is the first input in the linker's command, as rustc prints it.
 var rustObject = regexp.MustCompile(` "[^"]*\.o" `)
 
+const codegenUnitsVariable = "CARGO_PROFILE_BENCH_CODEGEN_UNITS"
+
+func (c *Checkout) setsCodegenUnits(workspace cargoWorkspace) bool {
+	manifest, _ := c.read(filepath.Join(workspace.Root, "Cargo.toml")) // Cargo has read it
+	var settings struct{ Profile map[string]map[string]any }
+	_ = toml.Unmarshal(manifest, &settings)
+	inManifest := cmp.Or(settings.Profile["bench"]["codegen-units"], settings.Profile["release"]["codegen-units"])
+	return inManifest != nil || cmp.Or(c.Suite.Env[codegenUnitsVariable], os.Getenv(codegenUnitsVariable)) != ""
+}
+
 // buildBench compiles one benchmark program, and keeps what it takes to link it again.
 func (c *Checkout) buildBench(
 	ctx context.Context, workspace cargoWorkspace, crate cargoPackage, target cargoTarget, options []string,
@@ -137,6 +149,10 @@ func (c *Checkout) buildBench(
 		[]string{"--features=" + strings.Join(target.Features, ",")},
 		options, []string{"--", "-Csave-temps", "--print=link-args"},
 	)...)
+	if !c.setsCodegenUnits(workspace) {
+		// With several, any edit may regroup a crate's functions, and so change what is inlined far from it.
+		build.Env = append(build.Env, codegenUnitsVariable+"=1")
+	}
 	// In a file, its messages do not bury the compiler's errors.
 	file := c.scratchPath("cargo.json")
 	build.Line, build.Args = words(build.Args)+" > "+quote(file), nil

@@ -119,7 +119,7 @@ const cmakeFolder = "cmake"
 func (c *Checkout) cmakeProducts() (products []string) {
 	_ = c.within(c.scratchPath(cmakeFolder), func(root *os.Root, folder string) error {
 		return fs.WalkDir(root.FS(), filepath.ToSlash(folder), func(name string, file fs.DirEntry, err error) error {
-			if err == nil && file.Type().IsRegular() && path.Ext(name) != ".o" && !strings.HasSuffix(name, probeSuffix) {
+			if err == nil && file.Type().IsRegular() && path.Ext(name) != ".o" {
 				products = append(products, name)
 			}
 			return nil

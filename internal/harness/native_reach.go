@@ -48,8 +48,6 @@ func nativeReach(ctx context.Context, sides [2]nativeSide, changed []string, cas
 	return reach, context.Cause(ctx)
 }
 
-const probeSuffix = "-probe"
-
 // nativeProbe is a copy of a program that may have traps put in it.
 type nativeProbe struct {
 	nativeSide
@@ -81,7 +79,7 @@ var linkerOption = regexp.MustCompile(`(^|\s)"?-[^L\s]\S*`)
 
 // linkProbe has the linker list its inputs, and reads them.
 func (s nativeSide) linkProbe(ctx context.Context, original program) (nativeProbe, error) {
-	probe := nativeProbe{nativeSide: s, path: original.Path + probeSuffix, code: linked.NewCode(s.Root)}
+	probe := nativeProbe{nativeSide: s, path: original.Path + "-probe", code: linked.NewCode(s.Root)}
 	if original.Link == "" {
 		return probe, errors.New("it is not known how the program was linked")
 	}
@@ -132,7 +130,9 @@ func (p nativeProbe) sift(
 	if err != nil {
 		return nil
 	}
-	reach := p.probeEach(ctx, cases, slices.Concat(changed, p.products), unshared, func(c Case) (Command, error) {
+	isProbe := func(name string) bool { return filepath.Join(p.Root, name) == p.path } // of an earlier comparison
+	watched := slices.DeleteFunc(slices.Concat(changed, p.products), isProbe)
+	reach := p.probeEach(ctx, cases, watched, unshared, func(c Case) (Command, error) {
 		command, err := p.driver.Command(c, probeIterations(c))
 		command.Args[0] = p.path
 		return command, err
