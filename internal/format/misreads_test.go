@@ -116,6 +116,19 @@ func TestCSVSlips(t *testing.T) {
 	})
 }
 
+func TestAHarnessCSVAfterASpreadsheet(t *testing.T) {
+	const header = "name;iterations;real_time;cpu_time;time_unit\n"
+	checkExamples(t, []example{
+		{name: "a point that may group thousands", input: header + "a;10;1.500;1.400;ns", refusal: `"1.500" may mean`},
+		{name: "settled by another column", input: header + "a;1.000.000;1.500;1.400;ns",
+			want: "a | time 1500 ns\na | cpu_time 1400 ns"},
+		{name: "as the harness writes it", input: strings.ReplaceAll(header, ";", ",") + "a,10,1.500,1.400,ns",
+			want: "a | time 1.5 ns\na | cpu_time 1.4 ns"},
+		{name: "a unit typed into a cell", input: header + "a;10;15;14 ns;ns",
+			want: "a | time 15 ns", warning: `"14 ns" is not a number`},
+	})
+}
+
 func TestFileCountsItsCommits(t *testing.T) {
 	entry := func(id string) string {
 		return `{"commit":{"id":"` + id + `"},"benches":[{"name":"a","value":1,"unit":"ns"}]}`

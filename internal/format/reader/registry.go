@@ -51,6 +51,12 @@ func registerCSV(name, harness string, read func(*sheet.Sheet, *table.Table), ti
 		for _, t := range table.Find(content, table.CSV, "", accept) {
 			t.Respell(titles...)
 			read(s, t)
+			if t.Ambiguous != nil {
+				s.Refuse(t.Line, "in this table, %v", t.Ambiguous)
+			}
+			if t.Unread != nil {
+				s.Warn(t.Line, "in this table, %v, so it is left out", t.Unread)
+			}
 		}
 	}
 	registerText(name, harness, readAll, anyCase(titles[0])...)

@@ -2,8 +2,11 @@
 package table
 
 import (
+	"cmp"
+	"errors"
 	"html"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +23,10 @@ type Table struct {
 	closed bool
 	// Notation is what the table's figures prove, once Settle has run.
 	Notation quantity.Notation
+	// semicolons separate the cells, as they do where a spreadsheet groups thousands with points.
+	semicolons bool
+	// Ambiguous and Unread are the first cells that Number could read in two ways, and in none.
+	Ambiguous, Unread error
 }
 
 // Row is one record of a table.
@@ -51,6 +58,7 @@ func Find(content, separators, marker string, accept func(titles []string) bool)
 		switch {
 		case titles != nil:
 			current = &Table{Line: number, Titles: titles, closed: found == '|' && strings.HasSuffix(line, "|")}
+			current.semicolons = found == ';'
 			tables, separator = append(tables, current), found
 		case current == nil:
 		case line != "":
@@ -182,10 +190,20 @@ func (t *Table) Settle(holdsFigures func(column int) bool) {
 
 // Number reads a cell from a harness that never groups digits, though a spreadsheet may have since.
 func (t *Table) Number(cell string) float64 {
-	if value, err := quantity.Parse(cell, t.Notation); err == nil {
+	value, err := quantity.Parse(cell, t.Notation)
+	if _, ambiguous := errors.AsType[quantity.AmbiguousError](err); ambiguous && t.semicolons && t.Ambiguous == nil {
+		t.Settle(func(column int) bool { return column > 0 })
+		value, err = quantity.Parse(cell, t.Notation)
+		t.Ambiguous = err
+	}
+	if err == nil {
 		return value
 	}
-	return quantity.Ungrouped(cell)
+	value = quantity.Ungrouped(cell)
+	if math.IsNaN(value) && logs.StartsWithDigit(cell) {
+		t.Unread = cmp.Or(t.Unread, err)
+	}
+	return value
 }
 
 // HasTitles makes a test for a header with all of these titles, in any letter case and spacing.
