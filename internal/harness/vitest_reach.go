@@ -66,12 +66,9 @@ func (probes vitestProbes) compare(ctx context.Context, cases []Case) map[string
 		if err != nil || probes[0].watch.opened() || probes[1].watch.opened() {
 			break
 		}
-		if prints[0] == prints[1] {
-			reach[c.Name] = Unreached
+		reach[c.Name] = reachByFootprints(prints[0], prints[1], probes[1].edited[file])
+		if reach[c.Name] == Unreached {
 			continue
-		}
-		if probes[1].edited[file] && prints[0].Name == prints[1].Name && prints[0].Own != prints[1].Own {
-			reach[c.Name] = OwnCode
 		}
 		differsOnImport[file] = prints[0].Before != prints[1].Before
 		// A new worker keeps the next case from using what changed code has left in a cache.
@@ -80,6 +77,19 @@ func (probes vitestProbes) compare(ctx context.Context, cases []Case) map[string
 		}
 	}
 	return reach
+}
+
+// reachByFootprints is told whether the case's own file has changed.
+func reachByFootprints(base, head footprint, edited bool) Reach {
+	switch {
+	case edited && head.Own == "": // it may have no notes, as in a project with a Vite of its own
+		return Reached
+	case base == head:
+		return Unreached
+	case edited && base.Name == head.Name && base.Own != head.Own:
+		return OwnCode
+	}
+	return Reached
 }
 
 func vitestFileOf(c Case) string {
@@ -109,7 +119,7 @@ func (d vitestDriver) newProbe(ctx context.Context, changed []string, cases []Ca
 	var watched []string
 	for _, name := range changed {
 		// vitest reads a benchmarks' file for the comment that names its environment, which the footprint covers.
-		if file, holdsCases := files[absolute(d.Root, name)]; holdsCases {
+		if file, holdsCases := files[absolute(d.Root, name)]; holdsCases && scriptFile.MatchString(name) {
 			probe.edited[file] = true
 		} else {
 			watched = append(watched, name)

@@ -60,3 +60,10 @@ func TestVitest5TellsWhatAChangeReaches(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnEditedFileThatLeftNoNotesIsMeasured(t *testing.T) {
+	blank := footprint{Name: "case"}
+	if reachByFootprints(blank, blank, true) != Reached || reachByFootprints(blank, blank, false) != Unreached {
+		t.Error("equal footprints without notes speak only for a file that is the same on both sides")
+	}
+}
