@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"stepwatch/internal/bench"
+	"stepwatch/internal/format"
 	"stepwatch/internal/measure"
 	"stepwatch/internal/stats"
 )
@@ -40,14 +40,14 @@ func (c *contest) report(peer string) {
 	row("Changes of 0, 5 and 20% against "+peer, c.trials, result, "≤ 0.25; no more wrong")
 }
 
-// hyperfine returns each command's times in seconds.
+// hyperfine returns each command's times in nanoseconds.
 func (r *rig) hyperfine(args ...string) (times [][]float64, took time.Duration) {
 	export := filepath.Join(r.dir, "hyperfine.json")
 	_, took = r.run(r.dir, append([]string{"hyperfine", "--style=none", "--export-json", export}, args...)...)
-	var document struct{ Results []struct{ Times []float64 } }
-	check(json.Unmarshal(must(os.ReadFile(export)), &document))
-	for _, result := range document.Results {
-		times = append(times, result.Times)
+	for _, result := range must(format.ReadPath(export, format.Options{})).Results {
+		if result.Metric == bench.MetricTime {
+			times = append(times, result.Samples)
+		}
 	}
 	return times, took
 }
@@ -130,7 +130,7 @@ func (r *rig) launchCost() {
 		outcome, took := ask[measure.Outcome](r, r.dir, "compare", "--base-cmd", "true", "--head-cmd", "true", "--threshold", "0%", "--budget", "1s")
 		times, peerTook := r.hyperfine("-N", "--runs", fmt.Sprint(runs), "true")
 		wall := outcome.Comparisons[0]
-		reported = append(reported, wall.Base/1e9/stats.Median(times[0]))
+		reported = append(reported, wall.Base/stats.Median(times[0]))
 		spent = append(spent, took.Seconds()/float64(2*wall.Pairs+2)/(peerTook.Seconds()/runs))
 	}
 	result := fmt.Sprintf("%.2f of its reported time, %.2f of its time a run", stats.Median(reported), stats.Median(spent))
