@@ -139,8 +139,7 @@ func (x *experiment) give(ctx context.Context, in layouts, p *pair) error {
 	defer x.mutex.Unlock()
 	s := p.station
 	s.running = false
-	s.spent += p.took
-	s.stay.add(p.took)
+	s.charge(p.took)
 	driven := x.sides[1].driver != nil
 	if p.err != nil && (ctx.Err() != nil || !driven) {
 		x.noteHang(p)

@@ -74,10 +74,15 @@ type stay struct {
 	first, spent time.Duration
 }
 
-func (s *stay) add(took time.Duration) {
-	s.first = cmp.Or(s.first, took)
-	s.spent += took
-	s.pairs++
+// charge counts a pair's time, but not against the allowance if the pair set a resident station up.
+// That may have started the lane's processes, which serve the other stations too.
+func (s *station) charge(took time.Duration) {
+	if s.stay.pairs > 0 || !s.cases[1].Resident {
+		s.spent += took
+	}
+	s.stay.first = cmp.Or(s.stay.first, took)
+	s.stay.spent += took
+	s.stay.pairs++
 }
 
 func (s *stay) isOver() bool { return s.pairs >= maxStay || s.spent >= stayFactor*s.first }

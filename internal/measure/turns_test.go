@@ -22,12 +22,14 @@ func TestALaneLeavesAnUndecidedCaseOnceItsSetUpIsRepaid(t *testing.T) {
 		}
 		next, pairs := x.firstLayoutTurns(), 0
 		for s, took := next(nil), setUp+pairTime; s == x.stations[0]; s, took = next(s), pairTime {
-			s.spent += took
-			s.stay.add(took)
+			s.charge(took)
 			pairs++
 		}
 		if pairs != want {
 			t.Errorf("after a set-up of %s it stayed for %d pairs, want %d", setUp, pairs, want)
+		}
+		if spent := x.stations[0].spent; spent != time.Duration(pairs-1)*pairTime {
+			t.Errorf("a set-up of %s came out of the allowance: %s", setUp, spent)
 		}
 	}
 }
