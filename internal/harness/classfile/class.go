@@ -190,7 +190,7 @@ func (c *Class) spellAttributes(attributes []attribute) string {
 				c.pool.spellAnnotation(&text, r)
 			}
 		default:
-			fmt.Fprintln(&text, a.name, a.content, c.poolSum)
+			fmt.Fprintf(&text, "%s %x %x\n", a.name, a.content, c.poolSum)
 		}
 		c.pool.failed = c.pool.failed || r.failed
 	}
