@@ -3,7 +3,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"html"
 	"iter"
 	"math"
@@ -191,7 +190,8 @@ func (t *Table) Settle(holdsFigures func(column int) bool) {
 // Number reads a cell from a harness that never groups digits, though a spreadsheet may have since.
 func (t *Table) Number(cell string) float64 {
 	value, err := quantity.Parse(cell, t.Notation)
-	if _, ambiguous := errors.AsType[quantity.AmbiguousError](err); ambiguous && t.semicolons && t.Ambiguous == nil {
+	mayBeGrouped := err != nil && t.semicolons && quantity.Doubt(cell) == quantity.Point
+	if mayBeGrouped && t.Ambiguous == nil {
 		t.Settle(func(column int) bool { return column > 0 })
 		value, err = quantity.Parse(cell, t.Notation)
 		t.Ambiguous = err
